@@ -1,0 +1,140 @@
+//! A compiler's command line, split into options and inputs with every byte kept.
+
+pub mod response;
+mod table;
+
+use std::{
+    ffi::{OsStr, OsString},
+    iter,
+    os::unix::ffi::OsStrExt,
+};
+
+/// One input, or one option with the separate words that are its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Arg {
+    word: OsString,
+    values: Vec<OsString>,
+    is_input: bool,
+}
+
+pub fn parse<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Vec<Arg> {
+    let mut words = words.into_iter().map(Into::into);
+    let mut args = Vec::with_capacity(words.size_hint().0);
+    let mut only_inputs = false;
+    while let Some(word) = words.next() {
+        let bytes = word.as_bytes();
+        // Clang ignores an empty word, so it is neither an input nor an option.
+        let is_input = !bytes.is_empty() && (only_inputs || bytes == b"-" || bytes[0] != b'-');
+        let count = if is_input { 0 } else { table::separate_values(bytes) };
+        only_inputs |= bytes == b"--";
+        args.push(Arg { values: words.by_ref().take(count).collect(), word, is_input });
+    }
+    args
+}
+
+pub fn print(args: impl IntoIterator<Item = Arg>) -> Vec<OsString> {
+    args.into_iter().flat_map(|arg| iter::once(arg.word).chain(arg.values)).collect()
+}
+
+/// Whether any of these flags is present.
+pub fn has(args: &[Arg], flags: &[&str]) -> bool {
+    args.iter().any(|arg| arg.is_any(flags))
+}
+
+/// The value of the last option with one of these names.
+pub fn last_value<'a>(args: &'a [Arg], names: &[&str]) -> Option<&'a OsStr> {
+    args.iter().rev().find_map(|arg| arg.value_of(names))
+}
+
+/// The state of a pair such as `-fgpu-rdc` and `-fno-gpu-rdc`, of which the last wins.
+pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
+    args.iter().rev().find(|arg| arg.is_any(on) || arg.is_any(off)).map(|arg| arg.is_any(on))
+}
+
+/// A flag and its value as one word.
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+    let mut word = OsString::from(flag);
+    word.push(value);
+    word
+}
+
+impl Arg {
+    /// The first word: the input's path, or the option with any joined value.
+    pub fn word(&self) -> &OsStr {
+        &self.word
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &OsString> {
+        iter::once(&self.word).chain(&self.values)
+    }
+
+    pub fn input(&self) -> Option<&OsStr> {
+        self.is_input.then_some(&self.word)
+    }
+
+    /// The first word, unless this is an input.
+    pub fn option(&self) -> Option<&[u8]> {
+        (!self.is_input).then(|| self.word.as_bytes())
+    }
+
+    pub fn is(&self, flag: &str) -> bool {
+        self.option() == Some(flag.as_bytes())
+    }
+
+    pub fn is_any(&self, flags: &[&str]) -> bool {
+        flags.iter().any(|flag| self.is(flag))
+    }
+
+    pub fn starts_with(&self, prefix: &str) -> bool {
+        self.option().is_some_and(|option| option.starts_with(prefix.as_bytes()))
+    }
+
+    /// Matches a pattern from `toolchains/`: a whole flag, or a prefix followed by `*`.
+    pub fn matches(&self, pattern: &str) -> bool {
+        pattern.strip_suffix('*').map_or_else(|| self.is(pattern), |prefix| self.starts_with(prefix))
+    }
+
+    pub fn matches_any(&self, patterns: &[&str]) -> bool {
+        patterns.iter().any(|pattern| self.matches(pattern))
+    }
+
+    /// The value, if this option has one of these names. `-o` stands for `-o X` and `-oX`;
+    /// `--output` stands for `--output X` and `--output=X`.
+    pub fn value_of(&self, names: &[&str]) -> Option<&OsStr> {
+        let option = self.option()?;
+        names.iter().find_map(|name| {
+            let rest = option.strip_prefix(name.as_bytes())?;
+            match self.values.first() {
+                Some(value) => rest.is_empty().then_some(value.as_os_str()),
+                None if name.starts_with("--") => rest.strip_prefix(b"=").map(OsStr::from_bytes),
+                None => (!rest.is_empty() || name.ends_with(['=', ','])).then(|| OsStr::from_bytes(rest)),
+            }
+        })
+    }
+
+    /// Whether the command line ends before this option's values do.
+    pub fn lacks_value(&self) -> bool {
+        self.option().is_some_and(|option| self.values.len() < table::separate_values(option))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn option_values_are_neither_flags_nor_inputs() {
+        let args =
+            parse(["-MT", "x.cpp", "-Xclang", "-c", "-I", "", "-Xarch_gfx90a", "-E", "a.cpp", "--", "-S"]);
+        assert_eq!(args.iter().filter_map(Arg::input).collect::<Vec<_>>(), ["a.cpp", "-S"]);
+        assert!(!has(&args, &["-c", "-E", "-S"]));
+    }
+
+    #[test]
+    fn finds_a_value_in_each_spelling() {
+        for words in [&["-o", "x"][..], &["-ox"], &["--output=x"], &["--output", "x"]] {
+            assert_eq!(last_value(&parse(words), &["-o", "--output"]).unwrap(), "x");
+        }
+        assert_eq!(last_value(&parse(["-include-pch", "x"]), &["-include"]), None);
+    }
+}

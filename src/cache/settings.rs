@@ -1,0 +1,20 @@
+//! The `[cache]` section of the config.
+
+use camino::Utf8PathBuf;
+
+/// A field is `None`, false or empty when its key is not set.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub dir: Option<Utf8PathBuf>,
+    /// In bytes.
+    pub max_size: Option<u64>,
+    pub read_only: bool,
+    pub jobs: Option<u64>,
+    /// A program and its arguments.
+    pub launcher: Vec<String>,
+    pub remote_url: Option<String>,
+    pub remote_token: Option<String>,
+    pub remote_write: bool,
+    /// In seconds.
+    pub remote_timeout: Option<u64>,
+}

@@ -1,0 +1,15 @@
+//! `rocwrap cache`.
+
+use std::process::ExitCode;
+
+use crate::{
+    error::{Error, Result},
+    host::Host,
+};
+
+#[derive(clap::Args)]
+pub struct Options {}
+
+pub fn run(_options: Options, _host: Host) -> Result<ExitCode> {
+    Err(Error::new("`rocwrap cache` is not written yet"))
+}

@@ -1,0 +1,68 @@
+//! A snapshot of the process's surroundings. Nothing else reads the environment.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    pub env: BTreeMap<OsString, OsString>,
+    pub cwd: PathBuf,
+    /// The name that rocwrap was called by, links unresolved.
+    pub argv0: PathBuf,
+    /// rocwrap's own file.
+    pub exe: PathBuf,
+}
+
+impl Host {
+    pub fn current(argv0: PathBuf) -> Result<Self> {
+        Ok(Self {
+            env: env::vars_os().collect(),
+            cwd: env::current_dir().map_err(|error| Error::io("read", "the working directory", error))?,
+            exe: env::current_exe().map_err(|error| Error::io("read", "/proc/self/exe", error))?,
+            argv0,
+        })
+    }
+
+    /// A variable's value. An empty one counts as unset.
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        self.env.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    /// A variable that has to be text.
+    pub fn text(&self, name: &str) -> Result<Option<&str>> {
+        self.var(name)
+            .map(|value| value.to_str().ok_or_else(|| Error::new(format!("{name} is not valid UTF-8"))))
+            .transpose()
+    }
+
+    /// Where a fixed path such as `/opt/rocm` lies. `ROCWRAP_SYSTEM_ROOT` moves all of them, to
+    /// examine a system that is unpacked in a directory.
+    pub fn system_path(&self, path: &str) -> Utf8PathBuf {
+        match self.var("ROCWRAP_SYSTEM_ROOT").and_then(OsStr::to_str) {
+            Some(root) => Utf8Path::new(root).join(path.trim_start_matches('/')),
+            None => path.into(),
+        }
+    }
+
+    /// `path` as an absolute one, for a file that is stored or compared. Links and `..` stay.
+    pub fn absolute(&self, path: impl AsRef<Path>) -> Result<Utf8PathBuf> {
+        Utf8PathBuf::from_path_buf(self.cwd.join(path).components().collect())
+            .map_err(|path| Error::new(format!("the path {} is not valid UTF-8", path.display())))
+    }
+
+    /// Every program of this name on PATH, in order.
+    pub fn on_path(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
+        which::which_in_all(name, self.var("PATH"), &self.cwd)
+            .into_iter()
+            .flatten()
+            .filter_map(|path| path.try_into().ok())
+    }
+}

@@ -1,0 +1,1 @@
+//! Reads which GPU code a file holds.

@@ -1,0 +1,1 @@
+//! Which of the distro's packages supplies a part.

@@ -1,0 +1,138 @@
+//! Target lists as people and build systems write them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{GPUS, Gpu, Target};
+use crate::error::{Error, Result};
+
+/// All of AMD's processors with every feature setting come to about 130.
+const MAX_ITEMS: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Item {
+    Target(Target),
+    Family(String),
+    /// The GPUs of this machine.
+    Native,
+    /// `gfx000`: no GPU code, on purpose.
+    Nothing,
+}
+
+impl Item {
+    fn parse(word: &str) -> Result<Self> {
+        let lower = word.to_ascii_lowercase();
+        Ok(match lower.as_str() {
+            "native" => Self::Native,
+            "gfx000" => Self::Nothing,
+            _ if members(&lower).next().is_some() => Self::Family(lower),
+            _ => Self::Target(word.parse()?),
+        })
+    }
+
+    /// The targets that the item names outright.
+    pub fn targets(&self) -> Vec<Target> {
+        match self {
+            Self::Target(target) => vec![target.clone()],
+            Self::Family(name) => members(name).map(|gpu| Target::bare(gpu.name)).collect(),
+            Self::Native | Self::Nothing => Vec::new(),
+        }
+    }
+}
+
+/// A family is an architecture (`rdna3`) or one of TheRock's groups (`gfx110x-all`, `gfx103x-dgpu`).
+fn members(family: &str) -> impl Iterator<Item = &'static Gpu> {
+    let (stem, kind) = family.split_once('-').unwrap_or((family, "all"));
+    let series = stem.strip_suffix('x');
+    GPUS.iter().filter(move |gpu| {
+        let in_series =
+            series.is_some_and(|series| gpu.name.len() == stem.len() && gpu.name.starts_with(series));
+        let of_kind = match kind {
+            "igpu" => gpu.integrated,
+            "dgpu" | "dcgpu" => !gpu.integrated,
+            other => other == "all",
+        };
+        !gpu.family.is_empty() && (gpu.family == family || in_series && of_kind)
+    })
+}
+
+/// Splits on commas, semicolons and white space. Empty items and letter case do not matter.
+pub fn parse_items(text: &str) -> Result<Vec<Item>> {
+    let words = text
+        .split(|c: char| matches!(c, ',' | ';' | '\u{feff}') || c.is_whitespace())
+        .filter(|word| !word.is_empty());
+    if words.clone().nth(MAX_ITEMS).is_some() {
+        return Err(Error::new(format!("a target list holds at most {MAX_ITEMS} items")));
+    }
+    words.map(Item::parse).collect()
+}
+
+/// A list that has to name its targets: families are expanded and `gfx000` adds none.
+pub fn parse_list(text: &str) -> Result<Vec<Target>> {
+    let items = parse_items(text)?;
+    if items.contains(&Item::Native) {
+        return Err(
+            Error::new("`native` cannot be used in this list").remedy("name the targets, as in gfx1100")
+        );
+    }
+    Ok(items.iter().flat_map(Item::targets).collect())
+}
+
+pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Target(target) => target.fmt(f),
+            Self::Family(name) => f.pad(name),
+            Self::Native => f.pad("native"),
+            Self::Nothing => f.pad("gfx000"),
+        }
+    }
+}
+
+impl TryFrom<String> for Item {
+    type Error = Error;
+
+    fn try_from(word: String) -> Result<Self> {
+        Self::parse(&word)
+    }
+}
+
+impl From<Item> for String {
+    fn from(item: Item) -> Self {
+        item.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list(text: &str) -> String {
+        join(parse_list(text).unwrap(), " ")
+    }
+
+    #[test]
+    fn splits_on_every_separator() {
+        assert_eq!(list("\u{feff}GFX1030;gfx906,, gfx90a:xnack-\r\ngfx000;"), "gfx1030 gfx906 gfx90a:xnack-");
+        assert_eq!(list(";"), "");
+    }
+
+    #[test]
+    fn expands_families() {
+        assert_eq!(list("RDNA3"), "gfx1100 gfx1101 gfx1102 gfx1103");
+        assert_eq!(list("gfx110X-dgpu"), "gfx1100 gfx1101 gfx1102");
+        assert_eq!(list("gfx94X-dcgpu cdna2"), "gfx942 gfx90a");
+    }
+
+    #[test]
+    fn refuses_a_list_past_the_limit() {
+        assert!(parse_items(&"gfx900,".repeat(MAX_ITEMS)).is_ok());
+        assert!(parse_items(&"gfx900,".repeat(MAX_ITEMS + 1)).unwrap_err().cause.contains("at most"));
+    }
+}

@@ -1,0 +1,4 @@
+//! rocwrap as a compiler.
+
+#[path = "../support/mod.rs"]
+mod support;
