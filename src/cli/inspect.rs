@@ -1,15 +1,96 @@
 //! `rocwrap inspect`.
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use crate::{
     error::{Error, Result},
     host::Host,
+    inspect::{check::Mismatch, report, survey::Survey},
+    target::{self, Target, join},
 };
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// Executables, libraries, objects, archives, code objects, bundles or directories
+    #[arg(value_name = "PATH", required_unless_present_any = ["expect", "runs_on"])]
+    paths: Vec<PathBuf>,
+    /// Exit 1 unless the targets are exactly these [default: the configured ones]
+    #[arg(long, value_name = "LIST")]
+    expect: Option<Option<String>>,
+    /// Exit 1 unless each of these cards can load the code [default: this machine's]
+    #[arg(long, value_name = "LIST")]
+    runs_on: Option<Option<String>>,
+    /// List each bundle, not their sums
+    #[arg(long)]
+    bundles: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_options: Options, _host: Host) -> Result<ExitCode> {
-    Err(Error::new("`rocwrap inspect` is not written yet"))
+pub fn run(options: Options, _host: Host) -> Result<ExitCode> {
+    let Options { mut paths, expect, runs_on, bundles, json } = options;
+    let unconfigured = || Err(Error::new("name the targets"));
+    let expected = resolve("--expect", expect, &mut paths, unconfigured)?;
+    let cards = resolve("--runs-on", runs_on, &mut paths, unconfigured)?;
+    if paths.is_empty() {
+        return Err(Error::new("there is no file to inspect").remedy("name a file or a directory"));
+    }
+
+    let survey = Survey::of(&paths);
+    let mut mismatches = expected.as_ref().map(|targets| survey.expect(targets)).unwrap_or_default();
+    mismatches.extend(cards.iter().flat_map(|cards| survey.runs_on(cards)));
+    let mut out = if json {
+        format!("{:#}\n", report::json(&survey, &mismatches))
+    } else {
+        report::text(&survey, bundles)
+    };
+    if !json && survey.errors.is_empty() && mismatches.is_empty() {
+        out.extend(expected.map(|targets| format!("ok: the targets are exactly {}\n", describe(&targets))));
+        out.extend(cards.map(|cards| format!("ok: runs on {}\n", describe(&cards))));
+    }
+    match io::stdout().write_all(out.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            return Err(Error::io("write", "stdout", error));
+        }
+        _ => {}
+    }
+    for Mismatch { path, message, .. } in &mismatches {
+        eprintln!("rocwrap: mismatch: {path}: {message}");
+    }
+    for (_, error) in &survey.errors {
+        eprint!("{}", error.report());
+    }
+    Ok(ExitCode::from(if survey.errors.is_empty() { u8::from(!mismatches.is_empty()) } else { 2 }))
+}
+
+/// The targets that an option asks for. In `--expect a.out` the word is a path, not a list.
+fn resolve(
+    option: &str,
+    value: Option<Option<String>>,
+    paths: &mut Vec<PathBuf>,
+    default: impl FnOnce() -> Result<Vec<Target>>,
+) -> Result<Option<Vec<Target>>> {
+    let Some(value) = value else { return Ok(None) };
+    let Some(text) = value else { return default().map(Some) };
+    match target::parse_items(&text) {
+        Ok(items) if items.is_empty() => {
+            Err(Error::new(format!("the list after {option} is empty"))
+                .remedy("gfx000 stands for no GPU code"))
+        }
+        Ok(_) => target::parse_list(&text).map(Some),
+        Err(_) if Path::new(&text).exists() => {
+            paths.insert(0, text.into());
+            default().map(Some)
+        }
+        Err(error) => Err(error.within(option)),
+    }
+}
+
+fn describe(targets: &[Target]) -> String {
+    if targets.is_empty() { "none".to_owned() } else { join(targets, ", ") }
 }

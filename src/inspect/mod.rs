@@ -1,1 +1,13 @@
-//! Reads which GPU code a file holds.
+//! Finds the GPU code in files by parsing their formats.
+
+pub mod card;
+pub mod check;
+pub mod columns;
+mod file;
+mod format;
+pub mod model;
+pub mod parallel;
+pub mod report;
+pub mod survey;
+
+pub use file::{read, read_bytes, targets, unlinked_targets, visit_objects};

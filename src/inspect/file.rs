@@ -1,0 +1,167 @@
+//! Opens a file, and the files that it refers to, for the parsers.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use memmap2::Mmap;
+
+use super::{
+    format::{
+        self, Scanned, Scope, archive, kpack,
+        span::{Damage, InMemory, Parsed, Source, Span, printable},
+    },
+    model::{Bundle, Contents, Form, Kind, totals},
+};
+use crate::{
+    error::{Error, Result},
+    target::Target,
+};
+
+/// What the file holds; `None` if it is in no format that can hold GPU code.
+pub fn read(path: &Path) -> Result<Option<Contents>> {
+    let Some(Scanned { mut contents, reference }) = scan_path(path)? else {
+        return Ok(None);
+    };
+    if let Some(reference) = reference {
+        contents.bundles.extend(packed_bundles(path, &reference)?);
+        contents.external = reference.kpack_search_paths.iter().map(|it| printable(it.as_bytes())).collect();
+    }
+    Ok(Some(contents))
+}
+
+/// Like [`read`], for bytes that refer to no other file.
+pub fn read_bytes(bytes: &[u8]) -> Result<Option<Contents>> {
+    let source = InMemory(bytes);
+    let scanned = scan(&source, source.span(), &|_| Err(io::ErrorKind::NotFound.into()))?;
+    Ok(scanned.map(|scanned| scanned.contents))
+}
+
+/// Every target that the file holds code for, sorted.
+pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
+    let path = path.as_ref();
+    Ok(read(path)?.ok_or_else(|| unknown_format(path))?.targets())
+}
+
+/// The targets of the device code in one object that a link has yet to compile (`-fgpu-rdc`).
+pub fn unlinked_targets(object: &[u8]) -> Result<Vec<Target>> {
+    let scanned = format::scan(InMemory(object).span(), Scope::Unlinked)?;
+    let bundles = scanned.map(|scanned| scanned.contents.bundles).unwrap_or_default();
+    let unlinked = totals(&bundles).into_iter().filter(|(_, total)| !total.forms.contains(&Form::CodeObject));
+    Ok(unlinked.map(|(target, _)| target.clone()).collect())
+}
+
+/// Calls `visit` with the name and bytes of each object in a link's input: `libx.a(y.o)` for the
+/// members of an archive, thin or not, and the path for any other file. The bytes are mapped, so
+/// only those that `visit` looks at are read.
+pub fn visit_objects(path: &Path, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
+    let (map, _) = map(path).map_err(|error| Error::io("read", path, error))?;
+    let shown = path.display();
+    if archive_kind(map.span())?.is_none() {
+        visit(&shown.to_string(), &map.0);
+        return Ok(());
+    }
+    let open_member = |member: &Path| self::map(&path.with_file_name("").join(member));
+    archive::visit(&map, map.span(), &open_member, &mut |name, file, data| {
+        visit(&format!("{shown}({name})"), &file.0[data.start as usize..][..data.len as usize]);
+        Ok(())
+    })
+    .map_err(|damage| Error::from(damage).within(shown))
+}
+
+pub fn unknown_format(path: &Path) -> Error {
+    Error::new(format!("{}: not a 64-bit ELF file, an archive, a bundle or bitcode", path.display()))
+        .remedy("if it is a package or a compressed file, unpack it and inspect the directory")
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::new(format!("damaged at {damage}"))
+    }
+}
+
+fn open(path: &Path) -> io::Result<(File, u64)> {
+    // Asked first, since opening a pipe would wait for a writer.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    Ok((File::open(path)?, metadata.len()))
+}
+
+fn map(path: &Path) -> io::Result<(InMemory<Mmap>, u64)> {
+    // SAFETY: the linker is about to map the same files, and likewise needs them to stay unchanged.
+    let map = unsafe { Mmap::map(&open(path)?.0) }?;
+    let size = map.len() as u64;
+    Ok((InMemory(map), size))
+}
+
+fn scan_path(path: &Path) -> Result<Option<Scanned>> {
+    let (file, size) = open(path).map_err(|error| Error::io("read", path, error))?;
+    let span = Span::new(&file, 0, size);
+    // A failed kernel compile leaves such a file behind in some builds, which then succeed.
+    if size == 0 && path.extension().is_some_and(|it| it == "hsaco" || it == "co") {
+        return Err(Error::from(span.damage(0, "the code object is empty")).within(path.display()));
+    }
+    scan(&file, span, &|member| open(&path.with_file_name("").join(member)))
+        .map_err(|damage| Error::from(damage).within(path.display()))
+}
+
+fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parsed<Option<Scanned>> {
+    let Some(kind) = archive_kind(span)? else {
+        return format::scan(span, Scope::All);
+    };
+    let mut bundles = Vec::new();
+    archive::visit(file, span, open_member, &mut |name, _, data| {
+        let found = format::scan(data, Scope::All)?.into_iter().flat_map(|scanned| scanned.contents.bundles);
+        bundles.extend(found.map(|bundle| Bundle { member: Some(name.to_owned()), ..bundle }));
+        Ok(())
+    })?;
+    Ok(Some(Contents::new(kind, bundles).into()))
+}
+
+fn archive_kind(span: Span) -> Parsed<Option<Kind>> {
+    Ok(match span.head(8)?.as_slice() {
+        archive::MAGIC => Some(Kind::Archive),
+        archive::THIN_MAGIC => Some(Kind::ThinArchive),
+        _ => None,
+    })
+}
+
+/// A split library's bundles, put together again from the packs that are installed.
+fn packed_bundles(library: &Path, reference: &kpack::Reference) -> Result<Vec<Bundle>> {
+    let real = fs::canonicalize(library).map_err(|error| Error::io("read", library, error))?;
+    let patterns = reference.kpack_search_paths.iter();
+    let mut packs: Vec<_> =
+        patterns.flat_map(|it| matching_files(&real.with_file_name("").join(it))).collect();
+    packs.sort();
+    packs.dedup();
+
+    let mut bundles = BTreeMap::<String, Bundle>::new();
+    for pack in packs {
+        for bundle in scan_path(&pack)?.ok_or_else(|| unknown_format(&pack))?.contents.bundles {
+            let name = bundle.member.clone().unwrap_or_default();
+            if name.rsplit_once('#').map_or(name.as_str(), |(library, _)| library) != reference.kernel_name {
+                continue;
+            }
+            match bundles.get_mut(&name) {
+                Some(known) => known.code.extend(bundle.code),
+                None => drop(bundles.insert(name, bundle)),
+            }
+        }
+    }
+    Ok(bundles.into_values().collect())
+}
+
+fn matching_files(pattern: &Path) -> Vec<PathBuf> {
+    let name = pattern.file_name().unwrap_or_default().to_string_lossy();
+    let Some((before, after)) = name.split_once("@GFXARCH@") else {
+        return pattern.is_file().then(|| pattern.to_owned()).into_iter().collect();
+    };
+    let entries = fs::read_dir(pattern.with_file_name("")).into_iter().flatten().flatten();
+    let matches = |name: &str| name.strip_prefix(before).is_some_and(|rest| rest.ends_with(after));
+    entries.filter(|entry| matches(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}

@@ -1,0 +1,147 @@
+//! Compressed bundles (`--offload-compress`): a `CCOB` header, then a plain bundle packed with
+//! zlib or zstd. The bundle is parsed as it is unpacked.
+
+use std::{
+    cell::RefCell,
+    io::{self, BufRead, BufReader, Read},
+};
+
+use miniz_oxide::{
+    DataFormat, MZFlush, MZStatus,
+    inflate::stream::{InflateState, inflate},
+};
+
+use super::{
+    bundle,
+    span::{Parsed, Source, Span},
+};
+use crate::inspect::model::{Bundle, Compression, Method};
+
+pub const MAGIC: &[u8] = b"CCOB";
+
+const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+/// The most of one entry that is held at once. A linked code object needs only its first pages.
+const MAX_HELD_BYTES: u64 = 1 << 30;
+/// zstd's best case is 4 bytes for a block of 128 KiB; zlib's is far lower.
+const MAX_RATIO: u64 = 32 << 10;
+
+/// Parses the compressed bundle at the start of `span`.
+pub fn parse(span: Span) -> Parsed<Bundle> {
+    const HEADER: &str = "the compression header";
+    let version = span.uint(4, 2, HEADER)?;
+    let method = match span.uint(6, 2, HEADER)? {
+        0 => Method::Zlib,
+        1 => Method::Zstd,
+        other => return Err(span.damage(6, format!("unknown compression method {other}"))),
+    };
+    let (header_size, total_size, unpacked_size) = match version {
+        1 => (20, None, span.uint(8, 4, HEADER)?),
+        2 => (24, Some(span.uint(8, 4, HEADER)?), span.uint(12, 4, HEADER)?),
+        3 => (32, Some(span.uint(8, 8, HEADER)?), span.uint(16, 8, HEADER)?),
+        _ => return Err(span.damage(4, format!("unknown compressed bundle version {version}"))),
+    };
+    let whole = span.part(0, total_size.unwrap_or(span.len), "the compressed bundle")?;
+    whole.part(0, header_size, HEADER)?;
+    let packed = whole.skip(header_size);
+    if unpacked_size > packed.len.saturating_mul(MAX_RATIO) {
+        let problem = format!("{} bytes cannot unpack to {unpacked_size}", packed.len);
+        return Err(span.damage(0, problem));
+    }
+    if unpacked_size > MAX_UNPACKED_BYTES {
+        let limit = MAX_UNPACKED_BYTES >> 30;
+        let problem = format!("it unpacks to {unpacked_size} bytes; the limit is {limit} GiB");
+        return Err(span.damage(0, problem));
+    }
+
+    let mut input = BufReader::with_capacity(32 << 10, packed);
+    let unpacked = unpack(&mut input, method, unpacked_size);
+    let plain = unpacked.map_err(|problem| span.damage(0, problem))?;
+    // Version 1 does not record its size: it ends where the decoder stopped.
+    let unread = input.get_ref().len + input.buffer().len() as u64;
+    Ok(Bundle {
+        offset: span.start,
+        size: total_size.unwrap_or(whole.len - unread),
+        compression: Some(Compression { method, version: version as u8 }),
+        ..plain
+    })
+}
+
+fn unpack(input: &mut BufReader<Span>, method: Method, size: u64) -> Result<Bundle, String> {
+    let failed = |error: io::Error| format!("cannot unpack the bundle: {error}");
+    let decoder: Box<dyn Read> = match method {
+        Method::Zlib => Box::new(Zlib { input, state: InflateState::new_boxed(DataFormat::Zlib) }),
+        Method::Zstd => Box::new(zstd::Decoder::with_buffer(input).map_err(failed)?.single_frame()),
+    };
+    let stream = Unpacking(RefCell::new(Window { decoder, start: 0, held: Vec::new() }));
+    let bundle = bundle::parse(Span::new(&stream, 0, size));
+    let bundle = bundle.map_err(|damage| format!("in the unpacked bundle, {damage}"))?;
+    stream.release(size).map_err(failed)?;
+    match stream.0.into_inner().decoder.read(&mut [0]) {
+        Ok(0) => Ok(bundle),
+        Ok(_) => Err(format!("it unpacks to more than the {size} bytes it claims")),
+        Err(error) => Err(failed(error)),
+    }
+}
+
+struct Zlib<R> {
+    input: R,
+    state: Box<InflateState>,
+}
+
+impl<R: BufRead> Read for Zlib<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let step = inflate(&mut self.state, self.input.fill_buf()?, buffer, MZFlush::None);
+            self.input.consume(step.bytes_consumed);
+            match step.status {
+                Ok(MZStatus::Ok) if step.bytes_written == 0 && step.bytes_consumed > 0 => {}
+                Ok(_) => return Ok(step.bytes_written),
+                Err(_) => return Err(io::Error::other("the zlib stream is corrupt or cut short")),
+            }
+        }
+    }
+}
+
+/// A decoder as a [`Source`]: it holds the bytes between the last release and the furthest read.
+struct Unpacking<'a>(RefCell<Window<'a>>);
+
+struct Window<'a> {
+    decoder: Box<dyn Read + 'a>,
+    start: u64,
+    held: Vec<u8>,
+}
+
+impl Source for Unpacking<'_> {
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let window = &mut *self.0.borrow_mut();
+        let from = offset.checked_sub(window.start);
+        let from = from.ok_or_else(|| io::Error::other("it overlaps another entry"))?;
+        let to = from + buffer.len() as u64;
+        if to > MAX_HELD_BYTES {
+            return Err(io::Error::other("it lies over 1 GiB into a compressed entry"));
+        }
+        let wanted = to.saturating_sub(window.held.len() as u64);
+        let read = (&mut window.decoder).take(wanted).read_to_end(&mut window.held)?;
+        all_arrived(read as u64, wanted)?;
+        buffer.copy_from_slice(&window.held[from as usize..to as usize]);
+        Ok(())
+    }
+
+    fn release(&self, offset: u64) -> io::Result<()> {
+        let window = &mut *self.0.borrow_mut();
+        let count = offset.saturating_sub(window.start);
+        let from_held = count.min(window.held.len() as u64);
+        window.held.drain(..from_held as usize);
+        window.start += count;
+        let wanted = count - from_held;
+        let skipped = io::copy(&mut (&mut window.decoder).take(wanted), &mut io::sink())?;
+        all_arrived(skipped, wanted)
+    }
+}
+
+fn all_arrived(count: u64, wanted: u64) -> io::Result<()> {
+    if count < wanted {
+        return Err(io::Error::other("the data ends before the size it claims"));
+    }
+    Ok(())
+}

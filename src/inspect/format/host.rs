@@ -1,0 +1,98 @@
+//! Host files: the sections in which an executable, library or object carries GPU code.
+
+use object::{LittleEndian as LE, elf};
+
+use super::{
+    Scanned, Scope, bitcode, bundle,
+    elf::{Elf, Section},
+    kpack, offload_binary,
+    span::{InMemory, Parsed, Parts, Span, printable, until_nul},
+};
+use crate::inspect::model::{Bundle, Container, Contents, Kind, totals};
+
+const LINKED: &str = ".hip_fatbin";
+const NEW_DRIVER: &str = ".llvm.offloading";
+const KPACK_REFERENCE: &str = ".rocm_kpack_ref";
+
+/// The sections that hold bundles laid end to end.
+pub fn sections(scope: Scope) -> &'static [&'static str] {
+    match scope {
+        Scope::All => &[LINKED, NEW_DRIVER],
+        Scope::Unlinked => &[NEW_DRIVER],
+    }
+}
+
+pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
+    let table = elf.sections()?;
+    let names = elf.section_names(&table)?;
+    let mut parts = Parts::of(elf.span);
+    let (mut bundles, mut per_target, mut reference) = (Vec::new(), Vec::new(), None);
+    let mut has_interpreter = false;
+    for section in table.iter().filter(|section| section.sh_type.get(LE) != elf::SHT_NOBITS) {
+        let name = names.get(section.sh_name.get(LE) as usize..).unwrap_or_default();
+        let name = until_nul(&name[..name.len().min(bundle::MAX_LABEL_BYTES as usize)]);
+        let mut data = || {
+            let what = format!("section {}", printable(name));
+            parts.take(section.sh_offset.get(LE), section.sh_size.get(LE), &what)
+        };
+        if let Some(name) = sections(scope).iter().find(|known| known.as_bytes() == name) {
+            bundles.extend(read_section(name, data()?)?);
+        } else if let Some(label) = name.strip_prefix(bundle::MAGIC) {
+            per_target.push((printable(label), data()?));
+        } else if name == KPACK_REFERENCE.as_bytes() {
+            reference = Some(kpack::parse_reference(data()?)?);
+        }
+        has_interpreter |= name == b".interp";
+    }
+    bundles.extend(read_per_target(&per_target)?);
+
+    let kind = match elf.header.e_type.get(LE) {
+        elf::ET_REL => Kind::Object,
+        elf::ET_DYN if !has_interpreter => Kind::SharedLibrary,
+        _ => Kind::Executable,
+    };
+    let mut contents = Contents::new(kind, bundles);
+    if kind != Kind::Object {
+        note_lost_kernels(&mut contents, elf, &table)?;
+    }
+    Ok(Scanned { contents, reference })
+}
+
+/// Host code that `-flto` left as bitcode. Offsets count from the start of the section.
+pub fn scan_bitcode(module: bitcode::Module) -> Parsed<Contents> {
+    let mut bundles = Vec::new();
+    for (name, bytes) in module.embedded {
+        bundles.extend(read_section(name, InMemory(bytes).span())?);
+    }
+    Ok(Contents::new(Kind::Bitcode, bundles))
+}
+
+fn read_section(name: &str, data: Span) -> Parsed<Vec<Bundle>> {
+    let parse = if name == LINKED { bundle::parse_all } else { offload_binary::parse_all };
+    let bundles = parse(data).map_err(|damage| damage.inside(format!("section {name}")))?;
+    Ok(bundles.into_iter().map(|bundle| Bundle { section: Some(name.to_owned()), ..bundle }).collect())
+}
+
+/// `-fgpu-rdc` gives each target a section, named by the label it would have in a bundle.
+fn read_per_target(sections: &[(String, Span)]) -> Parsed<Option<Bundle>> {
+    let mut code = Vec::new();
+    for (label, data) in sections.iter().filter(|(_, data)| data.len > 0) {
+        code.extend(bundle::read_entry(label, *data)?);
+    }
+    let size = code.iter().map(|code| code.size).sum();
+    Ok(sections.first().map(|(_, first)| Bundle::new(Container::Sections, first.start, size, code)))
+}
+
+/// Linking `-fgpu-rdc` objects for a target they were not compiled for succeeds, and gives that
+/// target an empty code object. The host code still registers its kernels, which gives it away.
+fn note_lost_kernels(contents: &mut Contents, elf: &Elf, table: &[Section]) -> Parsed<()> {
+    let empty = totals(&contents.bundles).into_iter().filter(|(_, total)| total.kernels == Some(0));
+    let empty: Vec<_> = empty.map(|(target, _)| target.clone()).collect();
+    if !empty.is_empty()
+        && let Some((_, names)) = elf.symbols(table)?
+        && names.contains(b"__hipRegisterFunction")?
+    {
+        contents.without_kernels = empty;
+    }
+    Ok(())
+}

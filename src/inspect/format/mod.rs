@@ -1,0 +1,67 @@
+//! The file formats that hold GPU code. Nothing here opens a file.
+
+pub mod archive;
+mod bitcode;
+mod bitstream;
+mod bundle;
+mod code_object;
+mod compressed;
+mod elf;
+mod host;
+mod image;
+pub mod kpack;
+mod offload_binary;
+pub mod span;
+
+use span::{Parsed, Span};
+
+use super::model::{Bundle, Code, Container, Contents, Kind};
+
+/// Which GPU code to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Leaves `.hip_fatbin` unread: whatever is there has been linked.
+    Unlinked,
+}
+
+pub struct Scanned {
+    pub contents: Contents,
+    pub reference: Option<kpack::Reference>,
+}
+
+impl From<Contents> for Scanned {
+    fn from(contents: Contents) -> Self {
+        Self { contents, reference: None }
+    }
+}
+
+/// Reads anything but an archive. `None` for a format that is not known.
+pub fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
+    let head = span.head(bundle::MAGIC.len() as u64)?;
+    let contents = match &head[..head.len().min(4)] {
+        elf::MAGIC => match elf::Elf::parse(span)? {
+            Some(elf) if elf.is_gpu_code() => bare(Kind::CodeObject, span, code_object::read(span, None)?),
+            Some(elf) => return host::scan_elf(&elf, scope).map(Some),
+            None => return Ok(None),
+        },
+        bitcode::MAGIC => {
+            let module = bitcode::read(span, host::sections(scope))?;
+            match module.code(None, span) {
+                Some(code) => bare(Kind::Bitcode, span, code),
+                None => host::scan_bitcode(module)?,
+            }
+        }
+        offload_binary::MAGIC => Contents::new(Kind::OffloadBinary, offload_binary::parse_all(span)?),
+        kpack::MAGIC => Contents::new(Kind::Kpack, kpack::parse(span)?),
+        magic if magic == compressed::MAGIC || head == bundle::MAGIC => {
+            Contents::new(Kind::Bundle, bundle::parse_all(span)?)
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(contents.into()))
+}
+
+fn bare(kind: Kind, span: Span, code: Code) -> Contents {
+    Contents::new(kind, vec![Bundle::new(Container::Bare, span.start, span.len, vec![code])])
+}

@@ -1,0 +1,198 @@
+//! What a file holds. These types are also the JSON output.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use serde::Serialize;
+
+use crate::target::Target;
+
+/// Not a processor: the runtime compiles this code for whichever card it finds.
+pub const SPIRV_TARGET: &str = "amdgcnspirv";
+
+#[derive(Debug, Serialize)]
+pub struct Contents {
+    pub kind: Kind,
+    pub bundles: Vec<Bundle>,
+    /// Targets without a single kernel, in a linked file whose host code launches kernels.
+    pub without_kernels: Vec<Target>,
+    /// For a library whose GPU code was moved out: where it looks for that code.
+    pub external: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Executable,
+    SharedLibrary,
+    Object,
+    Archive,
+    ThinArchive,
+    Bitcode,
+    CodeObject,
+    Bundle,
+    OffloadBinary,
+    Kpack,
+}
+
+/// The code of one source file or one device link, for each of its targets.
+#[derive(Debug, Serialize)]
+pub struct Bundle {
+    pub container: Container,
+    pub member: Option<String>,
+    pub section: Option<String>,
+    pub offset: u64,
+    /// The bytes it takes in the file.
+    pub size: u64,
+    pub compression: Option<Compression>,
+    pub code: Vec<Code>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Container {
+    Bundle,
+    /// One ELF section for each target, as `-fgpu-rdc` writes.
+    Sections,
+    OffloadBinary,
+    Kpack,
+    /// The file is the code.
+    Bare,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Compression {
+    pub method: Method,
+    /// Of the container's header.
+    pub version: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    Zlib,
+    Zstd,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Code {
+    pub target: Target,
+    pub form: Form,
+    /// The code object version.
+    pub version: Option<u8>,
+    pub kernels: Option<u64>,
+    /// In bytes, unpacked.
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    CodeObject,
+    Relocatable,
+    Bitcode,
+    Spirv,
+}
+
+/// All the code for one target.
+#[derive(Debug, Default, Serialize)]
+pub struct Total {
+    pub bundles: usize,
+    pub forms: BTreeSet<Form>,
+    pub versions: BTreeSet<u8>,
+    /// `None` if any of the code does not say.
+    pub kernels: Option<u64>,
+    pub size: u64,
+    pub compression: BTreeSet<Method>,
+    /// How many of the bundles are compressed.
+    pub compressed: usize,
+}
+
+impl Contents {
+    pub fn new(kind: Kind, mut bundles: Vec<Bundle>) -> Self {
+        bundles.retain(|bundle| !bundle.code.is_empty());
+        Self { kind, bundles, without_kernels: Vec::new(), external: Vec::new() }
+    }
+
+    /// Every target that any bundle holds, sorted.
+    pub fn targets(&self) -> Vec<Target> {
+        totals(&self.bundles).into_keys().cloned().collect()
+    }
+
+    pub fn has_gpu_code(&self) -> bool {
+        !self.bundles.is_empty() || !self.external.is_empty()
+    }
+}
+
+impl Bundle {
+    pub fn new(container: Container, offset: u64, size: u64, code: Vec<Code>) -> Self {
+        Self { container, member: None, section: None, offset, size, compression: None, code }
+    }
+
+    pub fn holds(&self, target: &Target) -> bool {
+        self.code.iter().any(|code| code.target == *target)
+    }
+
+    pub fn place(&self) -> String {
+        match &self.member {
+            Some(member) => format!("member {member}"),
+            None => format!("offset {:#x}", self.offset),
+        }
+    }
+}
+
+pub fn totals<'a>(bundles: impl IntoIterator<Item = &'a Bundle>) -> BTreeMap<&'a Target, Total> {
+    let mut totals = BTreeMap::new();
+    for bundle in bundles {
+        for code in &bundle.code {
+            let total = totals.entry(&code.target).or_insert(Total { kernels: Some(0), ..Total::default() });
+            total.bundles += 1;
+            total.forms.insert(code.form);
+            total.versions.extend(code.version);
+            total.kernels = total.kernels.zip(code.kernels).map(|(sum, count)| sum + count);
+            total.size = total.size.saturating_add(code.size);
+            total.compression.extend(bundle.compression.map(|compression| compression.method));
+            total.compressed += usize::from(bundle.compression.is_some());
+        }
+    }
+    totals
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Executable => "executable",
+            Self::SharedLibrary => "shared library",
+            Self::Object => "object",
+            Self::Archive => "archive",
+            Self::ThinArchive => "thin archive",
+            Self::Bitcode => "LLVM bitcode",
+            Self::CodeObject => "code object",
+            Self::Bundle => "offload bundle",
+            Self::OffloadBinary => "offload binary",
+            Self::Kpack => "kpack archive",
+        })
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CodeObject => "code object",
+            Self::Relocatable => "unlinked object",
+            Self::Bitcode => "unlinked bitcode",
+            Self::Spirv => "SPIR-V",
+        })
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Zlib => "zlib",
+            Self::Zstd => "zstd",
+        })
+    }
+}

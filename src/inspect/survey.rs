@@ -1,0 +1,103 @@
+//! Reads the files and directory trees that the user named.
+
+use std::{
+    collections::HashSet,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use walkdir::WalkDir;
+
+use super::{
+    file,
+    model::{Contents, Kind},
+    parallel,
+};
+use crate::error::Error;
+
+#[derive(Default)]
+pub struct Survey {
+    /// Each file that was named, and each file with GPU code in a tree.
+    pub files: Vec<Found>,
+    /// The trees without any GPU code.
+    pub empty_trees: Vec<PathBuf>,
+    pub errors: Vec<(PathBuf, Error)>,
+}
+
+pub struct Found {
+    pub path: PathBuf,
+    /// The directory that was named, if the file was not.
+    pub tree: Option<PathBuf>,
+    pub contents: Contents,
+}
+
+impl Found {
+    /// Whether the file is one of a set that has a file for each target, as Tensile's kernels are.
+    pub fn is_per_target(&self) -> bool {
+        match (self.contents.kind, self.contents.targets().as_slice()) {
+            (Kind::CodeObject | Kind::Kpack, _) => true,
+            (Kind::Bundle, [first, rest @ ..]) => {
+                let names_processor =
+                    |part: &std::ffi::OsStr| part.to_string_lossy().contains(&first.processor);
+                rest.iter().all(|target| target.processor == first.processor)
+                    && self.path.iter().rev().take(2).any(names_processor)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Survey {
+    pub fn of(paths: &[PathBuf]) -> Self {
+        let mut survey = Self::default();
+        let mut work = Vec::new();
+        for path in paths {
+            if path.is_dir() {
+                work.extend(survey.walk(path).into_iter().map(|file| (file, Some(path))));
+            } else {
+                work.push((path.clone(), None));
+            }
+        }
+        let results = parallel::map(&work, |(path, _)| file::read(path));
+        for ((path, tree), result) in work.into_iter().zip(results) {
+            match result {
+                Ok(Some(contents)) if tree.is_none() || contents.has_gpu_code() => {
+                    survey.files.push(Found { path, tree: tree.cloned(), contents });
+                }
+                Ok(None) if tree.is_none() => survey.errors.push((path.clone(), file::unknown_format(&path))),
+                Ok(_) => {}
+                Err(error) => survey.errors.push((path, error)),
+            }
+        }
+        let with_code: HashSet<_> = survey.files.iter().filter_map(|file| file.tree.as_ref()).collect();
+        survey.empty_trees =
+            paths.iter().filter(|it| it.is_dir() && !with_code.contains(it)).cloned().collect();
+        survey
+    }
+
+    /// The files below `tree`, each once. Links to files count; links to directories do not.
+    fn walk(&mut self, tree: &Path) -> Vec<PathBuf> {
+        let mut entries = Vec::new();
+        for entry in WalkDir::new(tree) {
+            match entry {
+                Ok(entry) if !entry.file_type().is_dir() => {
+                    entries.push((entry.path_is_symlink(), entry.into_path()))
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    let path = error.path().unwrap_or(tree).to_owned();
+                    self.errors.push((path, Error::new(format!("cannot read a directory: {error}"))));
+                }
+            }
+        }
+        // Links last, so that a file is known by its own name.
+        entries.sort();
+        let mut seen = HashSet::new();
+        let is_new_file = |path: &PathBuf| {
+            path.metadata().is_ok_and(|it| it.is_file() && seen.insert((it.dev(), it.ino())))
+        };
+        let mut files: Vec<_> = entries.into_iter().map(|(_, path)| path).filter(is_new_file).collect();
+        files.sort();
+        files
+    }
+}
