@@ -85,7 +85,8 @@ impl<'a> Subject<'a> {
             let detail = if everywhere { String::new() } else { self.share(&places) };
             self.mismatch(Problem::Extra, target, format!("extra {target}{detail}"))
         });
-        missing.chain(extra).collect()
+        let unknown = expected.is_empty().then(|| self.absent_packs(&Target::bare("gfx000"))).flatten();
+        missing.chain(extra).chain(unknown).collect()
     }
 
     /// Why `card` cannot run the subject.
@@ -102,17 +103,14 @@ impl<'a> Subject<'a> {
 
     /// Reports the bundles whose targets do not `satisfy`.
     fn lack(&self, target: &Target, lack: &str, satisfy: impl Fn(&[&Target]) -> bool) -> Option<Mismatch> {
+        if let Some(mismatch) = self.absent_packs(target) {
+            return Some(mismatch);
+        }
         let held = Vec::from_iter(self.held());
         let with_kernels: Vec<_> =
             held.iter().copied().filter(|it| !self.without_kernels.contains(it)).collect();
         let lacking = self.places(|held| !satisfy(held));
-        let (problem, message) = if held.is_empty() && !self.external.is_empty() {
-            let packs = self.external.join(", ");
-            (
-                Problem::External,
-                format!("cannot confirm {target}: the code is in {packs}, which is not there"),
-            )
-        } else if held.is_empty() {
+        let (problem, message) = if held.is_empty() {
             (Problem::Missing, format!("{lack}: there is no GPU code"))
         } else if !satisfy(&held) {
             (Problem::Missing, lack.to_owned())
@@ -127,6 +125,14 @@ impl<'a> Subject<'a> {
             return None;
         };
         Some(self.mismatch(problem, target, message))
+    }
+
+    fn absent_packs(&self, target: &Target) -> Option<Mismatch> {
+        (self.bundles.is_empty() && !self.external.is_empty()).then(|| {
+            let packs = self.external.join(", ");
+            let message = format!("cannot confirm {target}: the code is in {packs}, which is not there");
+            self.mismatch(Problem::External, target, message)
+        })
     }
 
     fn held(&self) -> BTreeSet<&'a Target> {

@@ -37,7 +37,7 @@ pub fn visit<S: Source>(file: &S, span: Span, open: Open<S>, visit: Visit<S>) ->
 }
 
 fn visit_stored<S>(file: &S, span: Span, outer: &str, depth: usize, visit: Visit<S>) -> Parsed<()> {
-    if depth > MAX_NESTING {
+    if depth == MAX_NESTING {
         return Err(span.damage(0, format!("archives are nested over {MAX_NESTING} deep")));
     }
     members(span, false, |name, data| {
