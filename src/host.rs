@@ -4,6 +4,7 @@ use std::{
     collections::BTreeMap,
     env,
     ffi::{OsStr, OsString},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -58,6 +59,12 @@ impl Host {
             .map_err(|path| Error::new(format!("the path {} is not valid UTF-8", path.display())))
     }
 
+    /// An XDG base directory: the variable's value if it is absolute, else `under_home` in HOME.
+    pub fn user_dir(&self, variable: &str, under_home: &str) -> Option<Utf8PathBuf> {
+        let dir = |name| self.var(name)?.to_str().map(Utf8Path::new).filter(|path| path.is_absolute());
+        dir(variable).map(Utf8Path::to_owned).or_else(|| Some(dir("HOME")?.join(under_home)))
+    }
+
     /// Every program of this name on PATH, in order.
     pub fn on_path(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
         which::which_in_all(name, self.var("PATH"), &self.cwd)
@@ -65,4 +72,9 @@ impl Host {
             .flatten()
             .filter_map(|path| path.try_into().ok())
     }
+}
+
+/// What makes two paths the same file or directory, however they are spelled.
+pub fn file_id(path: impl AsRef<Path>) -> Option<(u64, u64)> {
+    path.as_ref().metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }

@@ -129,15 +129,22 @@ fn inputs(args: &[Arg]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for arg in args {
         if let Some(path) = arg.input() {
-            inputs.push(Input {
-                path: path.to_owned(),
-                language: stated.unwrap_or_else(|| Language::of_file(path)),
-            });
+            let language =
+                stated.filter(|_| !has_binary_suffix(path)).unwrap_or_else(|| Language::of_file(path));
+            inputs.push(Input { path: path.to_owned(), language });
         } else if let Some(name) = arg.value_of(LANGUAGE) {
             stated = Language::named(name);
         }
     }
     inputs
+}
+
+/// Such a file is never source, whatever `-x` says.
+pub fn has_binary_suffix(path: &OsStr) -> bool {
+    let name = path.as_bytes();
+    let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+    name[..name.len() - digits].ends_with(b".so")
+        || [&b".o"[..], b".a", b".lo", b".obj"].iter().any(|suffix| name.ends_with(suffix))
 }
 
 impl Language {

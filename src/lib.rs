@@ -1,26 +1,57 @@
-//! rocwrap makes AMD ROCm software build on any Linux layout.
+//! rocwrap makes AMD ROCm software build on any Linux layout. `docs/architecture.md` is the map.
+
+/// A table from `toolchains/`, named by file and key. `build.rs` has made it a Rust expression.
+macro_rules! table {
+    ($name:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"))
+    };
+}
 
 pub mod args;
 pub mod cache;
 pub mod cli;
+pub mod config;
+pub mod context;
+pub mod discover;
 pub mod doctor;
 pub mod error;
 pub mod finding;
+pub mod generate;
+pub mod glob;
 pub mod host;
 pub mod inspect;
 pub mod invocation;
+mod log;
 pub mod packages;
+pub mod persona;
+pub mod pin;
 pub mod plan;
+pub mod project;
+pub mod rewrite;
+pub mod run;
 pub mod target;
+pub mod text;
+mod wrapper;
 
 use std::{ffi::OsString, process::ExitCode};
 
+use error::Result;
 use host::Host;
+use persona::Persona;
 
-pub fn main(mut argv: impl Iterator<Item = OsString>) -> ExitCode {
-    let argv0 = argv.next().unwrap_or_default();
-    Host::current(argv0.into()).and_then(|host| cli::run(argv.collect(), host)).unwrap_or_else(|error| {
+pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
+    dispatch(argv).unwrap_or_else(|error| {
         eprint!("{}", error.report());
         ExitCode::from(2)
     })
+}
+
+/// Chooses by name before clap is built: clap cannot parse a compiler's arguments, and takes time.
+fn dispatch(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
+    let host = Host::current(argv.next().unwrap_or_default().into())?;
+    let words: Vec<_> = argv.collect();
+    match Persona::of(&host.argv0) {
+        Persona::Rocwrap if cli::takes(&words) => cli::run(words, host),
+        persona => wrapper::run(&persona, words, host),
+    }
 }

@@ -1,6 +1,8 @@
 //! The command that will run, and the reason for each way in which it differs from the caller's.
 
-use std::{ffi::OsString, path::PathBuf, process::Command};
+use std::{ffi::OsString, fmt, path::PathBuf, process::Command};
+
+use crate::{args, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
@@ -10,6 +12,8 @@ pub struct Plan {
     pub args: Vec<OsString>,
     /// Variables to set, or with `None` to remove.
     pub env: Vec<(&'static str, Option<OsString>)>,
+    /// A file that takes the program's standard output.
+    pub stdout: Option<PathBuf>,
     pub changes: Vec<Change>,
 }
 
@@ -32,5 +36,41 @@ impl Plan {
             };
         }
         command
+    }
+
+    /// The plan as a line for a shell.
+    pub fn shell_line(&self) -> Vec<u8> {
+        let mut words: Vec<OsString> = Vec::new();
+        if !self.env.is_empty() {
+            words.push("env".into());
+        }
+        // env wants its options before any assignment.
+        for (name, _) in self.env.iter().filter(|(_, value)| value.is_none()) {
+            words.extend(["-u".into(), name.into()]);
+        }
+        words.extend(
+            self.env
+                .iter()
+                .filter_map(|(name, value)| Some(args::joined(&format!("{name}="), value.as_ref()?))),
+        );
+        words.push(self.program.clone().into());
+        let mut line = text::shell_line(words.iter().chain(&self.args));
+        if let Some(file) = &self.stdout {
+            line.extend(b" > ");
+            line.extend(text::shell_line([file]));
+        }
+        line
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.rule, self.why)?;
+        for (sign, words) in [('-', &self.removed), ('+', &self.added)] {
+            if !words.is_empty() {
+                write!(f, "\n    {sign} {}", text::shown(words))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -51,6 +51,11 @@ pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
     args.iter().rev().find(|arg| arg.is_any(on) || arg.is_any(off)).map(|arg| arg.is_any(on))
 }
 
+/// A pattern is a whole flag, or a prefix followed by `*`.
+pub fn matches(flag: &[u8], pattern: &str) -> bool {
+    pattern.strip_suffix('*').map_or(flag == pattern.as_bytes(), |prefix| flag.starts_with(prefix.as_bytes()))
+}
+
 /// A flag and its value as one word.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut word = OsString::from(flag);
@@ -89,9 +94,8 @@ impl Arg {
         self.option().is_some_and(|option| option.starts_with(prefix.as_bytes()))
     }
 
-    /// Matches a pattern from `toolchains/`: a whole flag, or a prefix followed by `*`.
     pub fn matches(&self, pattern: &str) -> bool {
-        pattern.strip_suffix('*').map_or_else(|| self.is(pattern), |prefix| self.starts_with(prefix))
+        self.option().is_some_and(|option| matches(option, pattern))
     }
 
     pub fn matches_any(&self, patterns: &[&str]) -> bool {

@@ -80,6 +80,17 @@ pub fn parse_list(text: &str) -> Result<Vec<Target>> {
     Ok(items.iter().flat_map(Item::targets).collect())
 }
 
+/// The processors of these targets, each once.
+pub fn processors(targets: &[Target]) -> Vec<&str> {
+    let mut names = Vec::new();
+    for target in targets {
+        if !names.contains(&target.processor.as_str()) {
+            names.push(target.processor.as_str());
+        }
+    }
+    names
+}
+
 pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

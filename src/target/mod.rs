@@ -2,8 +2,12 @@
 
 mod id;
 mod list;
+mod policy;
+pub mod sysfs;
 mod table;
+pub mod variables;
 
 pub use id::Target;
-pub use list::{Item, join, parse_items, parse_list};
+pub use list::{Item, join, parse_items, parse_list, processors};
+pub use policy::{Mode, Policy, Selection, Surroundings, no_target};
 pub use table::{GPUS, Gpu, gpu};

@@ -29,7 +29,7 @@ impl Gpu {
     };
 }
 
-pub static GPUS: &[Gpu] = include!(concat!(env!("OUT_DIR"), "/gpus.gpu.rs"));
+pub static GPUS: &[Gpu] = table!("gpus.gpu");
 
 /// The row for a processor, by its name or an old code name.
 pub fn gpu(name: &str) -> Option<&'static Gpu> {

@@ -1,0 +1,104 @@
+//! `rocwrap env` and `rocwrap run`.
+
+use std::{
+    ffi::OsString,
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Command, ExitCode},
+};
+
+use camino::Utf8PathBuf;
+
+use super::generate::report;
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    generate::{
+        Tree,
+        environment::{self, Variables},
+        root,
+    },
+    host::Host,
+    project::{self, Request},
+    run, text,
+};
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// Put the root here and pin the settings in it [default: a root under ~/.cache that follows the config]
+    #[arg(long, value_name = "DIR")]
+    out: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    project: project::Options,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Shell {
+    #[value(aliases = ["bash", "zsh"])]
+    Sh,
+    Fish,
+}
+
+#[derive(clap::Args)]
+pub struct EnvOptions {
+    /// The syntax to print [default: lines that both sh and fish accept]
+    #[arg(long)]
+    shell: Option<Shell>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    common: Common,
+    /// The build command and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+pub fn print(options: EnvOptions, host: Host) -> Result<ExitCode> {
+    let (variables, status) = set_up(&options.common, host)?;
+    let mut script = Vec::new();
+    for (name, value) in variables {
+        // fish has an `export` too, and the semicolon survives an eval that joins the lines.
+        let start = if matches!(options.shell, Some(Shell::Fish)) {
+            format!("set -gx {name} ")
+        } else {
+            format!("export {name}=")
+        };
+        script.extend([start.as_bytes(), &text::shell_line([value]), b";\n"].concat());
+    }
+    run::print(script)?;
+    Ok(status)
+}
+
+pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
+    let (variables, status) = set_up(&options.common, host)?;
+    if status != ExitCode::SUCCESS {
+        return Ok(status);
+    }
+    let program = Path::new(&options.command[0]);
+    Err(Error::io("run", program, Command::new(program).args(&options.command[1..]).envs(variables).exec()))
+}
+
+fn set_up(common: &Common, host: Host) -> Result<(Variables, ExitCode)> {
+    let context = Context::load(host)?;
+    let request = Request::new(&common.project, &context)?;
+    let mut tree = match &common.out {
+        Some(dir) => Tree::pinned(context.host.absolute(dir)?, &context)?,
+        None => {
+            let purpose =
+                format!("{:?}", (request.project, &request.source, request.stand_ins, &request.triton));
+            Tree::following_config(environment::default_dir(&context, &purpose)?, &context)?
+        }
+    };
+    root::add(&mut tree, "", context.toolchain()?)?;
+    let mut variables = environment::add(&mut tree, &context)?;
+    let setup = request.prepare(&mut tree)?;
+    tree.write()?;
+    let status = report(&setup);
+    variables.retain(|(name, _)| setup.variables.iter().all(|(own, _)| own != name));
+    variables.extend(setup.variables);
+    Ok((variables, status))
+}

@@ -1,0 +1,79 @@
+//! `rocwrap explain`.
+
+use std::{
+    ffi::{OsStr, OsString},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    context::Context,
+    error::Result,
+    host::Host,
+    persona::{Answer, Persona},
+    run,
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The name to act as, such as hipcc, or the path of one in a generated toolchain
+    #[arg(long = "as", value_name = "NAME")]
+    name: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The compiler's arguments
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
+
+pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
+    if let Some(name) = options.name {
+        // A path into a generated toolchain is explained with that toolchain's pin.
+        if let Some(real) = name.canonicalize().ok().filter(|_| name.components().count() > 1) {
+            host.exe = real;
+        }
+        host.argv0 = name;
+    }
+    let persona = Persona::of(&host.argv0);
+    let answer = persona.answer(options.args, &Context::of_wrapper(host)?)?;
+    run::print(if options.json { format!("{:#}\n", to_json(&answer)).into() } else { to_text(&answer) })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Everything but the command is a comment, so the output runs as a script.
+fn to_text(answer: &Answer) -> Vec<u8> {
+    let mut comments: Vec<String> =
+        String::from_utf8_lossy(&answer.stdout).lines().map(|line| format!("prints: {line}")).collect();
+    comments.extend(answer.plan.iter().flat_map(|plan| &plan.changes).map(ToString::to_string));
+    let mut text =
+        answer.plan.as_ref().map(|plan| [plan.shell_line(), b"\n".into()].concat()).unwrap_or_default();
+    text.extend(
+        comments
+            .iter()
+            .flat_map(|comment| comment.lines())
+            .flat_map(|line| format!("# {line}\n").into_bytes()),
+    );
+    text
+}
+
+fn to_json(answer: &Answer) -> Value {
+    let prints = String::from_utf8_lossy(&answer.stdout);
+    let Some(plan) = &answer.plan else { return json!({ "prints": prints, "command": null }) };
+    let words = |words: &[OsString]| words.iter().map(|each| word(each)).collect::<Vec<_>>();
+    let changes = plan.changes.iter().map(|change| json!({ "rule": change.rule, "why": change.why, "removed": words(&change.removed), "added": words(&change.added) }));
+    json!({
+        "prints": prints,
+        "command": ([vec![word(plan.program.as_os_str())], words(&plan.args)].concat()),
+        "env": plan.env.iter().map(|(name, value)| (*name, value.as_deref().map(word))).collect::<Value>(),
+        "stdout": plan.stdout.as_ref().map(|path| word(path.as_os_str())),
+        "changes": changes.collect::<Value>(),
+    })
+}
+
+/// A word that is not UTF-8 is an array of its bytes.
+fn word(word: &OsStr) -> Value {
+    word.to_str().map_or_else(|| word.as_encoded_bytes().into(), Value::from)
+}

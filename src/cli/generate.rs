@@ -1,0 +1,72 @@
+//! `rocwrap generate`.
+
+use std::process::ExitCode;
+
+use camino::Utf8PathBuf;
+
+use crate::{
+    context::Context,
+    error::Result,
+    finding::Severity,
+    generate::{Tree, bazel, cmake, root},
+    host::Host,
+    project::{self, Request, Setup},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Kind {
+    /// Write DIR/toolchain.cmake
+    Cmake {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        options: cmake::Options,
+    },
+    /// Write DIR as the Bazel repository @rocwrap, and DIR/rocwrap.bazelrc
+    Bazel {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        options: bazel::Options,
+    },
+    /// Write DIR as a tree shaped like /opt/rocm
+    Root(Common),
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// The directory to write; files that rocwrap did not write are left alone
+    #[arg(long, value_name = "DIR")]
+    out: Utf8PathBuf,
+    #[command(flatten)]
+    project: project::Options,
+}
+
+pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
+    let context = Context::load(host)?;
+    let (Kind::Cmake { common, .. } | Kind::Bazel { common, .. } | Kind::Root(common)) = &kind;
+    let request = Request::new(&common.project, &context)?;
+    let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
+    if !matches!(kind, Kind::Bazel { .. }) {
+        root::add(&mut tree, "", context.toolchain()?)?;
+    }
+    let setup = request.prepare(&mut tree)?;
+    match &kind {
+        Kind::Cmake { options, .. } => cmake::add(&mut tree, options, &request, &setup)?,
+        Kind::Bazel { options, .. } => bazel::add(&mut tree, options, &request, &setup)?,
+        Kind::Root(_) => {}
+    }
+    tree.write()?;
+    Ok(report(&setup))
+}
+
+/// Prints a project's notes. The status is 1 if one of them is going to stop the build.
+pub fn report(setup: &Setup) -> ExitCode {
+    for note in &setup.notes {
+        eprintln!("rocwrap: {}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause);
+        if !note.remedy.is_empty() {
+            eprintln!("rocwrap: remedy: {}", note.remedy);
+        }
+    }
+    u8::from(setup.notes.iter().any(|note| note.severity == Severity::Error)).into()
+}

@@ -1,0 +1,95 @@
+//! `rocwrap init`.
+
+use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::ExitCode};
+
+use super::config::discovered;
+use crate::{
+    config::{self, KEYS},
+    discover::{self, Hints},
+    error::{Error, Result},
+    generate::fill,
+    host::Host,
+    run,
+    target::{self, Item, join, sysfs, variables},
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The GPU targets [default: those in the environment, else this machine's]
+    #[arg(long, value_name = "LIST")]
+    targets: Option<String>,
+    /// Replace an existing config, keeping it as a numbered backup
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(options: Options, host: Host) -> Result<ExitCode> {
+    let path =
+        config::user_file(&host).ok_or_else(|| Error::new("neither HOME nor XDG_CONFIG_HOME is set"))?;
+    let exists = path.symlink_metadata().is_ok();
+    if exists && !options.force {
+        return Err(Error::new(format!("{path} exists")).remedy("edit it, or pass --force to start again"));
+    }
+    let targets = targets(options.targets.as_deref(), &host)?;
+    let toolchain = discover::toolchain(&Hints::gather(&Default::default(), &[], &host)?, &host)?;
+    let quoted = |text: &str| toml::Value::from(text).to_string();
+    let found = KEYS
+        .iter()
+        .filter_map(|key| Some((key.name.strip_prefix("toolchain.")?, discovered(&toolchain, key.name)?)));
+    // A part that only a variable names would not be found again without it.
+    let parts: String = found
+        .map(|(name, (path, origin))| {
+            format!("{}{name} = {}\n", if origin.ends_with("_PATH") { "" } else { "# " }, quoted(path))
+        })
+        .collect();
+    let list = if targets.is_empty() {
+        r#"# targets = ["gfx1100"]"#.into()
+    } else {
+        format!("targets = [{}]", join(targets.iter().map(|item| quoted(&item.to_string())), ", "))
+    };
+    let cache = host.text("XDG_CACHE_HOME")?.unwrap_or("~/.cache").to_owned() + "/rocwrap";
+    let text = fill(
+        include_str!("init.toml.in"),
+        &[("TARGETS", &list), ("TOOLCHAIN", &parts), ("CACHE", &quoted(&cache))],
+    );
+
+    let dir = path.parent().unwrap_or(&path);
+    let write = || {
+        fs::create_dir_all(dir)?;
+        let mut file =
+            tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(dir)?;
+        file.write_all(text.as_bytes())?;
+        if exists
+            && let Some(backup) = (1..)
+                .map(|number| path.with_extension(format!("toml.{number}")))
+                .find(|backup| !backup.exists())
+        {
+            fs::rename(&path, backup)?;
+        }
+        Ok(file.persist_noclobber(&path)?)
+    };
+    write().map_err(|error| Error::io("write", &path, error))?;
+    run::print(format!("wrote {path}\n"))?;
+    if targets.is_empty() {
+        eprintln!("rocwrap: note: no GPU was found; set `targets` in that file");
+    }
+    let named =
+        targets.iter().filter_map(|item| if let Item::Target(target) = item { Some(target) } else { None });
+    if let Some(error) = named.filter_map(|target| toolchain.check_target(target).err()).next() {
+        eprintln!("rocwrap: warning: {error}");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn targets(given: Option<&str>, host: &Host) -> Result<Vec<Item>> {
+    if let Some(list) = given.or(host.text("ROCWRAP_TARGETS")?) {
+        return target::parse_items(list).map_err(|error| error.within("--targets"));
+    }
+    if let Some((items, _)) = variables::first_set(host)? {
+        return Ok(items);
+    }
+    Ok(target::processors(&sysfs::native(host))
+        .into_iter()
+        .map(|name| Item::Target(target::Target::bare(name)))
+        .collect())
+}

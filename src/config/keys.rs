@@ -1,0 +1,80 @@
+//! Every key of the config.
+
+use super::value::Kind;
+use crate::error::Error;
+
+pub struct Key {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub help: &'static str,
+}
+
+const fn key(name: &'static str, kind: Kind, help: &'static str) -> Key {
+    Key { name, kind, help }
+}
+
+pub static KEYS: &[Key] = &[
+    key("targets", Kind::Targets, "GPU targets, families, native, or gfx000 for none"),
+    key("mode", Kind::Mode, "what to do with a command's own targets: replace (default), intersect or fill"),
+    key("exclude", Kind::Exclusions, "targets that are never built"),
+    key("substitute", Kind::Substitutions, "processors to build in place of others"),
+    key("generic", Kind::Switch, "fold targets into gfx11-generic and its kin"),
+    key("keep_lto", Kind::Switch, "keep -flto in compiles; only for builds that clang also links"),
+    key("log", Kind::Text, "a level such as debug, to log to stderr, or the path of a log file"),
+    key("toolchain.rocm", Kind::Path, "the prefix that holds include/hip"),
+    key("toolchain.llvm", Kind::Path, "the prefix that holds bin/clang++"),
+    key("toolchain.bitcode", Kind::Path, "the directory that holds ocml.bc"),
+    key("toolchain.host_compiler", Kind::Program, "the host C++ compiler, by name or path"),
+    key("toolchain.triton_llvm", Kind::Path, "the LLVM with MLIR that Triton is built against"),
+    key("flags.host.add", Kind::Words, "flags to add to host compiles"),
+    key("flags.host.remove", Kind::Words, "flags to remove from host compiles"),
+    key("flags.device.add", Kind::Words, "flags to add to GPU compiles"),
+    key("flags.device.remove", Kind::Words, "flags to remove from GPU compiles"),
+    key("flags.link.add", Kind::Words, "flags to add to links"),
+    key("flags.link.remove", Kind::Words, "flags to remove from links"),
+    key("cache.dir", Kind::Path, "the compile cache's directory; without one there is no cache"),
+    key("cache.max_size", Kind::Size, "the cache's size limit, such as 5GiB"),
+    key("cache.read_only", Kind::Switch, "use the cache but store nothing in it"),
+    key("cache.jobs", Kind::Number, "parallel jobs for one compile when no jobserver is offered"),
+    key("cache.launcher", Kind::Words, "a program such as ccache to run host-only compiles through"),
+    key("cache.remote_url", Kind::Text, "a shared HTTP or HTTPS store"),
+    key("cache.remote_token", Kind::Secret, "the bearer token for that store"),
+    key("cache.remote_write", Kind::Switch, "also upload to that store"),
+    key("cache.remote_timeout", Kind::Number, "seconds to wait for that store"),
+];
+
+pub fn find(name: &str) -> Option<&'static Key> {
+    KEYS.iter().find(|key| key.name == name)
+}
+
+pub fn is_section(name: &str) -> bool {
+    KEYS.iter().any(|key| key.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
+}
+
+pub fn unknown(name: &str) -> Error {
+    let lower = name.to_lowercase();
+    // The last parts are compared too, for a key in the wrong section.
+    let distance = |key: &&Key| {
+        let whole = strsim::levenshtein(key.name, &lower);
+        (whole.min(strsim::levenshtein(last_part(key.name), last_part(&lower)) + 1), whole)
+    };
+    let nearest = KEYS.iter().min_by_key(distance).map_or("", |key| key.name);
+    Error::new(format!("unknown key `{name}`"))
+        .remedy(format!("the nearest known key is `{nearest}`; `rocwrap config` lists them all"))
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+impl Key {
+    pub fn variable(&self) -> String {
+        format!("ROCWRAP_{}", self.name.to_ascii_uppercase().replace('.', "_"))
+    }
+
+    /// `TOOLCHAIN_` may be left out: `ROCWRAP_LLVM`.
+    pub fn is_set_by(&self, variable: &str) -> bool {
+        let full = self.variable();
+        variable == full || variable == full.replace("TOOLCHAIN_", "")
+    }
+}

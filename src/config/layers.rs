@@ -1,0 +1,93 @@
+//! Stacks the config's layers; later ones win.
+
+use std::{collections::BTreeSet, os::unix::ffi::OsStrExt};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{KEYS, Setting, Settings, file, value::Kind};
+use crate::{
+    error::{Error, Result},
+    host::Host,
+    target::join,
+    text,
+};
+
+/// Variables that steer the loading and are no key's.
+const CONTROLS: [&str; 3] = ["ROCWRAP_CONFIG", "ROCWRAP_PROFILE", "ROCWRAP_SYSTEM_ROOT"];
+
+pub fn user_file(host: &Host) -> Option<Utf8PathBuf> {
+    Some(host.user_dir("XDG_CONFIG_HOME", ".config")?.join("rocwrap/config.toml"))
+}
+
+pub fn load(host: &Host) -> Result<Settings> {
+    let named = host.var("ROCWRAP_CONFIG").map(|path| host.absolute(path)).transpose()?;
+    let profile = host.text("ROCWRAP_PROFILE")?;
+    let (mut settings, mut from_profile, mut profiles) = (Settings::new(), Settings::new(), BTreeSet::new());
+    for path in [Some(host.system_path("/etc/rocwrap/config.toml")), user_file(host), named.clone()]
+        .into_iter()
+        .flatten()
+    {
+        let Some(text) = text::read(&path)? else {
+            if named.as_ref() == Some(&path) {
+                return Err(Error::new(format!("ROCWRAP_CONFIG names {path}, which does not exist"))
+                    .remedy("correct or unset ROCWRAP_CONFIG"));
+            }
+            continue;
+        };
+        let file = file::parse(&text, &path, host)?;
+        settings.extend(file.settings);
+        for (name, profile_settings) in file.profiles {
+            if profile == Some(&name) {
+                from_profile.extend(profile_settings);
+            }
+            profiles.insert(name);
+        }
+    }
+    if let Some(name) = profile {
+        if !profiles.contains(name) {
+            let known = if profiles.is_empty() { "none".into() } else { join(profiles, ", ") };
+            return Err(Error::new(format!(
+                "ROCWRAP_PROFILE names `{name}`, and no config file has [profile.{name}]"
+            ))
+            .remedy(format!("add it, or pick another; the profiles are: {known}")));
+        }
+        from_profile.values_mut().for_each(|setting| setting.origin += &format!(" (profile {name})"));
+    }
+    settings.extend(from_profile);
+    settings.extend(variables(host)?);
+    Ok(settings)
+}
+
+pub fn variables(host: &Host) -> Result<Settings> {
+    let mut settings = Settings::new();
+    let ours = host
+        .env
+        .keys()
+        .filter(|name| name.as_bytes().starts_with(b"ROCWRAP_"))
+        .filter_map(|name| name.to_str());
+    for variable in ours.filter(|name| !CONTROLS.contains(name)) {
+        let Some(key) = KEYS.iter().find(|key| key.is_set_by(variable)) else {
+            refuse_misspelling(variable)?;
+            continue;
+        };
+        // An empty path clears the setting, which is how to turn the cache off for one command.
+        if let Some(text) = host.text(variable)?.or((key.kind == Kind::Path).then_some("")) {
+            let value = key
+                .kind
+                .normalize(text.into(), Utf8Path::new(""), host)
+                .map_err(|error| error.within(variable))?;
+            settings.insert(key.name.to_owned(), Setting { value, origin: variable.to_owned() });
+        }
+    }
+    Ok(settings)
+}
+
+/// Scripts may have `ROCWRAP_` variables of their own, so only a near miss is an error.
+fn refuse_misspelling(variable: &str) -> Result<()> {
+    let mut known = KEYS.iter().map(|key| key.variable()).chain(CONTROLS.map(String::from));
+    match known.find(|name| strsim::damerau_levenshtein(name, &variable.to_ascii_uppercase()) <= 1) {
+        Some(name) => Err(Error::new(format!("unknown variable {variable}"))
+            .remedy(format!("the nearest known one is {name}"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,139 @@
+//! Checks a setting as it was written, and gives it one normal form.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::{Value, json};
+
+use crate::{
+    error::{Error, Result},
+    host::Host,
+    target::{self, Target},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Targets,
+    Exclusions,
+    Mode,
+    Substitutions,
+    Switch,
+    Number,
+    Size,
+    Text,
+    /// Never shown and never pinned.
+    Secret,
+    Path,
+    /// A path, or a name to find on PATH.
+    Program,
+    Words,
+}
+
+impl Kind {
+    /// Every kind can be written as one string, which is all that a variable holds. A relative path
+    /// starts at `base`. Null means "not set".
+    pub fn normalize(self, written: Value, base: &Utf8Path, host: &Host) -> Result<Value> {
+        Ok(match (self, written) {
+            (Self::Switch, switch @ Value::Bool(_)) => switch,
+            (Self::Number | Self::Size, Value::Number(number)) if number.is_u64() => number.into(),
+            (Self::Words, Value::Array(words)) => json!(self.strings(&words)?),
+            (Self::Targets | Self::Exclusions, Value::Array(items)) => {
+                self.parse(&self.strings(&items)?.join(","), base, host)?
+            }
+            (Self::Substitutions, Value::Object(pairs)) => {
+                let pairs = pairs
+                    .iter()
+                    .map(|(from, to)| Ok((from.as_str(), to.as_str().ok_or_else(|| self.expected())?)));
+                substitutions(pairs.collect::<Result<_>>()?)?
+            }
+            (_, Value::String(text)) => self.parse(&text, base, host)?,
+            _ => return Err(self.expected()),
+        })
+    }
+
+    fn parse(self, text: &str, base: &Utf8Path, host: &Host) -> Result<Value> {
+        let word = text.trim().to_ascii_lowercase();
+        Ok(match self {
+            Self::Targets => json!(target::parse_items(text)?),
+            Self::Exclusions => json!(target::parse_list(text)?),
+            Self::Mode if matches!(word.as_str(), "replace" | "intersect" | "fill") => word.into(),
+            Self::Switch if matches!(word.as_str(), "true" | "yes" | "on" | "1") => true.into(),
+            Self::Switch if matches!(word.as_str(), "false" | "no" | "off" | "0") => false.into(),
+            Self::Mode | Self::Switch => return Err(self.expected()),
+            Self::Number => word.parse::<u64>().map_err(|_| self.expected())?.into(),
+            Self::Size => word.parse::<bytesize::ByteSize>().map_err(|_| self.expected())?.as_u64().into(),
+            Self::Substitutions => {
+                let pairs = text.split([',', ';', ' ', '\n']).filter(|pair| !pair.trim().is_empty());
+                substitutions(
+                    pairs
+                        .map(|pair| pair.trim().split_once('=').ok_or_else(|| self.expected()))
+                        .collect::<Result<_>>()?,
+                )?
+            }
+            Self::Words => json!(shlex::split(text).ok_or_else(|| Error::new("a quote is not closed"))?),
+            _ if text.is_empty() => Value::Null,
+            Self::Program if !text.contains('/') => text.into(),
+            Self::Path | Self::Program => json!(path(text, base, host)?),
+            Self::Text | Self::Secret => text.into(),
+        })
+    }
+
+    fn strings(self, items: &[Value]) -> Result<Vec<&str>> {
+        items
+            .iter()
+            .map(|item| item.as_str().filter(|text| !text.contains('\0')).ok_or_else(|| self.expected()))
+            .collect()
+    }
+
+    fn expected(self) -> Error {
+        Error::new(match self {
+            Self::Targets | Self::Exclusions => {
+                r#"expected a list of targets, such as ["gfx1100", "gfx90a:xnack-"]"#
+            }
+            Self::Mode => r#"expected "replace", "intersect" or "fill""#,
+            Self::Substitutions => {
+                r#"expected pairs, such as { gfx1031 = "gfx1030" } or, in a variable, gfx1031=gfx1030"#
+            }
+            Self::Switch => "expected true or false",
+            Self::Number => "expected a whole number",
+            Self::Size => r#"expected a size, such as "5GiB""#,
+            Self::Text | Self::Secret | Self::Path | Self::Program => "expected a string",
+            Self::Words => r#"expected a list of strings, such as ["-ffast-math"]"#,
+        })
+    }
+}
+
+fn path(text: &str, base: &Utf8Path, host: &Host) -> Result<Utf8PathBuf> {
+    match Utf8Path::new(text).strip_prefix("~") {
+        Ok(rest) => host.absolute(
+            Utf8Path::new(
+                host.text("HOME")?.ok_or_else(|| Error::new("the path starts with ~ and HOME is not set"))?,
+            )
+            .join(rest),
+        ),
+        Err(_) => host.absolute(base.join(text)),
+    }
+}
+
+fn substitutions(pairs: Vec<(&str, &str)>) -> Result<Value> {
+    let processor = |name: &str| match name.parse::<Target>()? {
+        target if target.has_features() => {
+            Err(Error::new(format!("`{name}` has a feature; substitute whole processors")))
+        }
+        target => Ok(target.processor),
+    };
+    let mut map = BTreeMap::new();
+    for (from, to) in pairs {
+        if map.insert(processor(from)?, processor(to)?).is_some() {
+            return Err(Error::new(format!("{from} is substituted twice")));
+        }
+    }
+    map.retain(|from, to| from != to);
+    match map.iter().find(|(_, to)| map.contains_key(*to)) {
+        Some((from, to)) => {
+            Err(Error::new(format!("{from} is substituted by {to}, which is substituted itself"))
+                .remedy("name the final target in each pair"))
+        }
+        None => Ok(json!(map)),
+    }
+}

@@ -1,0 +1,192 @@
+//! A tree shaped like /opt/rocm, for projects that assume that shape.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Tree, cmake_string, fill};
+use crate::{
+    discover::{Clang, Hip, Toolchain},
+    error::Result,
+    glob,
+    persona::{CLANG_NAMES, NAMES, Persona},
+};
+
+static COMPONENTS: &[&str] = table!("components.names");
+static HEADER_DIRS: &[&str] = table!("components.header_dirs");
+
+/// Adds the root at `at`, which is empty for the top of the tree.
+pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> Result<()> {
+    let (hip, clang) = (toolchain.hip()?, toolchain.clang()?);
+    // A prefix such as /usr or conda's also holds other software.
+    let is_shared = hip.root.ends_with("usr/local")
+        || ["include/stdlib.h", "conda-meta"].iter().any(|sign| hip.root.join(sign).exists());
+    let mut root = Root { tree, at: at.as_ref(), is_shared };
+    root.link_rocm("bin", &hip.root.join("bin"));
+    root.link_rocm("include", &hip.include_dir());
+    root.link_rocm("share", &hip.root.join("share"));
+    root.add_libraries(toolchain)?;
+    root.add_llvm(clang, toolchain);
+    root.add_version(hip);
+    root.link("amdgcn/bitcode", &toolchain.bitcode()?.dir);
+    for name in NAMES.iter().chain(CLANG_NAMES) {
+        root.tree.wrapper(root.at.join("bin").join(name));
+    }
+    // ROCm 5 had HIP under `hip`, and FindHIP under `cmake`.
+    for (path, target) in [
+        ("hip/bin", "bin"),
+        ("hip/include", "include"),
+        ("hip/lib", "lib"),
+        ("hip/cmake", "lib/cmake/hip"),
+        ("cmake", "lib/cmake/hip"),
+    ] {
+        root.alias(path, target);
+    }
+    Ok(())
+}
+
+struct Root<'a> {
+    tree: &'a mut Tree,
+    at: &'a Utf8Path,
+    is_shared: bool,
+}
+
+fn name_of(path: &Utf8Path) -> &str {
+    path.file_name().unwrap_or_default()
+}
+
+fn is_rocm(path: &Utf8Path) -> bool {
+    let name = name_of(path).to_ascii_lowercase();
+    let rests = COMPONENTS
+        .iter()
+        .filter_map(|component| name.strip_prefix("lib").unwrap_or(&name).strip_prefix(component));
+    let is_nvidias_thrust = name == "thrust" && !path.join("system/hip").exists();
+    HEADER_DIRS.contains(&name.as_str())
+        || !is_nvidias_thrust
+            && rests.into_iter().any(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
+
+impl Root<'_> {
+    fn link(&mut self, path: impl AsRef<Utf8Path>, target: &Utf8Path) {
+        self.tree.link(self.at.join(path), target);
+    }
+
+    fn alias(&mut self, path: &str, target: &str) {
+        if self.has(target) && !self.has(path) {
+            self.tree.link_within(self.at.join(path), self.at.join(target));
+        }
+    }
+
+    fn file(&mut self, path: impl AsRef<Utf8Path>, content: String) {
+        self.tree.file(self.at.join(path), content);
+    }
+
+    fn has(&self, path: impl AsRef<Utf8Path>) -> bool {
+        self.tree.has(self.at.join(path))
+    }
+
+    fn rocm_files(&self, dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let mut files = glob::expand(dir, "*");
+        files.retain(|path| !self.is_shared || is_rocm(path));
+        files
+    }
+
+    fn link_rocm(&mut self, into: &str, dir: &Utf8Path) {
+        for path in self
+            .rocm_files(dir)
+            .iter()
+            .filter(|path| !matches!(name_of(path), "cmake" | "llvm" | "clang" | "target.lst"))
+        {
+            self.link(Utf8Path::new(into).join(name_of(path)), path);
+        }
+    }
+
+    fn add_libraries(&mut self, toolchain: &Toolchain) -> Result<()> {
+        let (lib, runtime) = (toolchain.lib_dir()?, &toolchain.runtime()?.path);
+        self.link_rocm("lib", lib);
+        self.link("lib/libamdhip64.so", runtime);
+        let package_dirs = [
+            toolchain.clang()?.prefix().join("lib/cmake"),
+            toolchain.hip()?.root.join("lib/cmake"),
+            lib.join("cmake"),
+        ];
+        for package in package_dirs
+            .iter()
+            .flat_map(|dir| self.rocm_files(dir))
+            .filter(|package| name_of(package) != "hip-lang")
+            .collect::<Vec<_>>()
+        {
+            // A package finds its prefix from its own path, so it is included where it lies, not linked.
+            for file in glob::expand(&package, "*.cmake") {
+                self.file(
+                    format!("lib/cmake/{}/{}", name_of(&package), name_of(&file)),
+                    format!("include({})\n", cmake_string(file.as_str())),
+                );
+            }
+        }
+        let hip_lang = fill(
+            include_str!("../../cmake/hip-lang-config.cmake"),
+            &[("RUNTIME", &cmake_string(runtime.as_str()))],
+        );
+        self.file("lib/cmake/hip-lang/hip-lang-config.cmake", hip_lang);
+        Ok(())
+    }
+
+    fn add_llvm(&mut self, clang: &Clang, toolchain: &Toolchain) {
+        let is_llvm = |name: &str| {
+            clang.bin_dir() != "/usr/bin"
+                || ["clang", "llvm-", "lld", "ld.lld", "llc", "opt"]
+                    .iter()
+                    .any(|start| name.starts_with(start))
+        };
+        let tools = glob::expand(clang.bin_dir(), "*").into_iter().filter(|tool| is_llvm(name_of(tool)));
+        for tool in tools.chain(toolchain.lld.iter().map(|lld| lld.path.clone())) {
+            match Persona::of(tool.as_std_path()) {
+                Persona::Rocwrap => self.link(format!("llvm/bin/{}", name_of(&tool)), &tool),
+                _ => self.tree.wrapper(self.at.join("llvm/bin").join(name_of(&tool))),
+            }
+        }
+        // Gentoo's eclass calls CHOST-clang in the directory that hipconfig names.
+        let triple_names = toolchain
+            .gcc
+            .iter()
+            .flat_map(|gcc| ["clang", "clang++"].map(|name| format!("{}-{name}", gcc.triple())));
+        for name in CLANG_NAMES
+            .iter()
+            .chain(&["amdgpu-arch", "offload-arch"])
+            .map(|name| name.to_string())
+            .chain(triple_names)
+        {
+            self.tree.wrapper(self.at.join("llvm/bin").join(name));
+        }
+        if let Some(resources) = &clang.resource_dir {
+            // hip-config.cmake 5 looks for them two levels above the resolved compiler.
+            for lib in ["llvm/lib", "lib"] {
+                self.link(format!("{lib}/clang/{}", name_of(resources)), resources);
+            }
+        }
+        for (path, target) in [
+            ("lib/llvm", "llvm"),
+            ("bin/amdlld", "llvm/bin/lld"),
+            ("bin/clang-offload-bundler", "llvm/bin/clang-offload-bundler"),
+        ] {
+            self.alias(path, target);
+        }
+    }
+
+    fn add_version(&mut self, hip: &Hip) {
+        let [major, minor, patch] = hip.rocm_version();
+        for file in [".info/version", ".info/version-dev"] {
+            self.file(file, format!("{major}.{minor}.{patch}\n"));
+        }
+        let header = format!(
+            "/* Generated by rocwrap. */\n#pragma once\n#define ROCM_VERSION_MAJOR {major}\n#define ROCM_VERSION_MINOR {minor}\n#define ROCM_VERSION_PATCH {patch}\n"
+        );
+        for (present, file) in [
+            ("include/rocm-core", "include/rocm-core/rocm_version.h"),
+            ("include/rocm_version.h", "include/rocm_version.h"),
+        ] {
+            if !self.has(present) {
+                self.file(file, header.clone());
+            }
+        }
+    }
+}

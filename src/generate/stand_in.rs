@@ -1,0 +1,76 @@
+//! Lets `-DCMAKE_HIP_COMPILER=rocwrap` work alone. CMake asks the compiler for ROCm's root, and takes
+//! the `hip-lang` package and the default targets from there; rocwrap answers with a root of its own.
+
+use std::{
+    ffi::OsString,
+    fs,
+    os::unix::{
+        fs::{MetadataExt, symlink},
+        process::parent_id,
+    },
+    path::{Path, PathBuf},
+};
+
+use camino::Utf8PathBuf;
+
+use super::{Tree, root};
+use crate::{
+    context::Context,
+    error::Result,
+    host::Host,
+    target::{Target, join},
+};
+
+/// Does nothing unless `words` are one of CMake's two probes.
+pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
+    let host = &context.host;
+    let has_own_settings = context.pin.as_ref().is_some_and(|pin| pin.has_settings());
+    if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") && !has_own_settings {
+        // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
+        _ = symlink(&host.cwd, note(host));
+    } else if words == ["-v", "-print-targets"] {
+        let root = match build_tree(host).filter(|dir| !dir.as_str().contains(',')) {
+            Some(dir) => Some(write(dir.join("rocwrap-root"), context)?),
+            None => context.pin.as_ref().and_then(|pin| pin.root()).map(Into::into),
+        };
+        if let Some(root) = root {
+            // CMake takes the first such line; clang's own follows.
+            eprintln!(
+                "Found HIP installation: {root}, version {}",
+                context.toolchain()?.hip()?.version_text()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A link that one probe leaves for the next, named for the CMake process that starts both.
+fn note(host: &Host) -> PathBuf {
+    let parent = parent_id();
+    // With its start time, since containers that share /tmp repeat process IDs.
+    let stat = fs::read_to_string(format!("/proc/{parent}/stat")).unwrap_or_default();
+    let started = stat.rsplit(") ").next().and_then(|fields| fields.split(' ').nth(19)).unwrap_or_default();
+    Path::new(host.var("TMPDIR").unwrap_or("/tmp".as_ref())).join(format!("rocwrap-cmake-{parent}-{started}"))
+}
+
+/// The build's `CMakeFiles`.
+fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
+    let note = note(host);
+    let is_ours =
+        note.symlink_metadata().is_ok_and(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw());
+    let probe_dir = note.read_link().ok().filter(|_| is_ours)?;
+    _ = fs::remove_file(note);
+    host.absolute(probe_dir.ancestors().find(|dir| dir.ends_with("CMakeFiles"))?).ok()
+}
+
+fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
+    let mut tree = Tree::following_config(dir.clone(), context)?;
+    root::add(&mut tree, "", context.toolchain()?)?;
+    // CMake cuts features off, and guesses when the list is empty. `native` leaves the choice to each
+    // compile, which is also where an error in the targets can be seen.
+    let targets = context.targets().ok().flatten().map(|selection| selection.targets).unwrap_or_default();
+    let survive = !targets.is_empty() && !targets.iter().any(Target::has_features);
+    tree.file("bin/target.lst", if survive { join(targets, "\n") } else { "native".into() } + "\n");
+    tree.write()?;
+    Ok(dir)
+}

@@ -1,0 +1,112 @@
+//! The contents of a generated directory, held in memory until they are complete.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{
+    context::Context,
+    discover::Toolchain,
+    error::{Error, Result},
+    pin::{self, Pin},
+};
+
+#[derive(Clone, Debug)]
+pub(super) enum Entry {
+    File { content: Vec<u8>, executable: bool },
+    Link(Utf8PathBuf),
+}
+
+/// Paths are relative to the directory. A later entry replaces an earlier one of the same path.
+pub struct Tree {
+    dir: Utf8PathBuf,
+    pin: Pin,
+    pub(super) entries: BTreeMap<Utf8PathBuf, Entry>,
+}
+
+impl Tree {
+    /// A tree that holds a copy of rocwrap, with the settings and toolchain now in force pinned.
+    pub fn pinned(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
+        Self::with_pin(dir, Pin::new(Some(context.config.to_pin()), context.toolchain()?), context)
+    }
+
+    /// The same, but its rocwrap goes on reading the user's config.
+    pub fn following_config(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
+        Self::with_pin(dir, Pin::new(None, context.toolchain()?), context)
+    }
+
+    fn with_pin(dir: Utf8PathBuf, pin: Pin, context: &Context) -> Result<Self> {
+        let mut tree = Self { dir, pin, entries: BTreeMap::new() };
+        let exe = &context.host.exe;
+        // A copy, so that tools which resolve a link to find ROCm's root land in this tree.
+        tree.executable(Self::binary(), std::fs::read(exe).map_err(|error| Error::io("read", exe, error))?);
+        tree.pin_in(pin::DIR_IN_ROOT);
+        Ok(tree)
+    }
+
+    /// Where the tree is going to be, as an absolute path.
+    pub fn dir(&self) -> &Utf8Path {
+        &self.dir
+    }
+
+    /// The copy of rocwrap.
+    pub fn binary() -> Utf8PathBuf {
+        Utf8Path::new(pin::DIR_IN_ROOT).join("rocwrap")
+    }
+
+    pub fn pin(&self) -> &Pin {
+        &self.pin
+    }
+
+    /// Pins another toolchain, for a project that needs a particular host compiler.
+    pub fn set_toolchain(&mut self, toolchain: &Toolchain) {
+        self.pin = Pin::new(self.pin.settings.take(), toolchain);
+        let pins: Vec<_> =
+            self.entries.keys().filter(|path| path.ends_with(pin::FILE_NAME)).cloned().collect();
+        pins.into_iter().for_each(|path| self.file(path, self.pin.to_json()));
+    }
+
+    /// Changes whenever the settings or the compilers do.
+    pub fn pin_digest(&self) -> String {
+        short_digest(&self.pin.to_json())
+    }
+
+    /// Puts the pin in a directory. A name of rocwrap's that is called there finds it with no link resolved.
+    pub fn pin_in(&mut self, dir: impl AsRef<Utf8Path>) {
+        self.file(dir.as_ref().join(pin::FILE_NAME), self.pin.to_json());
+    }
+
+    pub fn file(&mut self, path: impl Into<Utf8PathBuf>, content: impl Into<Vec<u8>>) {
+        self.entries.insert(path.into(), Entry::File { content: content.into(), executable: false });
+    }
+
+    pub fn executable(&mut self, path: impl Into<Utf8PathBuf>, content: impl Into<Vec<u8>>) {
+        self.entries.insert(path.into(), Entry::File { content: content.into(), executable: true });
+    }
+
+    pub fn link(&mut self, path: impl Into<Utf8PathBuf>, target: impl Into<Utf8PathBuf>) {
+        self.entries.insert(path.into(), Entry::Link(target.into()));
+    }
+
+    /// A relative link to another path in the tree.
+    pub fn link_within(&mut self, path: impl Into<Utf8PathBuf>, target: impl AsRef<Utf8Path>) {
+        let path = path.into();
+        let up: Utf8PathBuf = path.components().skip(1).map(|_| "..").collect();
+        self.link(path, up.join(target));
+    }
+
+    /// rocwrap under the name that ends `path`.
+    pub fn wrapper(&mut self, path: impl Into<Utf8PathBuf>) {
+        self.link_within(path, Self::binary());
+    }
+
+    /// Whether there is an entry at or below `path`.
+    pub fn has(&self, path: impl AsRef<Utf8Path>) -> bool {
+        let path = path.as_ref();
+        self.entries.range(path.to_owned()..).next().is_some_and(|(next, _)| next.starts_with(path))
+    }
+}
+
+pub(super) fn short_digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
+}

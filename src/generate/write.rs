@@ -1,0 +1,229 @@
+//! Writes a tree. A manifest records what was written, and nothing else is replaced or deleted.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink},
+    path::Path,
+};
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::{Tree, tree::Entry};
+use crate::error::{Error, Result};
+
+const MANIFEST: &str = ".rocwrap-manifest.json";
+const FORMAT: u32 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    /// Each path's digest. During an update both the old and the new one are listed.
+    written: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
+}
+
+impl Entry {
+    fn digest(&self) -> String {
+        match self {
+            Self::File { content, executable } => {
+                format!("{}:{}", if *executable { "program" } else { "file" }, blake3::hash(content))
+            }
+            Self::Link(target) => format!("link:{target}"),
+        }
+    }
+
+    /// The digest of what is at `path`, if anything but a directory is.
+    fn digest_at(path: &Utf8Path) -> io::Result<Option<String>> {
+        let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
+        Ok(match metadata.file_type() {
+            kind if kind.is_dir() => None,
+            kind if kind.is_symlink() => Some(Self::Link(path.read_link_utf8()?).digest()),
+            kind if kind.is_file() => Some(
+                Self::File {
+                    content: fs::read(path)?,
+                    executable: metadata.permissions().mode() & 0o100 != 0,
+                }
+                .digest(),
+            ),
+            _ => Some("special".into()),
+        })
+    }
+
+    fn create(&self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::File { content, executable } => File::options()
+                .write(true)
+                .create_new(true)
+                .mode(if *executable { 0o777 } else { 0o666 })
+                .open(path)?
+                .write_all(content),
+            Self::Link(target) => symlink(target, path),
+        }
+    }
+}
+
+impl Manifest {
+    fn read(dir: &Utf8Path) -> Result<Self> {
+        let path = dir.join(MANIFEST);
+        let text = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Ok(Self { format: FORMAT, written: BTreeMap::new() });
+            }
+            read => read.map_err(|error| Error::io("read", &path, error))?,
+        };
+        let stays_inside =
+            |path: &Utf8PathBuf| path.components().all(|part| matches!(part, Utf8Component::Normal(_)));
+        let manifest = serde_json::from_slice::<Self>(&text)
+            .ok()
+            .filter(|manifest| manifest.format == FORMAT && manifest.written.keys().all(stays_inside));
+        manifest.ok_or_else(|| {
+            Error::new(format!("{path} is damaged, or a later rocwrap wrote it"))
+                .remedy("choose another directory, or delete this one")
+        })
+    }
+
+    fn entry(&self) -> Entry {
+        Entry::File {
+            content: serde_json::to_vec_pretty(self).expect("a manifest holds only text"),
+            executable: false,
+        }
+    }
+
+    fn owns(&self, path: &Utf8Path, digest: &String) -> bool {
+        self.written.get(path).is_some_and(|digests| digests.contains(digest))
+    }
+}
+
+impl Tree {
+    /// Checks everything and stages every change before it makes the first; each is then one rename.
+    pub fn write(&self) -> Result<()> {
+        let dir = self.dir();
+        let failed = |error| Error::io("write to", dir, error);
+        fs::create_dir_all(dir).map_err(failed)?;
+        let _lock =
+            nix::fcntl::Flock::lock(File::open(dir).map_err(failed)?, nix::fcntl::FlockArg::LockExclusive)
+                .map_err(|(_, errno)| failed(errno.into()))?;
+        let old = Manifest::read(dir)?;
+        let new = Manifest {
+            format: FORMAT,
+            written: self
+                .entries
+                .iter()
+                .map(|(path, entry)| (path.clone(), [entry.digest()].into()))
+                .collect(),
+        };
+        let stale = self.stale(&old).map_err(failed)?;
+        let changed = self.changed(&old, &new, &stale)?;
+        if changed.is_empty() && old == new {
+            return Ok(());
+        }
+        // An update that is cut short must still own whatever it leaves.
+        let mut both = old;
+        for (path, digests) in &new.written {
+            both.written.entry(path.clone()).or_default().extend(digests.iter().cloned());
+        }
+        let (first, last) = (both.entry(), new.entry());
+        let manifest = Utf8Path::new(MANIFEST);
+        let steps: Vec<_> =
+            [(manifest, &first)].into_iter().chain(changed).chain([(manifest, &last)]).collect();
+        self.commit(&steps, &stale).map_err(failed)
+    }
+
+    fn commit(&self, steps: &[(&Utf8Path, &Entry)], stale: &BTreeSet<Utf8PathBuf>) -> io::Result<()> {
+        let stage = tempfile::Builder::new().prefix(".rocwrap-stage").tempdir_in(self.dir())?;
+        let staged = |index: usize| stage.path().join(index.to_string());
+        steps.iter().enumerate().try_for_each(|(index, (_, entry))| entry.create(&staged(index)))?;
+        for path in stale {
+            fs::remove_file(self.dir().join(path))?;
+            // Directories go with their last file; one that holds more stays.
+            _ = path
+                .ancestors()
+                .skip(1)
+                .take_while(|dir| *dir != "")
+                .try_for_each(|dir| fs::remove_dir(self.dir().join(dir)));
+        }
+        for (index, (path, _)) in steps.iter().enumerate() {
+            let path = self.dir().join(path);
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            fs::rename(staged(index), path)?;
+        }
+        Ok(())
+    }
+
+    /// What an earlier run wrote and this one does not, unless someone has changed it since.
+    fn stale(&self, old: &Manifest) -> io::Result<BTreeSet<Utf8PathBuf>> {
+        let mut stale = BTreeSet::new();
+        for path in old
+            .written
+            .keys()
+            .filter(|path| !self.entries.contains_key(*path) && self.obstacle_above(path).is_none())
+        {
+            if Entry::digest_at(&self.dir().join(path))?.is_some_and(|digest| old.owns(path, &digest)) {
+                stale.insert(path.clone());
+            }
+        }
+        Ok(stale)
+    }
+
+    /// A file or link where a directory above `path` should be. Writing through a link would leave the tree.
+    fn obstacle_above<'a>(&self, path: &'a Utf8Path) -> Option<&'a Utf8Path> {
+        path.ancestors()
+            .skip(1)
+            .filter(|dir| {
+                *dir != "" && self.dir().join(dir).symlink_metadata().is_ok_and(|metadata| !metadata.is_dir())
+            })
+            .last()
+    }
+
+    fn changed(
+        &self,
+        old: &Manifest,
+        new: &Manifest,
+        stale: &BTreeSet<Utf8PathBuf>,
+    ) -> Result<Vec<(&Utf8Path, &Entry)>> {
+        let in_the_way = |path: &Utf8Path| {
+            let what = if old.written.contains_key(path) {
+                "has been changed since rocwrap wrote it"
+            } else {
+                "was not written by rocwrap"
+            };
+            Error::new(format!("{} {what}, and would be overwritten", self.dir().join(path)))
+                .remedy("move it away, or choose another directory; nothing was changed")
+        };
+        let mut changed = Vec::new();
+        for (path, entry) in &self.entries {
+            assert!(
+                path.ancestors().skip(1).all(|dir| !self.entries.contains_key(dir)),
+                "{path} lies below another entry"
+            );
+            let on_disk = self.dir().join(path);
+            match self.obstacle_above(path) {
+                Some(obstacle) if !stale.contains(obstacle) => return Err(in_the_way(obstacle)),
+                Some(_) => {}
+                None => match Entry::digest_at(&on_disk)
+                    .map_err(|error| Error::io("read", &on_disk, error))?
+                {
+                    Some(digest) if old.written.contains_key(path) && new.owns(path, &digest) => continue,
+                    Some(digest) if !old.owns(path, &digest) => return Err(in_the_way(path)),
+                    None if on_disk.is_dir() && !self.empties(path, stale) => return Err(in_the_way(path)),
+                    _ => {}
+                },
+            }
+            changed.push((path.as_path(), entry));
+        }
+        Ok(changed)
+    }
+
+    /// Whether a directory goes away with the stale files.
+    fn empties(&self, dir: &Utf8Path, stale: &BTreeSet<Utf8PathBuf>) -> bool {
+        let mut children = self.dir().join(dir).read_dir_utf8().into_iter().flatten().flatten().peekable();
+        children.peek().is_some()
+            && children.all(|child| {
+                let path = dir.join(child.file_name());
+                stale.contains(&path)
+                    || child.file_type().is_ok_and(|kind| kind.is_dir()) && self.empties(&path, stale)
+            })
+    }
+}

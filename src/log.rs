@@ -1,0 +1,29 @@
+//! `ROCWRAP_LOG`. Off by default, since configure checks read stderr.
+
+use std::{fs::File, io, sync::Arc};
+
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::fmt::writer::BoxMakeWriter;
+
+use crate::error::{Error, Result};
+
+/// `setting` is a level, for stderr, or the path of a file that takes everything.
+pub fn start(setting: &str) -> Result<()> {
+    let (level, writer) = if setting.contains('/') {
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(setting)
+            .map_err(|error| Error::io("open the log", setting, error))?;
+        (LevelFilter::TRACE, BoxMakeWriter::new(Arc::new(file)))
+    } else {
+        let level = if setting == "1" { Ok(LevelFilter::DEBUG) } else { setting.parse() };
+        let unknown = |_| {
+            Error::new(format!("`{setting}` is not a log level"))
+                .remedy("set ROCWRAP_LOG to off, info, debug, trace, or a path with a slash")
+        };
+        (level.map_err(unknown)?, BoxMakeWriter::new(io::stderr))
+    };
+    tracing_subscriber::fmt().with_max_level(level).with_writer(writer).init();
+    Ok(())
+}

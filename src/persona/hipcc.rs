@@ -1,0 +1,174 @@
+//! hipcc: clang++ that takes C++ files for HIP, optimises by default and links the runtime.
+
+use std::{
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::Path,
+};
+
+use super::{Answer, hipconfig};
+use crate::{
+    args::{self, response},
+    context::Context,
+    error::{Error, Result},
+    host::Host,
+    invocation::{Invocation, Language, Mode},
+    rewrite::{self, Draft, Driver},
+    text,
+};
+
+pub const COMPILE_DEFAULTS: &str = " -O3";
+pub const LINK_DEFAULTS: &str = "--driver-mode=g++ -O3 --hip-link";
+
+pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
+    let host = &context.host;
+    rewrite::check_platform(host)?;
+    if draft.args.is_empty() {
+        return Ok(String::from("hipcc: no arguments, so nothing to do\n").into());
+    }
+    draft.rule = "hipcc";
+    let verbosity = args::last_value(&draft.args, &["--hipcc-verbose"]).or(host.var("HIPCC_VERBOSE"));
+    let verbosity: u32 = verbosity.and_then(|number| number.to_str()?.trim().parse().ok()).unwrap_or(0);
+    let mut stdout = Vec::new();
+    if verbosity & 4 != 0 {
+        stdout.extend(line("hipcc-args: ", text::shell_line(args::print(draft.args.clone()))));
+    }
+    append_from_variables(&mut draft, host)?;
+    let toolchain = context.toolchain_for(&draft.args)?;
+    if verbosity & 2 != 0 {
+        stdout.splice(
+            ..0,
+            hipconfig::paths(context)?
+                .into_iter()
+                .flat_map(|(name, value)| format!("{name}={value}\n").into_bytes()),
+        );
+    }
+    if draft.has(&["--short-version"]) {
+        stdout.extend(line("", hipconfig::version(toolchain.hip()?).into()));
+        return Ok(Answer { stdout, plan: None });
+    }
+    if draft.has(&["--cxxflags", "--ldflags"]) {
+        let asked = [("--cxxflags", COMPILE_DEFAULTS), ("--ldflags", LINK_DEFAULTS)]
+            .into_iter()
+            .filter(|(flag, _)| draft.has(&[flag]));
+        stdout.extend(asked.flat_map(|(_, defaults)| defaults.bytes()));
+        return Ok(Answer { stdout, plan: None });
+    }
+    if draft.has(&["--version"]) {
+        stdout.extend(line("HIP version: ", hipconfig::version(toolchain.hip()?).into()));
+    }
+    if !draft.args.last().is_some_and(args::Arg::lacks_value) {
+        let forces_inlining =
+            args::switch(&draft.args, &["--hipcc-no-func-supp"], &["--hipcc-func-supp"]) == Some(true);
+        translate_own_flags(&mut draft);
+        classify_sources(&mut draft, host);
+        add_defaults(&mut draft, context, forces_inlining)?;
+    }
+    let plan = rewrite::for_clang(context, draft, Driver::Hip)?;
+    if verbosity & 1 != 0 {
+        stdout.extend(line("hipcc-cmd: ", plan.shell_line()));
+    }
+    Ok(Answer { stdout, plan: Some(plan) })
+}
+
+fn line(label: &str, text: Vec<u8>) -> Vec<u8> {
+    [label.as_bytes(), &text, b"\n"].concat()
+}
+
+fn append_from_variables(draft: &mut Draft, host: &Host) -> Result<()> {
+    let invocation = Invocation::of(&draft.args);
+    let links = invocation.mode == Mode::Link && !draft.has(&["--genco"]);
+    for (name, applies) in
+        [("HIPCC_COMPILE_FLAGS_APPEND", invocation.has_sources()), ("HIPCC_LINK_FLAGS_APPEND", links)]
+    {
+        if let Some(flags) = host.var(name).filter(|_| applies) {
+            let words = shlex::bytes::split(flags.as_bytes())
+                .ok_or_else(|| Error::new(format!("{name} has a quote that is not closed")))?;
+            draft.append_again(
+                name,
+                response::expand(words.into_iter().map(OsString::from_vec).collect(), &host.cwd)?,
+            );
+        }
+    }
+    Ok(())
+}
+
+fn translate_own_flags(draft: &mut Draft) {
+    draft.replace("clang's name for it", |arg| {
+        let version = arg
+            .value_of(&["--amdhsa-code-object-version"])
+            .map(|version| args::joined("-mcode-object-version=", version));
+        let genco = arg.is("--genco").then(|| "--cuda-device-only".into());
+        // Clang would read it as `-u se_fast_math`.
+        let fast_math = arg.is_any(&["-use_fast_math", "--use_fast_math"]).then(|| "-DHIP_FAST_MATH".into());
+        version.or(genco).or(fast_math).map(|flag| vec![flag])
+    });
+    draft.remove("it is for hipcc itself", |arg| {
+        arg.matches_any(&["--hipcc*", "-use-staticlib", "-use-sharedlib"])
+    });
+}
+
+fn classify_sources(draft: &mut Draft, host: &Host) {
+    let cxx_is_hip = host.var("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
+    // OpenMP's targets keep the C++ files after them from being HIP.
+    let openmp_at =
+        draft.args.iter().position(|arg| arg.starts_with("-fopenmp-targets=")).unwrap_or(draft.args.len());
+    let after_openmp: std::collections::HashSet<_> =
+        draft.args[openmp_at..].iter().filter_map(|arg| arg.input().map(OsString::from)).collect();
+    draft.set_languages("hipcc goes by the suffix", |arg, stated| {
+        match Path::new(arg.word()).extension()?.as_bytes() {
+            _ if stated.is_some() => None,
+            b"c" => Some("c"),
+            b"cpp" | b"cxx" | b"cc" | b"C" if cxx_is_hip && !after_openmp.contains(arg.word()) => Some("hip"),
+            b"cu" | b"cuh" if cxx_is_hip => Some("hip"),
+            b"hip" => Some("hip"),
+            _ => None,
+        }
+    });
+}
+
+fn add_defaults(draft: &mut Draft, context: &Context, forces_inlining: bool) -> Result<()> {
+    let host = &context.host;
+    let invocation = Invocation::of(&draft.args);
+    let is_hip = invocation.compiles(Language::Hip);
+    let level = draft.args.iter().rev().find(|arg| arg.starts_with("-O")).map(|arg| arg.is("-O0"));
+    if invocation.mode == Mode::Link {
+        draft.prepend("hipcc always links the HIP runtime", ["--hip-link"]);
+        draft.append("HIP_LIB_PATH", host.var("HIP_LIB_PATH").map(|dir| args::joined("-L", dir)));
+    }
+    if level.is_none()
+        && (invocation.mode == Mode::Link
+            || is_hip
+            || invocation.compiles(Language::C)
+            || invocation.compiles(Language::Cxx))
+    {
+        draft.prepend("hipcc's default", ["-O3"]);
+    }
+    if !is_hip {
+        return Ok(());
+    }
+    if draft.has(&["-M", "-MM"]) && !invocation.device_only {
+        draft.prepend("one list of dependencies, not one for each target", ["--cuda-host-only"]);
+    }
+    if forces_inlining && level != Some(true) {
+        draft.prepend(
+            "--hipcc-no-func-supp",
+            ["-mllvm", "-amdgpu-early-inline-all=true", "-mllvm", "-amdgpu-function-calls=false"],
+        );
+    }
+    if host.var("HIP_CLANG_HCC_COMPAT_MODE").is_some() {
+        draft.prepend("HIP_CLANG_HCC_COMPAT_MODE", ["-D__HIP_HCC_COMPAT_MODE__=1"]);
+        // Later clangs always allow it, and reject the flag.
+        if !context.toolchain()?.clang()?.at_least(16) {
+            draft.prepend("HIP_CLANG_HCC_COMPAT_MODE", ["-Xclang", "-fallow-half-arguments-and-returns"]);
+        }
+    }
+    if let Some(include) = host
+        .var("HSA_PATH")
+        .map(|root| Path::new(root).join("include"))
+        .filter(|include| include.join("hsa").exists())
+    {
+        draft.append("HSA_PATH", [args::joined("-idirafter", include)]);
+    }
+    Ok(())
+}

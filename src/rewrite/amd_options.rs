@@ -1,0 +1,12 @@
+//! Drops the option of AMD's clang that only affects speed, where clang is upstream's.
+
+use super::{Draft, Facts};
+use crate::error::Result;
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    draft.remove("only AMD's clang has it, and it changes no output", |arg| {
+        arg.matches_any(&["-parallel-jobs=*", "--parallel-jobs=*"])
+            && facts.clang.tool("amdclang++").is_none()
+    });
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! Keeps libstdc++'s assertions out of GPU code, which before clang 21 cannot report a failed one.
+
+use super::{Draft, Facts, draft::for_side};
+use crate::{args::Arg, error::Result};
+
+const WHY: &str = "this clang cannot compile libstdc++'s assertions for the GPU";
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if !facts.is_hip() || facts.clang.at_least(21) {
+        return Ok(());
+    }
+    draft.replace(WHY, |arg| match arg.value_of(&["-Wp,"]).and_then(|list| list.to_str()) {
+        // Fedora joins several macros in one flag; the others stay on both sides.
+        Some(list) => {
+            let (ours, others): (Vec<_>, Vec<_>) =
+                list.split(',').partition(|word| word.strip_prefix("-D").is_some_and(turns_on));
+            let shared = (!others.is_empty()).then(|| format!("-Wp,{}", others.join(",")).into());
+            (!ours.is_empty()).then(|| {
+                shared
+                    .into_iter()
+                    .chain(["-Xarch_host".into(), format!("-Wp,{}", ours.join(",")).into()])
+                    .collect()
+            })
+        }
+        None => defines(arg).then(|| for_side("host", arg)),
+    });
+    // From GCC 15 they are on in every unoptimised build.
+    if facts.toolchain.gcc.as_ref().is_some_and(|gcc| gcc.major() >= 15) && !facts.invocation.host_only {
+        draft.prepend_optional(WHY, ["-Xarch_device", "-D_GLIBCXX_NO_ASSERTIONS"]);
+    }
+    Ok(())
+}
+
+fn defines(arg: &Arg) -> bool {
+    arg.value_of(&["-D", "--define-macro"]).and_then(|definition| definition.to_str()).is_some_and(turns_on)
+}
+
+fn turns_on(definition: &str) -> bool {
+    definition.split('=').next() == Some("_GLIBCXX_ASSERTIONS")
+}

@@ -1,0 +1,28 @@
+//! Holds the code object version to one that clang, the bitcode and the runtime all support.
+
+use super::{Draft, Facts};
+use crate::error::Result;
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let builds_gpu_code = draft.has_match(&["--offload-arch=*"])
+        && (facts.is_hip() || facts.is_link() && draft.has(&["-fgpu-rdc"]));
+    if !builds_gpu_code || draft.has_match(&["-mcode-object-version=*"]) {
+        return Ok(());
+    }
+    let highest = facts.toolchain.max_code_object_version();
+    // AMD's clangs raise their default a release or two before upstream does.
+    let highest_default = 4 + u32::from(facts.clang.at_least(16)) + u32::from(facts.clang.at_least(19));
+    let has_generic = draft
+        .args
+        .iter()
+        .any(|arg| arg.starts_with("--offload-arch=") && arg.word().to_string_lossy().contains("-generic"));
+    let why = if highest < highest_default {
+        "the bitcode or the runtime is too old for clang's default"
+    } else if has_generic && !facts.clang.at_least(21) {
+        "generic targets need it"
+    } else {
+        return Ok(());
+    };
+    draft.prepend_optional(why, [format!("-mcode-object-version={highest}")]);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! Drops `-isystem` for a directory that the compiler searches anyway. It would put the C library's
+//! headers before the C++ library's, whose `#include_next` then finds nothing.
+
+use std::{
+    env::{self, consts::ARCH},
+    ffi::{OsStr, OsString},
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::Path,
+};
+
+use super::{Draft, Facts};
+use crate::{
+    args::{self, Arg},
+    error::Result,
+    host::file_id,
+};
+
+const WHY: &str = "it is a default directory, and naming it breaks #include_next";
+const FLAGS: &[&str] = &["-isystem", "-cxx-isystem"];
+/// Each hands the next word to the compiler proper.
+const CARRIERS: &[&str] = &["-Xclang", "-Xpreprocessor", "-Xarch_host", "-Xarch_device"];
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if !facts.invocation.has_sources() || facts.is_cross || draft.has(&["-nostdinc", "-nostdlibinc"]) {
+        return Ok(());
+    }
+    // A leading = stands for the sysroot, which is empty here.
+    let is_default = |dir: &OsStr| {
+        is_default(
+            facts,
+            Path::new(OsStr::from_bytes(dir.as_bytes().strip_prefix(b"=").unwrap_or(dir.as_bytes()))),
+        )
+    };
+    let names_default = |arg: &Arg| arg.value_of(FLAGS).is_some_and(is_default);
+
+    let mut doomed = vec![false; draft.args.len()];
+    for (index, arg) in draft.args.iter().enumerate() {
+        let carried = draft.args[index..]
+            .iter()
+            .take(2)
+            .map_while(|arg| arg.is_any(CARRIERS).then(|| arg.words().nth(1)).flatten());
+        match args::parse(carried).first() {
+            Some(inner) if names_default(inner) => doomed[index..index + inner.words().count()].fill(true),
+            _ => doomed[index] |= names_default(arg),
+        }
+    }
+    let mut doomed = doomed.into_iter();
+    draft.remove(WHY, |_| doomed.next() == Some(true));
+
+    draft.replace(WHY, |arg| {
+        let mut inner = args::parse(
+            arg.value_of(&["-Wp,"])?.as_bytes().split(|&byte| byte == b',').map(OsStr::from_bytes),
+        );
+        inner.extract_if(.., |arg| names_default(arg)).last()?;
+        let rest = args::print(inner).join(OsStr::new(","));
+        Some((!rest.is_empty()).then(|| args::joined("-Wp,", rest)).into_iter().collect())
+    });
+
+    if let Some(list) = facts.context.host.var("CPLUS_INCLUDE_PATH")
+        && env::split_paths(list).any(|dir| is_default(dir.as_os_str()))
+    {
+        let kept: Vec<_> = list
+            .as_bytes()
+            .split(|&byte| byte == b':')
+            .filter(|dir| !is_default(OsStr::from_bytes(dir)))
+            .collect();
+        draft.set_env(
+            WHY,
+            "CPLUS_INCLUDE_PATH",
+            (!kept.is_empty()).then(|| OsString::from_vec(kept.join(&b':'))),
+        );
+    }
+    Ok(())
+}
+
+pub fn is_default(facts: &Facts, dir: &Path) -> bool {
+    let host = &facts.context.host;
+    let Some(id) = file_id(host.cwd.join(dir)).filter(|_| !dir.as_os_str().is_empty()) else { return false };
+    let system = ["/usr/include", "/usr/local/include", &format!("/usr/include/{ARCH}-linux-gnu")]
+        .map(|dir| host.system_path(dir));
+    // In a Gentoo prefix, ROCm shares the C library's directory.
+    let rocm =
+        facts.toolchain.hip.iter().map(|hip| hip.include_dir()).filter(|dir| dir.join("stdlib.h").exists());
+    let clang = facts.clang.resource_dir.iter().map(|dir| dir.join("include"));
+    let gcc = facts.toolchain.gcc.iter().map(|gcc| gcc.headers.clone());
+    system.into_iter().chain(rocm).chain(clang).chain(gcc).any(|default| file_id(default) == Some(id))
+}

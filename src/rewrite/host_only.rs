@@ -1,0 +1,15 @@
+//! Keeps host-only flags out of the GPU pass. The host keeps them, and with them its hardening.
+
+use super::{Draft, Facts, draft::for_side};
+use crate::error::Result;
+
+static HOST_ONLY: &[&str] = table!("flags.host_only");
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if facts.is_hip() {
+        draft.replace("it applies to the host's processor only", |arg| {
+            arg.matches_any(HOST_ONLY).then(|| for_side("host", arg))
+        });
+    }
+    Ok(())
+}

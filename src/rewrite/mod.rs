@@ -1,0 +1,163 @@
+//! Turns a command into a plan, one small rule at a time. Rules read files but change nothing.
+
+mod amd_options;
+mod assertions;
+mod binary_inputs;
+mod code_object;
+mod configured_flags;
+mod cuid;
+mod default_includes;
+mod device_link;
+mod draft;
+mod gcc_flags;
+mod host_gcc;
+mod host_only;
+mod link_inputs;
+mod lto;
+mod pie;
+mod pin_digest;
+mod probe;
+mod rocm_paths;
+mod runtime;
+mod target_flags;
+mod targets;
+
+use std::{env::consts::ARCH, os::unix::ffi::OsStrExt};
+
+pub use draft::Draft;
+use link_inputs::LinkInputs;
+
+use crate::{
+    args,
+    context::Context,
+    discover::{Clang, Toolchain},
+    error::{Error, Result},
+    host::Host,
+    invocation::{Invocation, Language, Mode},
+    plan::Plan,
+};
+
+/// Which kind of clang the caller takes rocwrap for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    C,
+    Cxx,
+    /// `rocwrap` or `hipcc`: clang++, in a build whose other compiler may be GCC.
+    Hip,
+}
+
+/// What the rules know about a command. It is gathered before any of them runs.
+pub struct Facts<'a> {
+    pub context: &'a Context,
+    pub toolchain: &'a Toolchain,
+    pub clang: &'a Clang,
+    pub driver: Driver,
+    pub invocation: Invocation,
+    link: LinkInputs,
+    /// The command builds for another machine or sysroot, to which the host's paths do not apply.
+    is_cross: bool,
+}
+
+type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
+
+const FOR_CLANG: &[Rule] = &[
+    ("pin-digest", pin_digest::apply),
+    ("binary-inputs", binary_inputs::apply),
+    ("gcc-flags", gcc_flags::apply),
+    ("amd-options", amd_options::apply),
+    ("default-includes", default_includes::apply),
+    ("host-only", host_only::apply),
+    ("assertions", assertions::apply),
+    ("lto", lto::apply),
+    ("configured-flags", configured_flags::apply),
+    ("device-link", device_link::apply),
+    ("targets", targets::apply),
+    ("code-object", code_object::apply),
+    ("rocm-paths", rocm_paths::apply),
+    ("host-gcc", host_gcc::apply),
+    ("pie", pie::apply),
+    ("runtime", runtime::apply),
+    ("cuid", cuid::apply),
+];
+
+/// The rules whose additions GCC understands too.
+const FOR_HOST: &[Rule] = &[
+    ("pin-digest", pin_digest::apply),
+    ("default-includes", default_includes::apply),
+    ("configured-flags", configured_flags::apply),
+];
+
+/// The plan that runs the chosen clang.
+pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
+    let clang = context.toolchain_for(&draft.args)?.clang()?;
+    let is_internal = draft.args.first().is_some_and(|arg| arg.starts_with("-cc1"));
+    // Clang reports a missing value itself, and would take anything appended for that value.
+    if !is_internal && !draft.args.last().is_some_and(args::Arg::lacks_value) {
+        apply(FOR_CLANG, context, &mut draft, driver)?;
+    }
+    Ok(draft.finish(if driver == Driver::C { clang.c_driver() } else { clang.path.clone() }))
+}
+
+/// The plan that runs the host compiler.
+pub fn for_host(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
+    let compiler = context.toolchain_for(&draft.args)?.host_compiler()?;
+    apply(FOR_HOST, context, &mut draft, driver)?;
+    Ok(draft.finish(if driver == Driver::C { compiler.c } else { compiler.cxx }))
+}
+
+fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -> Result<()> {
+    let toolchain = context.toolchain()?;
+    let invocation = Invocation::of(&draft.args);
+    let triple = args::last_value(&draft.args, &["--target", "-target"]);
+    let sysroot =
+        args::last_value(&draft.args, &["--sysroot"]).filter(|root| !root.is_empty() && *root != "/");
+    let facts = Facts {
+        context,
+        toolchain,
+        clang: toolchain.clang()?,
+        driver,
+        link: LinkInputs::default(),
+        is_cross: sysroot.is_some()
+            || triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),
+        invocation,
+    };
+    if facts.is_hip() {
+        check_platform(&context.host)?;
+    }
+    for (name, rule) in rules {
+        draft.rule = name;
+        rule(&facts, draft)?;
+    }
+    Ok(())
+}
+
+/// Refuses to stand in for HIP on NVIDIA's or another vendor's GPUs.
+pub fn check_platform(host: &Host) -> Result<()> {
+    for (name, ours) in [
+        ("HIP_PLATFORM", ["amd", "hcc"]),
+        ("HIP_COMPILER", ["clang", "hcc"]),
+        ("HIP_RUNTIME", ["rocclr", "hcc"]),
+    ] {
+        if let Some(value) =
+            host.var(name).filter(|value| !ours.iter().any(|known| value.eq_ignore_ascii_case(known)))
+        {
+            return Err(Error::new(format!(
+                "{name} is {}, and rocwrap builds only for AMD GPUs",
+                value.display()
+            ))
+            .remedy(format!("unset {name}, or use that platform's own hipcc")));
+        }
+    }
+    Ok(())
+}
+
+impl Facts<'_> {
+    /// Whether a HIP source is compiled.
+    pub fn is_hip(&self) -> bool {
+        self.invocation.compiles(Language::Hip)
+    }
+
+    fn is_link(&self) -> bool {
+        self.invocation.mode == Mode::Link
+    }
+}

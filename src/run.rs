@@ -1,0 +1,84 @@
+//! Runs a plan.
+
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, Write},
+    os::{
+        fd::IntoRawFd,
+        unix::process::{CommandExt, ExitStatusExt},
+    },
+    process::{Command, ExitCode, ExitStatus},
+};
+
+use nix::sys::{
+    memfd::{MFdFlags, memfd_create},
+    signal::{self, SigHandler, Signal},
+};
+
+use crate::{
+    args::response,
+    error::{Error, Result},
+    plan::Plan,
+};
+
+/// Linux always takes this much for a command, and no more than this for one word.
+const MAX_COMMAND_BYTES: usize = 100 << 10;
+
+/// Becomes the compiler, so that its status and signals are the caller's to see. Returns only if it cannot.
+pub fn exec(plan: &Plan) -> Error {
+    match command(plan) {
+        Ok(mut command) => Error::io("run", &plan.program, command.exec()),
+        Err(error) => error,
+    }
+}
+
+pub fn command(plan: &Plan) -> Result<Command> {
+    let mut command = plan.command_for(&plan.program);
+    command.args(shortened(&plan.args).map_err(|error| Error::io("write", "a response file", error))?);
+    if let Some(path) = &plan.stdout {
+        command.stdout(File::create(path).map_err(|error| Error::io("create", path, error))?);
+    }
+    Ok(command)
+}
+
+/// Moves a long command into response files. They live in memory, so none is left behind after exec.
+pub fn shortened(words: &[OsString]) -> io::Result<Vec<OsString>> {
+    let size = |words: &[OsString]| words.iter().map(|word| word.len() + 9).sum::<usize>();
+    if size(words) <= MAX_COMMAND_BYTES {
+        return Ok(words.to_vec());
+    }
+    let mut short = Vec::new();
+    // Clang loses an empty word in a response file, so those stay on the command line.
+    for run in words.chunk_by(|one, next| one.is_empty() == next.is_empty()) {
+        if run[0].is_empty() || size(run) < 4096 {
+            short.extend_from_slice(run);
+        } else {
+            let mut file = File::from(memfd_create("rocwrap-arguments", MFdFlags::empty())?);
+            file.write_all(&response::quote(run))?;
+            short.push(format!("@/proc/self/fd/{}", file.into_raw_fd()).into());
+        }
+    }
+    Ok(short)
+}
+
+/// Ends as a child did: with its code, or by its signal.
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    if let Some(Ok(signal)) = status.signal().map(Signal::try_from) {
+        // SAFETY: the default action installs no handler.
+        _ = unsafe { signal::signal(signal, SigHandler::SigDfl) };
+        _ = signal::raise(signal);
+    }
+    ExitCode::from(status.code().unwrap_or(1) as u8)
+}
+
+/// Writes to stdout. A reader that has seen enough and gone is no error.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write to", "standard output", error))
+        }
+        _ => Ok(()),
+    }
+}

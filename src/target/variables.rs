@@ -1,0 +1,50 @@
+//! The rows of `toolchains/variables.toml`: target lists in other tools' variables.
+
+use super::{Item, Target, join, parse_items, processors};
+use crate::{
+    error::{Error, Result},
+    host::Host,
+    text,
+};
+
+pub struct Variable {
+    pub name: &'static str,
+    pub is_file: bool,
+    separator: &'static str,
+    bare: bool,
+}
+
+type Row = Variable;
+
+pub static VARIABLES: &[Variable] = table!("variables.variable");
+
+impl Variable {
+    const BLANK: Self = Self { name: "", is_file: false, separator: "", bare: false };
+
+    /// The list as this variable's tool wants it.
+    pub fn spell(&self, targets: &[Target]) -> String {
+        if self.bare { join(processors(targets), self.separator) } else { join(targets, self.separator) }
+    }
+
+    fn read(&self, host: &Host) -> Result<Vec<Item>> {
+        match host.text(self.name)? {
+            None => Ok(Vec::new()),
+            Some(path) if self.is_file => parse_items(
+                &text::read(host.cwd.join(path))?
+                    .ok_or_else(|| Error::new(format!("there is no file {path}")))?,
+            ),
+            Some(list) => parse_items(list),
+        }
+    }
+}
+
+/// The first list that is not empty, and its variable.
+pub fn first_set(host: &Host) -> Result<Option<(Vec<Item>, &'static str)>> {
+    for variable in VARIABLES {
+        let items = variable.read(host).map_err(|error| error.within(variable.name))?;
+        if !items.is_empty() {
+            return Ok(Some((items, variable.name)));
+        }
+    }
+    Ok(None)
+}
