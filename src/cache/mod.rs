@@ -1,15 +1,125 @@
 //! The per-target compile cache.
+//!
+//! A command that has run before is served whole. Any other is split into the jobs that clang would run
+//! (`jobs`), each is looked up or run (`build`, `pass`), and the object is put together from them.
 
+mod build;
+pub mod counter;
+mod depfile;
+mod diagnostics;
+mod evidence;
+mod jobs;
+mod key;
+mod pass;
+mod process;
+mod product;
+mod request;
+mod scan;
+mod session;
 mod settings;
+mod signals;
+mod splice;
+mod store;
+mod tools;
+mod workers;
 
-use std::process::ExitStatus;
+use std::{io, iter, mem, os::unix::process::ExitStatusExt, process::ExitStatus};
 
+use counter::Counter;
+use evidence::{Evidence, Observer};
+use product::Product;
+use request::Request;
 pub use settings::Settings;
+pub use store::{Folder, Usage, ledger};
+use store::{Place, Store};
+use tracing::debug;
+use workers::Workers;
 
-use crate::{host::Host, plan::Plan};
+use crate::{
+    args,
+    host::Host,
+    invocation::{Invocation, Language, Mode},
+    plan::Plan,
+};
+
+/// Past this many bytes read because of new time stamps, it pays to write the stamps down.
+const REFRESH_AFTER: u64 = 512 << 10;
+
+/// Why the cache did not deliver an object.
+enum Stop {
+    /// The compiler has to run the command itself.
+    Bypass(Counter),
+    /// The source has errors.
+    Failed {
+        status: ExitStatus,
+        stderr: Vec<u8>,
+    },
+    Interrupted,
+}
+
+impl From<Counter> for Stop {
+    fn from(reason: Counter) -> Self {
+        Self::Bypass(reason)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        debug!("cache: {error}");
+        Self::Bypass(counter::FILE_ERROR)
+    }
+}
 
 /// Serves the plan and returns the compiler's status, or returns `None` for the caller to run the
 /// plan, which may then name a launcher.
-pub fn compile(_plan: &mut Plan, _settings: &Settings, _host: &Host) -> Option<ExitStatus> {
-    None
+pub fn compile(plan: &mut Plan, settings: &Settings, host: &Host) -> Option<ExitStatus> {
+    let is_launched = add_launcher(plan, &settings.launcher);
+    let store = Store::open(settings)?;
+    let hold = signals::Hold::start();
+    let request = if is_launched { Err(counter::LAUNCHER) } else { Request::new(plan, host) };
+    let (counter, status) =
+        match request.map_err(Stop::from).and_then(|request| serve(&request, &store, settings)) {
+            Ok(counter) => (Some(counter), Some(ExitStatus::default())),
+            Err(Stop::Failed { status, .. }) => (Some(counter::COMMAND_FAILED), Some(status)),
+            Err(Stop::Bypass(reason)) => (Some(reason), None),
+            Err(Stop::Interrupted) => (None, None),
+        };
+    counter.into_iter().for_each(|counter| store.count(counter));
+    store.close();
+    drop(hold);
+    signals::received().map(|signal| ExitStatus::from_raw(signal as i32)).or(status)
+}
+
+fn serve(request: &Request, store: &Store, settings: &Settings) -> Result<Counter, Stop> {
+    let key = request.key();
+    let observer = Observer::starting_now(store);
+    if let Some(((mut evidence, product), object)) = store.get_from::<(Evidence, Product)>(Place::Local, &key)
+        && let Some(bytes_read) = evidence.confirm(&observer)
+    {
+        product.deliver(&object, request.host)?;
+        if bytes_read > REFRESH_AFTER.max(object.len() as u64 * 4) {
+            store.put_in(Place::Local, &key, &(evidence, product), &object);
+        }
+        return Ok(counter::COMMAND_HIT);
+    }
+    let built = build::build(request, store, &Workers::new(settings), &observer)?;
+    built.product.deliver(&built.object, request.host)?;
+    if let Some(evidence) = built.evidence {
+        store.put_in(Place::Local, &key, &(evidence, built.product), &built.object);
+    }
+    Ok(built.counter)
+}
+
+/// Puts the launcher in front of a compile of plain C or C++, and says whether it did.
+fn add_launcher(plan: &mut Plan, launcher: &[String]) -> bool {
+    let Some((program, options)) = launcher.split_first() else { return false };
+    let invocation = Invocation::of(&args::parse(&plan.args));
+    let is_plain = invocation.mode == Mode::Compile
+        && plan.stdout.is_none()
+        && invocation.inputs.iter().all(|input| matches!(input.language, Language::C | Language::Cxx));
+    if is_plain {
+        let compiler = mem::replace(&mut plan.program, program.into());
+        plan.args.splice(..0, options.iter().map(Into::into).chain(iter::once(compiler.into())));
+    }
+    is_plain
 }

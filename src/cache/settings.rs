@@ -18,3 +18,9 @@ pub struct Settings {
     /// In seconds.
     pub remote_timeout: Option<u64>,
 }
+
+impl Settings {
+    pub fn size_limit(&self) -> u64 {
+        self.max_size.unwrap_or(10 << 30)
+    }
+}

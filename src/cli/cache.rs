@@ -2,14 +2,127 @@
 
 use std::process::ExitCode;
 
+use bytesize::ByteSize;
+use camino::Utf8Path;
+use serde_json::json;
+
 use crate::{
+    cache::{Folder, Settings, counter, ledger},
+    config::Config,
     error::{Error, Result},
     host::Host,
+    inspect::columns,
+    run,
 };
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    #[command(subcommand)]
+    action: Action,
+}
 
-pub fn run(_options: Options, _host: Host) -> Result<ExitCode> {
-    Err(Error::new("`rocwrap cache` is not written yet"))
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show the size, the hits and misses, and why commands were not cached
+    Stats {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Set the counts to zero after printing them
+        #[arg(long)]
+        zero: bool,
+    },
+    /// Remove the entries used longest ago, down to the size limit
+    Trim {
+        /// A size such as 2GiB [default: cache.max_size]
+        #[arg(long, value_name = "SIZE")]
+        to: Option<ByteSize>,
+    },
+    /// Remove every entry and set the counts to zero
+    Clear,
+}
+
+const GROUPS: &[(&str, &str)] = &[
+    ("command", "HIP compiles"),
+    ("pass", "Passes for the host or one target"),
+    ("link", "Code objects"),
+    ("unstored", "Passes not stored"),
+    ("bypass", "Commands left to the compiler"),
+    ("store", "Storage"),
+    ("remote", "Remote store"),
+];
+
+pub fn run(options: Options, host: Host) -> Result<ExitCode> {
+    let settings = Config::load(&host)?.cache;
+    let dir = settings.dir.as_deref().ok_or_else(|| {
+        Error::new("the cache is off: it has no directory")
+            .remedy("set cache.dir in the config or ROCWRAP_CACHE_DIR, or run `rocwrap init`")
+    })?;
+    let folder = Folder::new(dir);
+    let change_counts = |change: &dyn Fn(&mut ledger::Counts)| match () {
+        _ if settings.read_only => Err(Error::new(format!("the cache in {dir} is read-only"))
+            .remedy("set ROCWRAP_CACHE_READ_ONLY=false for this command")),
+        _ if !dir.exists() => Ok(()),
+        _ => ledger::update(&folder, change).map_err(|error| Error::io("write to", dir, error)),
+    };
+    let zero_counts = || change_counts(&|counts| counts.retain(|name, _| name == ledger::BYTES));
+    let limit = match options.action {
+        Action::Stats { json, zero } => {
+            run::print(statistics(dir, &settings, json))?;
+            return if zero { zero_counts() } else { Ok(()) }.map(|()| ExitCode::SUCCESS);
+        }
+        Action::Trim { to } => {
+            change_counts(&|_| {}).map(|()| to.map_or(settings.size_limit(), |size| size.0))?
+        }
+        Action::Clear => zero_counts().map(|()| 0)?,
+    };
+    let (removed, left) = folder.shrink_to(limit);
+    change_counts(&|counts| _ = counts.insert(ledger::BYTES.to_owned(), left.bytes))?;
+    run::print(format!(
+        "removed {} entries ({}); {} left\n",
+        removed.entries,
+        ByteSize(removed.bytes),
+        ByteSize(left.bytes)
+    ))?;
+    if left.bytes > limit {
+        eprintln!("rocwrap: some entries in {dir} cannot be removed, or a build is adding more");
+    }
+    Ok(ExitCode::from(u8::from(left.bytes > limit)))
+}
+
+fn statistics(dir: &Utf8Path, settings: &Settings, as_json: bool) -> String {
+    let folder = Folder::new(dir);
+    let (usage, counts) = (folder.usage(), ledger::read(&folder));
+    let count = |counter: &counter::Counter| counts.get(counter.name).copied().unwrap_or(0);
+    if as_json {
+        let counts: serde_json::Map<_, _> =
+            counter::ALL.iter().map(|counter| (counter.name.to_owned(), count(counter).into())).collect();
+        let report = json!({
+            "dir": dir, "entries": usage.entries, "bytes": usage.bytes, "max_bytes": settings.size_limit(),
+            "read_only": settings.read_only, "counts": counts,
+        });
+        return format!("{report:#}\n");
+    }
+    let access = if settings.read_only { ", read-only" } else { "" };
+    let mut text = format!(
+        "{dir}: {} of {} in {} entries{access}\n",
+        ByteSize(usage.bytes),
+        ByteSize(settings.size_limit()),
+        usage.entries
+    );
+    for (group, title) in GROUPS {
+        let row = |counter: &counter::Counter| {
+            let event = counter
+                .name
+                .strip_prefix(group)?
+                .strip_prefix('.')
+                .filter(|_| count(counter) > 0 || *group == "command")?;
+            Some(vec![format!("{:>7}", count(counter)), event.to_owned(), counter.meaning.to_owned()])
+        };
+        let rows: Vec<_> = counter::ALL.iter().filter_map(row).collect();
+        if !rows.is_empty() {
+            text += &format!("\n{title}\n{}", columns::align(&rows));
+        }
+    }
+    text
 }

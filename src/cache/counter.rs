@@ -1,0 +1,58 @@
+//! Everything that `rocwrap cache stats` counts.
+
+/// The name, `group.event`, is what the statistics file and `--json` use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    pub name: &'static str,
+    pub meaning: &'static str,
+}
+
+macro_rules! counters {
+    ($($constant:ident $name:literal $meaning:literal)*) => {
+        $(pub const $constant: Counter = Counter { name: $name, meaning: $meaning };)*
+        pub const ALL: &[Counter] = &[$($constant),*];
+    };
+}
+
+counters! {
+    COMMAND_HIT "command.hit" "served whole, with no process started"
+    COMMAND_ASSEMBLED "command.assembled" "put together from cached passes"
+    COMMAND_PARTIAL "command.partial" "some passes compiled"
+    COMMAND_MISS "command.miss" "every pass compiled"
+    COMMAND_FAILED "command.failed" "the source has errors"
+
+    PASS_RECORDED "pass.recorded" "found by its recorded inputs"
+    PASS_PREPROCESSED "pass.preprocessed" "found by its preprocessed text"
+    PASS_IR "pass.ir" "found by the front end's IR"
+    PASS_COMPILED "pass.compiled" "compiled"
+
+    LINK_HIT "link.hit" "found"
+    LINK_RUN "link.run" "linked"
+
+    INPUT_CHANGED "unstored.input-changed" "an input changed during the compile, or cannot be read"
+    ASSEMBLER_INCLUDE "unstored.assembler-include" "the source has .incbin or .include"
+
+    NOT_A_COMPILE "bypass.not-a-compile" "a link, a query, or output other than an object"
+    NOT_HIP "bypass.not-hip" "C, C++ or another language"
+    LAUNCHER "bypass.launcher" "C or C++, given to cache.launcher"
+    SEVERAL_SOURCES "bypass.several-sources" "more than one input"
+    SPECIAL_FILE "bypass.special-file" "an input or output is a pipe or a device"
+    VERBOSE "bypass.verbose" "-v, -### or a variable that makes the compiler log"
+    SIDE_OUTPUT "bypass.side-output" "an option writes a further file or report"
+    PRECOMPILED "bypass.precompiled" "precompiled headers or modules"
+    HIDDEN_INPUT "bypass.hidden-input" "an option names a plugin or a file of unknown use"
+    UNSTABLE_CUID "bypass.unstable-cuid" "-fuse-cuid leaves the unit's ID to the compiler"
+    SCRIPT "bypass.script" "the compiler or one of its tools is a script"
+    UNKNOWN_JOBS "bypass.unknown-jobs" "the compiler would run steps that rocwrap does not know"
+    TOOL_FAILED "bypass.tool-failed" "the driver or a tool failed, and ran again to say why"
+    FILE_ERROR "bypass.file-error" "a temporary file or the output could not be written"
+
+    DAMAGED "store.damaged" "entries that were damaged or of another version"
+    WRITE_FAILED "store.write-failed" "entries that could not be written"
+    EVICTED "store.evicted" "entries removed to keep to the size limit"
+
+    DOWNLOADED "remote.downloaded" "entries fetched"
+    UPLOADED "remote.uploaded" "entries sent"
+    REMOTE_REFUSED "remote.refused" "requests answered with an error status"
+    REMOTE_UNREACHABLE "remote.unreachable" "requests that failed or timed out"
+}

@@ -1,0 +1,163 @@
+//! The state of the file system that a result depends on, in a form that can be checked with no process.
+
+mod observer;
+mod stamp;
+mod survey;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    ffi::OsString,
+    path::Path,
+};
+
+pub use observer::Observer;
+use serde::{Deserialize, Serialize};
+use stamp::Stamp;
+pub use survey::Survey;
+use tracing::debug;
+
+use super::{key::Digest, scan::Source};
+use crate::host::file_id;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    files: Vec<FileFact>,
+    absent: Vec<OsString>,
+    surveys: Vec<Survey>,
+    copies: Vec<Copies>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct FileFact {
+    path: OsString,
+    stamp: Option<Stamp>,
+    content: Digest,
+    /// Present if an edit to comments alone cannot change the result.
+    code: Option<Digest>,
+}
+
+/// Headers with the same code. `#pragma once` treats a link to a header differently from a copy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Copies {
+    paths: Vec<OsString>,
+    /// For each path, the first that leads to the same file.
+    first_alike: Vec<usize>,
+}
+
+/// A source file as it was when the compile began.
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub stamp: Stamp,
+    pub source: std::sync::Arc<Source>,
+}
+
+impl Evidence {
+    /// Adds a file's content, or its absence. Returns `None` if it has changed since the start.
+    pub fn add_path(&mut self, path: &Path, observer: &Observer) -> Option<()> {
+        if path.is_file() {
+            return self.add_file(path, observer).map(drop);
+        }
+        self.absent.push(path.into());
+        Some(())
+    }
+
+    /// Adds a file and returns its digest. Returns `None` if it has changed since the start.
+    pub fn add_file(&mut self, path: &Path, observer: &Observer) -> Option<Digest> {
+        let (stamp, content) = observer.digest(path)?;
+        self.files.push(FileFact {
+            path: path.into(),
+            stamp: Some(observer.trusted(stamp)?),
+            content,
+            code: None,
+        });
+        Some(content)
+    }
+
+    pub fn add_inputs(&mut self, inputs: &[Input], comments_matter: impl Fn(&Input) -> bool) {
+        let mut alike = BTreeMap::<_, Vec<OsString>>::new();
+        for input in inputs {
+            alike.entry(input.source.code).or_default().push(input.path.into());
+            self.files.push(FileFact {
+                path: input.path.into(),
+                stamp: Some(input.stamp),
+                content: input.source.content,
+                code: (!comments_matter(input)).then_some(input.source.code),
+            });
+        }
+        let groups = alike.into_values().filter(|paths| paths.len() > 1);
+        self.copies.extend(groups.map(|paths| Copies { first_alike: first_alike(&paths), paths }));
+    }
+
+    pub fn add_survey(&mut self, survey: Survey) {
+        if !self.surveys.contains(&survey) {
+            self.surveys.push(survey);
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        let known: HashSet<_> = self.files.iter().collect();
+        let files: Vec<_> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
+        self.files.extend(files);
+        self.absent.extend(other.absent);
+        self.absent.sort();
+        self.absent.dedup();
+        other.surveys.into_iter().for_each(|survey| self.add_survey(survey));
+        for copies in other.copies {
+            if !self.copies.contains(&copies) {
+                self.copies.push(copies);
+            }
+        }
+    }
+
+    /// Checks everything and brings the stamps up to date. If it all holds, returns how many bytes had
+    /// to be read to be sure.
+    pub fn confirm(&mut self, observer: &Observer) -> Option<u64> {
+        let mut read = None;
+        for file in &mut self.files {
+            if file.stamp.is_none() || file.stamp != Stamp::of(&file.path) {
+                let Some(size) = file.reread(observer) else {
+                    debug!("cache: {} has changed", file.path.display());
+                    return None;
+                };
+                *read.get_or_insert(0) += size;
+            }
+        }
+        let holds = self.absent.iter().all(|path| !Path::new(path).is_file())
+            && self.surveys.iter_mut().all(|survey| survey.holds(observer))
+            && (read.is_none()
+                || self.copies.iter().all(|copies| first_alike(&copies.paths) == copies.first_alike));
+        holds.then_some(read.unwrap_or(0))
+    }
+
+    /// Whether no file has been touched since it was added.
+    pub fn is_untouched(&self) -> bool {
+        self.files.iter().all(|file| file.stamp.is_some() && file.stamp == Stamp::of(&file.path))
+    }
+
+    /// For evidence from another machine, whose stamps mean nothing here.
+    pub fn forget_stamps(&mut self) {
+        self.files.iter_mut().for_each(|file| file.stamp = None);
+        self.surveys.iter_mut().for_each(Survey::forget_stamps);
+    }
+}
+
+impl FileFact {
+    /// Returns the size if the file is as good as the same.
+    fn reread(&mut self, observer: &Observer) -> Option<u64> {
+        let (mut stamp, content) = observer.digest(self.path.as_ref())?;
+        if content != self.content {
+            let code = self.code?;
+            let (later_stamp, source) =
+                observer.source(self.path.as_ref()).filter(|(_, now)| now.code == code)?;
+            (stamp, self.content) = (later_stamp, source.content);
+        }
+        self.stamp = observer.trusted(stamp);
+        Some(stamp.size)
+    }
+}
+
+fn first_alike(paths: &[OsString]) -> Vec<usize> {
+    let mut first = BTreeMap::new();
+    let inodes = paths.iter().map(file_id);
+    inodes.enumerate().map(|(index, inode)| *first.entry(inode).or_insert(index)).collect()
+}

@@ -1,0 +1,139 @@
+//! Proof that files are still absent, such as a header that would shadow one that was used.
+//!
+//! Asking after every name in every directory would take thousands of system calls. A directory whose
+//! stamp is the same has gained no entry, so it takes one for each directory.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use tracing::debug;
+
+use super::{Observer, stamp::Stamp};
+use crate::cache::key::{Digest, Key};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Survey {
+    /// The entries that matter, in lower case since a file system may ignore case. `None` is all.
+    names: Option<Vec<OsString>>,
+    dirs: Vec<Dir>,
+    /// Links that lead nowhere. Their targets can appear with no change to the directory.
+    dangling: Vec<OsString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Dir {
+    path: OsString,
+    stamp: Option<Stamp>,
+    /// `None` if there is no such directory.
+    entries: Option<Digest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    File,
+    Dir,
+    Dangling,
+}
+
+impl Survey {
+    /// Watches for any of `names`, which may have several components, under any of `roots`.
+    pub fn of_names(roots: &BTreeSet<&Path>, names: &BTreeSet<&Path>, observer: &Observer) -> Option<Self> {
+        let components: BTreeSet<_> =
+            names.iter().flat_map(|name| name.iter()).map(|part| part.to_ascii_lowercase()).collect();
+        // Sorted, so a parent comes before what is in it.
+        let subdirs: BTreeSet<_> = names.iter().flat_map(|name| name.ancestors().skip(1)).collect();
+        let mut dirs: BTreeSet<PathBuf> = roots.iter().map(|root| Path::new(".").join(root)).collect();
+        for root in roots {
+            let mut present = HashSet::from([Path::new("")]);
+            for subdir in subdirs.iter().filter(|subdir| !subdir.as_os_str().is_empty()) {
+                let path = || Path::new(".").join(root).join(subdir);
+                if subdir.parent().is_none_or(|parent| present.contains(parent)) && path().is_dir() {
+                    present.insert(subdir);
+                    dirs.insert(path());
+                }
+            }
+        }
+        Self::take(Some(components.into_iter().collect()), dirs, observer)
+    }
+
+    /// Watches for any entry coming or going.
+    pub fn of_all(dirs: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
+        Self::take(None, dirs, observer)
+    }
+
+    /// `None` if a directory cannot be listed, or has gained a file that matters since the start.
+    fn take(names: Option<Vec<OsString>>, paths: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
+        let mut survey = Self { names, dirs: Vec::new(), dangling: Vec::new() };
+        for path in paths {
+            let stamp = Stamp::of(&path).and_then(|stamp| observer.trusted(stamp));
+            let entries = list(&path, survey.names.as_deref()).ok()?;
+            let may_have_grown = stamp.is_none() || stamp != Stamp::of(&path);
+            for (name, kind) in entries.iter().flatten() {
+                if *kind == Kind::Dangling {
+                    survey.dangling.push(path.join(name).into());
+                } else if may_have_grown && *kind == Kind::File {
+                    observer.trusted(Stamp::new(&fs::symlink_metadata(path.join(name)).ok()?))?;
+                }
+            }
+            survey.dirs.push(Dir { path: path.into(), stamp, entries: entries.as_deref().map(digest) });
+        }
+        let present = survey.dirs.iter().filter(|dir| dir.entries.is_some());
+        observer.routes_are_unchanged(present.map(|dir| dir.path.as_ref())).then_some(survey)
+    }
+
+    pub fn holds(&mut self, observer: &Observer) -> bool {
+        let names = self.names.as_deref();
+        let dir_holds = |dir: &mut Dir| {
+            let stamp = Stamp::of(&dir.path);
+            if stamp.is_some() && stamp == dir.stamp || stamp.is_none() && dir.entries.is_none() {
+                return true;
+            }
+            dir.stamp = stamp.and_then(|stamp| observer.trusted(stamp));
+            let holds =
+                list(dir.path.as_ref(), names).is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
+            if !holds {
+                debug!("cache: a file has come or gone in {}", dir.path.display());
+            }
+            holds
+        };
+        self.dirs.iter_mut().all(dir_holds) && self.dangling.iter().all(|link| !Path::new(link).exists())
+    }
+
+    pub fn forget_stamps(&mut self) {
+        self.dirs.iter_mut().for_each(|dir| dir.stamp = None);
+    }
+}
+
+fn list(dir: &Path, names: Option<&[OsString]>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
+    let listing = match fs::read_dir(dir) {
+        Ok(listing) => listing,
+        // What cannot be reached at all hides its headers from the compiler too.
+        Err(_) if !dir.join(".").is_dir() => return Ok(None),
+        Err(error) => return Err(error),
+    };
+    let mut entries = Vec::new();
+    for entry in listing {
+        let entry = entry?;
+        let name = entry.file_name();
+        if names.is_none_or(|names| names.binary_search(&name.to_ascii_lowercase()).is_ok()) {
+            let own = entry.file_type()?;
+            let target =
+                if own.is_symlink() { fs::metadata(entry.path()).map(|to| to.file_type()) } else { Ok(own) };
+            entries.push((
+                name,
+                target.map_or(Kind::Dangling, |kind| if kind.is_dir() { Kind::Dir } else { Kind::File }),
+            ));
+        }
+    }
+    entries.sort();
+    Ok(Some(entries))
+}
+
+fn digest(entries: &[(OsString, Kind)]) -> Digest {
+    entries.iter().fold(Key::new("entries"), |key, (name, kind)| key.word(name).bytes([*kind as u8])).finish()
+}

@@ -1,0 +1,302 @@
+//! The compile of a source for the host or for one target, looked up in three tiers.
+
+mod history;
+mod inputs;
+mod ir;
+mod text;
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    path::PathBuf,
+    process::Command,
+};
+
+use history::{History, Record};
+use inputs::Inputs;
+
+use super::{
+    Stop,
+    counter::{self, Counter},
+    depfile, diagnostics,
+    evidence::Evidence,
+    jobs::{Job, PassOptions},
+    key::{Digest, Key},
+    process,
+    scan::contains,
+    session::{Outcome, Session},
+    store::Place,
+};
+
+/// Debug information holds a checksum of each file, and coverage maps the extent of comments.
+const DEBUG_OPTIONS: &[&str] = &["-debug-info-kind=", "-fcoverage-mapping"];
+/// These read comments, or change what a comment is.
+const COMMENT_OPTIONS: &[&str] = &[
+    "-Wdocumentation",
+    "-Werror=documentation",
+    "-Weverything",
+    "-std=c++98",
+    "-std=c++03",
+    "-std=gnu++98",
+    "-std=gnu++03",
+];
+
+#[derive(Default)]
+pub struct Finished {
+    pub stderr: Vec<u8>,
+    pub listed: Vec<OsString>,
+    /// `None` if the next build has to look at this pass again.
+    pub evidence: Option<Evidence>,
+    pub was_compiled: bool,
+}
+
+struct Pass<'a> {
+    job: &'a Job,
+    options: &'a PassOptions,
+    session: &'a Session<'a>,
+    /// Covers everything but the source and its headers.
+    key: Key,
+    /// The device bitcode and other files that `key` covers.
+    data: Evidence,
+    /// The output is bitcode that the user gets, with the source offsets of its inline assembly.
+    keeps_offsets: bool,
+    /// Any byte of a source may show in the output or the diagnostics.
+    exact: bool,
+}
+
+struct Preprocessed {
+    inputs: Vec<OsString>,
+    /// `None` if there were diagnostics, or an input has changed.
+    key: Option<Digest>,
+}
+
+/// An output that is in place, and how it was come by.
+struct Made {
+    tier: Counter,
+    stderr: Vec<u8>,
+    inputs: Vec<OsString>,
+    ir_key: Option<Digest>,
+}
+
+pub fn run(job: &Job, options: &PassOptions, session: &Session) -> Result<Finished, Stop> {
+    let pass = Pass::new(job, options, session)?;
+    let store = session.store;
+    let history_key = pass.key.clone().bytes([options.lists_user_headers_only.into()]).finish();
+    let mut local = History::load(store, Place::Local, history_key);
+    if let Some((index, bytes_read)) = pass.find(&mut local) {
+        let record = local.records.remove(index);
+        if bytes_read > super::REFRESH_AFTER {
+            local.add(record.clone(), store);
+        }
+        return Ok(pass.recorded(record));
+    }
+    let mut remote = History::load(store, Place::Remote, history_key);
+    if let Some((index, _)) = pass.find(&mut remote) {
+        let record = remote.records.remove(index);
+        local.add(record.clone(), store);
+        return Ok(pass.recorded(record));
+    }
+    // A first compile has nothing to compare its text with, and an exact one has just compared its bytes.
+    let may_match =
+        local.records.iter().chain(&remote.records).any(|record| !pass.exact || record.evidence.is_none());
+    let is_first = local.records.is_empty() && remote.records.is_empty();
+    let preprocessed = if may_match || !is_first && pass.can_dump_ir() { pass.preprocess()? } else { None };
+    let found =
+        preprocessed.as_ref().and_then(|text| Some((session.look_up(job, &text.key?)?, text.inputs.clone())));
+    let made = match found {
+        Some((outcome, inputs)) => {
+            Made { tier: counter::PASS_PREPROCESSED, stderr: outcome.stderr, inputs, ir_key: None }
+        }
+        None => pass.compile(preprocessed.as_ref().map(|text| text.inputs.clone()))?,
+    };
+    store.count(made.tier);
+    let listed = if options.lists_user_headers_only { pass.user_headers()? } else { made.inputs.clone() };
+    let record = pass.store(&made, preprocessed, &listed)?;
+    let evidence = record.and_then(|record| {
+        local.add(record.clone(), store);
+        remote.add(record.clone(), store);
+        pass.with_data(record.evidence)
+    });
+    Ok(Finished { stderr: made.stderr, listed, evidence, was_compiled: made.tier == counter::PASS_COMPILED })
+}
+
+impl<'a> Pass<'a> {
+    fn new(job: &'a Job, options: &'a PassOptions, session: &'a Session<'a>) -> Result<Self, Stop> {
+        let mut key = session.key(job, &options.args)?.word(&options.action);
+        if !options.has("-fdebug-compilation-dir=") || options.has("-fdiagnostics-absolute-paths") {
+            key = key.word(session.request.directory());
+        }
+        let mut data = Evidence::default();
+        for file in &options.data_files {
+            key = key.bytes(data.add_file(file, &session.observer).ok_or(counter::INPUT_CHANGED)?);
+        }
+        let keeps_offsets =
+            options.emits_bitcode() && !(session.links_targets && options.has("-fcuda-is-device"));
+        let exact = keeps_offsets || options.has_any(DEBUG_OPTIONS) || options.has_any(COMMENT_OPTIONS);
+        Ok(Self { job, options, session, key, data, keeps_offsets, exact })
+    }
+
+    /// Restores the output of the first record that holds. Returns its index and the bytes read to check it.
+    fn find(&self, history: &mut History) -> Option<(usize, u64)> {
+        history.records.iter_mut().enumerate().find_map(|(index, record)| {
+            // A copy, since a check that fails half-way leaves stamps of two different moments.
+            let mut evidence = record.evidence.clone()?;
+            let bytes_read = evidence.confirm(&self.session.observer)?;
+            self.session.restore(self.job, &record.outcome)?;
+            record.evidence = Some(evidence);
+            Some((index, bytes_read))
+        })
+    }
+
+    fn recorded(&self, record: Record) -> Finished {
+        self.session.store.count(counter::PASS_RECORDED);
+        let evidence = self.with_data(record.evidence);
+        Finished { stderr: record.outcome.stderr, listed: record.listed, evidence, was_compiled: false }
+    }
+
+    fn with_data(&self, evidence: Option<Evidence>) -> Option<Evidence> {
+        let mut evidence = evidence?;
+        evidence.merge(self.data.clone());
+        Some(evidence)
+    }
+
+    fn temporary(&self, suffix: &str) -> PathBuf {
+        let mut path = self.job.output.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+
+    /// The pass with another action. It lists the inputs, but for system headers, for `listed_inputs`.
+    fn command(&self, action: impl AsRef<OsStr>) -> Command {
+        let mut command = self.session.command(&self.job.program);
+        command.args(&self.options.args).args(&self.options.epoch).arg(action).arg("-fcolor-diagnostics");
+        command.args(["-MT", "inputs", "-dependency-file"]).arg(self.temporary(".d"));
+        command
+    }
+
+    fn listed_inputs(&self) -> Result<Vec<OsString>, Stop> {
+        Ok(depfile::parse(&fs::read(self.temporary(".d"))?))
+    }
+
+    /// For `-MMD`. Only clang knows which headers count as the system's.
+    fn user_headers(&self) -> Result<Vec<OsString>, Stop> {
+        process::run(&mut self.command("-Eonly"))?.diagnostics()?;
+        self.listed_inputs()
+    }
+
+    /// `None` after an error, which the compile will report.
+    fn preprocess(&self) -> Result<Option<Preprocessed>, Stop> {
+        let path = self.temporary(".i");
+        let output = process::run(self.command("-E").args(["-dD", "-sys-header-deps", "-o"]).arg(&path))?;
+        if !output.succeeded() {
+            return Ok(None);
+        }
+        let (paths, text) = (self.listed_inputs()?, fs::read(&path)?);
+        fs::remove_file(path)?;
+        let inputs =
+            Inputs::read(&paths, self.options, &self.session.observer).filter(|_| output.stderr.is_empty());
+        let key = inputs
+            .map(|inputs| inputs.add_to(self.key.clone().bytes(text::digest(&text)), self.exact).finish());
+        Ok(Some(Preprocessed { inputs: paths, key }))
+    }
+
+    /// With debug information, almost any edit changes the IR.
+    fn can_dump_ir(&self) -> bool {
+        self.session.clang_major >= ir::FIRST_CLANG && !self.options.has_any(DEBUG_OPTIONS)
+    }
+
+    /// Runs the compile, and ends it after the front end if the rest is in the cache. A compile lists its
+    /// inputs last, so that takes `known_inputs`.
+    fn compile(&self, known_inputs: Option<Vec<OsString>>) -> Result<Made, Stop> {
+        let mut dump = self
+            .can_dump_ir()
+            .then(|| ir::Dump::new(self.temporary(".ir"), self.key.clone(), self.keeps_offsets));
+        let mut command = self.command(&self.options.action);
+        command
+            .args(dump.iter().flat_map(ir::Dump::options))
+            .args(["-sys-header-deps", "-o"])
+            .arg(&self.job.output);
+        let mut found = None;
+        let output = process::watch(&mut command, |stderr| {
+            let key = dump.as_mut().filter(|_| known_inputs.is_some()).and_then(ir::Dump::poll);
+            found = key.and_then(|key| self.find_by_ir(&key, stderr));
+            found.is_some()
+        })?;
+        if let (Some((outcome, summary)), Some(inputs)) = (found, known_inputs) {
+            // If another process has just evicted the output, the compile starts again.
+            return match self.session.restore(self.job, &outcome) {
+                Some(()) => Ok(Made {
+                    tier: counter::PASS_IR,
+                    stderr: [output.stderr, summary].concat(),
+                    inputs,
+                    ir_key: None,
+                }),
+                None => self.compile(None),
+            };
+        }
+        let names_temporary =
+            memchr::memmem::find(&output.stderr, self.session.scratch().as_os_str().as_encoded_bytes())
+                .is_some();
+        let counts_errors = diagnostics::summary(&output.stderr).is_some_and(|line| contains(line, " error"));
+        if let Some(status) =
+            output.status.filter(|status| status.code() == Some(1) && counts_errors && !names_temporary)
+        {
+            return Err(Stop::Failed { status, stderr: output.stderr });
+        }
+        let stderr = output.diagnostics()?;
+        Ok(Made {
+            tier: counter::PASS_COMPILED,
+            stderr,
+            inputs: self.listed_inputs()?,
+            ir_key: dump.and_then(ir::Dump::finish),
+        })
+    }
+
+    /// Returns the outcome and the line that ends its diagnostics. The front end has just given its own
+    /// with their present places; any that the back end gave would be out of date.
+    fn find_by_ir(&self, key: &Digest, stderr: &[u8]) -> Option<(Outcome, Vec<u8>)> {
+        let (outcome, _): (Outcome, _) = self.session.store.get(key)?;
+        let summary = diagnostics::summary(&outcome.stderr).unwrap_or_default().to_vec();
+        let says_the_same = diagnostics::messages(stderr) == diagnostics::messages(&outcome.stderr)
+            && stderr.is_empty() == summary.is_empty()
+            && outcome.stderr.is_empty() == summary.is_empty()
+            && diagnostics::summary(stderr).is_none();
+        says_the_same.then_some((outcome, summary))
+    }
+
+    /// Files the output under each key that is sure to be right, and returns the record for the history.
+    fn store(
+        &self,
+        made: &Made,
+        before: Option<Preprocessed>,
+        listed: &[OsString],
+    ) -> Result<Option<Record>, Stop> {
+        let Session { store, observer, .. } = self.session;
+        let Some(inputs) =
+            Inputs::read(&made.inputs, self.options, observer).filter(|_| self.data.is_untouched())
+        else {
+            store.count(counter::INPUT_CHANGED);
+            return Ok(None);
+        };
+        if inputs.have_assembler_include() {
+            store.count(counter::ASSEMBLER_INCLUDE);
+            return Ok(None);
+        }
+        let Some(outcome) = self.session.save(self.job, &made.stderr) else { return Ok(None) };
+        let evidence = inputs.evidence(self.exact, &made.stderr, observer);
+        // Diagnostics quote source lines, comments and all, which the text does not cover.
+        let is_new_text = made.tier != counter::PASS_PREPROCESSED && (made.stderr.is_empty() || self.exact);
+        let key_of = |text: Option<Preprocessed>| text.filter(|text| text.inputs == made.inputs)?.key;
+        let text_key = match key_of(before) {
+            _ if !is_new_text => None,
+            before if evidence.is_some() => before,
+            None if inputs.read_the_clock() => None,
+            // The clock, or a file that nothing here watches, may have moved during the compile.
+            before => key_of(self.preprocess()?).filter(|after| before.is_none_or(|before| before == *after)),
+        };
+        for key in text_key.iter().chain(&made.ir_key) {
+            store.put(key, &outcome, &[]);
+        }
+        Ok(Some(Record { evidence, outcome, listed: listed.to_vec() }))
+    }
+}

@@ -1,0 +1,135 @@
+//! Finds the comments of a C++ source, or gives up where it might read the text differently from clang.
+
+use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
+
+/// Stands for a byte of a comment, so that every token keeps its column.
+pub const COMMENT: u8 = 1;
+/// Stands for a line break inside a comment, which does not end a directive.
+pub const COMMENT_BREAK: u8 = 2;
+
+/// How far back in a line to look for what a slash or a quote belongs to.
+const CONTEXT: usize = 512;
+
+pub struct Blanked {
+    pub code: Vec<u8>,
+    /// A raw string spans lines, so a line's white space or leading `#` may be data.
+    pub has_raw_lines: bool,
+}
+
+pub fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+pub fn contains(text: &[u8], part: &str) -> bool {
+    memmem::find(text, part.as_bytes()).is_some()
+}
+
+pub fn blank(text: &[u8]) -> Option<Blanked> {
+    if !is_plain(text) {
+        return None;
+    }
+    let mut blanked = Blanked { code: text.to_vec(), has_raw_lines: false };
+    let mut next = 0;
+    while let Some(offset) = memchr3(b'/', b'"', b'\'', &text[next..]) {
+        let at = next + offset;
+        let rest = &text[at..];
+        let window = &blanked.code[at.saturating_sub(CONTEXT)..at];
+        let before = &window[memrchr(b'\n', window).map_or(0, |end| end + 1)..];
+        let word = &before[before.iter().rposition(|byte| !is_word(*byte)).map_or(0, |end| end + 1)..];
+        let before_word = before[..before.len() - word.len()].last();
+        let length = match rest {
+            [b'/', b'/' | b'*', ..] | [b'"' | b'\'', ..] if is_free_text(before) => unread_line(rest)?,
+            [b'/', b'/', ..] => {
+                let comment = line(rest);
+                (!comment.trim_ascii_end().ends_with(b"\\")).then_some(())?;
+                erase(&mut blanked.code[at..at + comment.len()])
+            }
+            [b'/', b'*', body @ ..] => erase(&mut blanked.code[at..at + memmem::find(body, b"*/")? + 4]),
+            [b'/', ..] => 1,
+            [b'"', ..] if matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => {
+                (!matches!(before_word, Some(b'"' | b'\'' | b'.'))).then_some(())?;
+                let length = raw_string(rest)?;
+                blanked.has_raw_lines |= rest[..length].contains(&b'\n');
+                length
+            }
+            // In `1'000` the quote is a separator or opens a literal, according to -std.
+            [b'\'', ..] if word.first().is_some_and(u8::is_ascii_digit) || before_word == Some(&b'.') => {
+                unread_line(rest)?
+            }
+            _ => literal(rest).or_else(|| unread_line(rest))?,
+        };
+        next = at + length;
+    }
+    Some(blanked)
+}
+
+/// Whether the text is free of trigraphs, lone carriage returns, and line splices inside a token.
+fn is_plain(text: &[u8]) -> bool {
+    let is_harmless = |at: usize| {
+        let after = match &text[at + 1..] {
+            [b'\n', after @ ..] | [b'\r', b'\n', after @ ..] => after,
+            // Clang also splices at a backslash that only white space follows.
+            rest => {
+                let next = rest.iter().find(|byte| !matches!(byte, b' ' | b'\t' | 0x0b | 0x0c));
+                return !matches!(next, Some(b'\n' | b'\r'));
+            }
+        };
+        let previous = text[..at].last().copied().unwrap_or(b' ');
+        previous != b'\\'
+            && (b" \t\n,;(){}\"".contains(&previous) || after.first().is_none_or(u8::is_ascii_whitespace))
+    };
+    memchr3(0, COMMENT, COMMENT_BREAK, text).is_none()
+        && !["??/", "??'", "??="].iter().any(|trigraph| contains(text, trigraph))
+        && memchr_iter(b'\r', text).all(|at| text.get(at + 1) == Some(&b'\n'))
+        && memchr_iter(b'\\', text).all(is_harmless)
+}
+
+/// Whether what follows is a header's name or a message, in which clang may not look for comments.
+fn is_free_text(before: &[u8]) -> bool {
+    let has = |words: &[&str]| words.iter().any(|word| contains(before, word));
+    memrchr(b'<', before) > memrchr(b'>', before) && has(&["include", "import", "embed"])
+        || memchr(b'#', before).is_some() && has(&["error", "warning", "mark"])
+}
+
+fn line(text: &[u8]) -> &[u8] {
+    &text[..memchr(b'\n', text).unwrap_or(text.len())]
+}
+
+/// Passes over the rest of a line, provided that no way of reading it reaches into the next.
+fn unread_line(rest: &[u8]) -> Option<usize> {
+    let line = line(rest);
+    let may_go_on = contains(line, "/*") || contains(line, "R\"") || line.trim_ascii_end().ends_with(b"\\");
+    (!may_go_on).then_some(line.len())
+}
+
+fn erase(comment: &mut [u8]) -> usize {
+    // A comment that can draw a warning has to count as code.
+    let is_nested = comment.starts_with(b"/*") && contains(&comment[2..], "/*");
+    if !is_nested && str::from_utf8(comment).is_ok() {
+        for byte in comment.iter_mut() {
+            *byte = if *byte == b'\n' { COMMENT_BREAK } else { COMMENT };
+        }
+    }
+    comment.len()
+}
+
+fn literal(rest: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match &rest[at..] {
+            [] | [b'\n', ..] => return None,
+            [b'\\', b'\r', b'\n', ..] => at += 3,
+            [b'\\', _, ..] => at += 2,
+            [byte, ..] if *byte == rest[0] => return Some(at + 1),
+            _ => at += 1,
+        }
+    }
+}
+
+fn raw_string(rest: &[u8]) -> Option<usize> {
+    let open = rest.iter().take(18).position(|byte| *byte == b'(')?;
+    let delimiter = &rest[1..open];
+    delimiter.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').then_some(())?;
+    let close = [b")", delimiter, b"\""].concat();
+    Some(open + memmem::find(&rest[open..], &close)? + close.len())
+}
