@@ -77,11 +77,17 @@ pub fn is_default(facts: &Facts, dir: &Path) -> bool {
     let host = &facts.context.host;
     let Some(id) = file_id(host.cwd.join(dir)).filter(|_| !dir.as_os_str().is_empty()) else { return false };
     let system = ["/usr/include", "/usr/local/include", &format!("/usr/include/{ARCH}-linux-gnu")]
-        .map(|dir| host.system_path(dir));
+        .map(|dir| [dir.into(), host.system_path(dir)]);
     // In a Gentoo prefix, ROCm shares the C library's directory.
     let rocm =
         facts.toolchain.hip.iter().map(|hip| hip.include_dir()).filter(|dir| dir.join("stdlib.h").exists());
     let clang = facts.clang.resource_dir.iter().map(|dir| dir.join("include"));
     let gcc = facts.toolchain.gcc.iter().map(|gcc| gcc.headers.clone());
-    system.into_iter().chain(rocm).chain(clang).chain(gcc).any(|default| file_id(default) == Some(id))
+    system
+        .into_iter()
+        .flatten()
+        .chain(rocm)
+        .chain(clang)
+        .chain(gcc)
+        .any(|default| file_id(default) == Some(id))
 }

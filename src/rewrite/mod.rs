@@ -26,6 +26,8 @@ use std::{env::consts::ARCH, os::unix::ffi::OsStrExt};
 
 pub use draft::Draft;
 use link_inputs::LinkInputs;
+pub use runtime::loader_finds;
+pub use target_flags::is_one as is_target_flag;
 
 use crate::{
     args,

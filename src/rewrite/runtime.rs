@@ -26,10 +26,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let dir = facts.toolchain.lib_dir()?;
-    let is_system = ["/usr/lib", "/usr/lib64", &format!("/usr/lib/{ARCH}-linux-gnu")]
-        .iter()
-        .any(|system| file_id(host.system_path(system)) == file_id(dir));
-    if !is_system {
+    if !is_system_dir(dir, host) {
         draft.append("-l finds the chosen install's libraries", [format!("-L{dir}")]);
     }
     if !needs_runtime {
@@ -37,10 +34,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     draft.prepend_optional("the runtime is linked by its path instead", ["-no-hip-rt"]);
     draft.append("the chosen install's runtime", ["-Xlinker", facts.toolchain.runtime()?.path.as_str()]);
-    if !is_system
-        && !is_in_loader_config(dir, host)
-        && !draft.has(&["-fno-rtlib-add-rpath", "--no-offload-add-rpath"])
-    {
+    if !loader_finds(dir, host) && !draft.has(&["-fno-rtlib-add-rpath", "--no-offload-add-rpath"]) {
         draft.append(
             "the loader would not find the runtime there",
             ["-Xlinker", "-rpath", "-Xlinker", dir.as_str()],
@@ -65,13 +59,21 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn is_in_loader_config(dir: &Utf8Path, host: &Host) -> bool {
+fn is_system_dir(dir: &Utf8Path, host: &Host) -> bool {
+    ["/usr/lib", "/usr/lib64", &format!("/usr/lib/{ARCH}-linux-gnu")]
+        .iter()
+        .any(|system| file_id(host.system_path(system)) == file_id(dir))
+}
+
+/// Whether a program finds libraries in `dir` without an rpath.
+pub fn loader_finds(dir: &Utf8Path, host: &Host) -> bool {
     let etc = host.system_path("/etc");
     let mut configs = glob::expand_all(&etc, &["ld.so.conf", "ld.so.conf.d/*.conf"])
         .filter_map(|file| text::read(file).ok()?);
-    configs.any(|config| {
-        config
-            .lines()
-            .any(|line| line.starts_with('/') && file_id(host.system_path(line.trim())) == file_id(dir))
-    })
+    is_system_dir(dir, host)
+        || configs.any(|config| {
+            config
+                .lines()
+                .any(|line| line.starts_with('/') && file_id(host.system_path(line.trim())) == file_id(dir))
+        })
 }
