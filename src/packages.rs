@@ -18,7 +18,7 @@ impl Row {
 }
 
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
-static PARTS: &[Row] = include!(concat!(env!("OUT_DIR"), "/packages.part.rs"));
+static PARTS: &[Row] = table!("packages.part");
 
 #[derive(Clone, Copy)]
 enum Manager {

@@ -1,16 +1,17 @@
 //! `rocwrap inspect`.
 
 use std::{
-    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use crate::{
+    context::Context,
     error::{Error, Result},
     host::Host,
     inspect::{check::Mismatch, report, survey::Survey},
-    target::{self, Target, join},
+    run,
+    target::{self, Item, Target, join, sysfs},
 };
 
 #[derive(clap::Args)]
@@ -32,11 +33,17 @@ pub struct Options {
     json: bool,
 }
 
-pub fn run(options: Options, _host: Host) -> Result<ExitCode> {
+pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     let Options { mut paths, expect, runs_on, bundles, json } = options;
-    let unconfigured = || Err(Error::new("name the targets"));
-    let expected = resolve("--expect", expect, &mut paths, unconfigured)?;
-    let cards = resolve("--runs-on", runs_on, &mut paths, unconfigured)?;
+    let gpus = || match sysfs::native(&host) {
+        gpus if gpus.is_empty() => {
+            Err(Error::new("there is no GPU in sysfs").remedy("name the targets, as in gfx1100"))
+        }
+        gpus => Ok(gpus),
+    };
+    let configured = || Ok(Context::load(host.clone())?.targets()?.ok_or_else(no_list)?.targets);
+    let expected = resolve("--expect", expect, &mut paths, configured, gpus)?;
+    let cards = resolve("--runs-on", runs_on, &mut paths, gpus, gpus)?;
     if paths.is_empty() {
         return Err(Error::new("there is no file to inspect").remedy("name a file or a directory"));
     }
@@ -53,12 +60,7 @@ pub fn run(options: Options, _host: Host) -> Result<ExitCode> {
         out.extend(expected.map(|targets| format!("ok: the targets are exactly {}\n", describe(&targets))));
         out.extend(cards.map(|cards| format!("ok: runs on {}\n", describe(&cards))));
     }
-    match io::stdout().write_all(out.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            return Err(Error::io("write", "stdout", error));
-        }
-        _ => {}
-    }
+    run::print(out)?;
     for Mismatch { path, message, .. } in &mismatches {
         eprintln!("rocwrap: mismatch: {path}: {message}");
     }
@@ -74,21 +76,34 @@ fn resolve(
     value: Option<Option<String>>,
     paths: &mut Vec<PathBuf>,
     default: impl FnOnce() -> Result<Vec<Target>>,
+    native: impl Fn() -> Result<Vec<Target>>,
 ) -> Result<Option<Vec<Target>>> {
     let Some(value) = value else { return Ok(None) };
-    let Some(text) = value else { return default().map(Some) };
-    match target::parse_items(&text) {
-        Ok(items) if items.is_empty() => {
-            Err(Error::new(format!("the list after {option} is empty"))
-                .remedy("gfx000 stands for no GPU code"))
+    let mut targets = match value.map(|text| (target::parse_items(&text), text)) {
+        None => default()?,
+        Some((Ok(items), _)) if items.is_empty() => {
+            return Err(Error::new(format!("the list after {option} is empty"))
+                .remedy("gfx000 stands for no GPU code"));
         }
-        Ok(_) => target::parse_list(&text).map(Some),
-        Err(_) if Path::new(&text).exists() => {
+        Some((Ok(items), _)) => {
+            let lists =
+                items.iter().map(|item| if *item == Item::Native { native() } else { Ok(item.targets()) });
+            lists.collect::<Result<Vec<_>>>()?.concat()
+        }
+        Some((Err(_), text)) if Path::new(&text).exists() => {
             paths.insert(0, text.into());
-            default().map(Some)
+            default()?
         }
-        Err(error) => Err(error.within(option)),
-    }
+        Some((Err(error), _)) => return Err(error.within(option)),
+    };
+    targets.sort();
+    targets.dedup();
+    Ok(Some(targets))
+}
+
+fn no_list() -> Error {
+    Error::new("--expect has no list, and no targets are configured")
+        .remedy("give the list, as in --expect gfx1100")
 }
 
 fn describe(targets: &[Target]) -> String {

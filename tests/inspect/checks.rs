@@ -23,6 +23,23 @@ fn expect_wants_exactly_the_list() {
 }
 
 #[test]
+fn without_a_list_the_config_and_the_machine_decide() {
+    let shop = need!(Workshop::new());
+    shop.clang("gfx1030", "-c one.hip");
+    let inspect =
+        |arguments| shop.run(&format!("env ROCWRAP_SYSTEM_ROOT=system rocwrap inspect {arguments}"));
+    inspect("one.o --expect").code(2).fails_with(&["no targets are configured"]);
+    inspect("one.o --runs-on").code(2).fails_with(&["no GPU in sysfs"]);
+
+    shop.config("targets = ['gfx1031']\nsubstitute = { gfx1031 = 'gfx1030' }");
+    inspect("one.o --expect").quiet();
+    inspect("--expect one.o").quiet();
+    shop.write("system/sys/class/kfd/kfd/topology/nodes/1/properties", "gfx_target_version 100301\n");
+    inspect("--runs-on one.o").code(1).fails_with(&["no code that gfx1031 can load"]);
+    inspect("one.o --expect native").code(1).fails_with(&["missing gfx1031"]);
+}
+
+#[test]
 fn a_bad_list_is_bad_usage() {
     let sandbox = Sandbox::new();
     inspect(&sandbox, "bin/rocwrap --expect sm_80").code(2).fails_with(&["--expect", "sm_80"]);

@@ -16,7 +16,7 @@ use crate::{
     target::Target,
 };
 
-static PROCESSORS: &[&str] = include!(concat!(env!("OUT_DIR"), "/elf_machines.processors.rs"));
+static PROCESSORS: &[&str] = table!("elf_machines.processors");
 const FIRST_PROCESSOR: u8 = 0x20;
 
 const OS_ABI_HSA: u8 = 64;
