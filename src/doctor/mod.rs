@@ -1,1 +1,86 @@
-//! Checks an install and says how to fix it.
+//! `rocwrap doctor`: what was found, what is wrong, and how to fix it.
+
+mod cmake_cache;
+mod generated;
+mod hints;
+mod launchers;
+mod libraries;
+mod mixed;
+mod parts;
+mod proof;
+mod report;
+mod targets;
+mod tensile;
+
+use std::cmp::Reverse;
+
+use camino::Utf8PathBuf;
+pub use report::Report;
+
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    finding::{Finding, Severity},
+    host::Host,
+    project,
+    target::sysfs,
+};
+
+pub struct Request<'a> {
+    /// Generated toolchains and CMake build directories to check besides those in use.
+    pub dirs: &'a [Utf8PathBuf],
+    /// Whether to compile and link a test kernel.
+    pub build: bool,
+    pub project: &'a project::Options,
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+pub fn examine(host: Host, request: &Request) -> Result<Report> {
+    let mut findings = Vec::new();
+    let context = Context::load(host.clone())?;
+    let config = context.config.clone();
+    let context = hints::without_wrong_ones(context, &mut findings)?;
+    let toolchain = context.toolchain()?;
+    findings.extend(parts::check(toolchain, &context.host));
+    findings.extend(mixed::check(toolchain, &context.host));
+    let can_build = request.build && findings.iter().all(|it| it.severity != Severity::Error);
+
+    let selection = targets::select(&context, &mut findings);
+    let targets = selection.as_ref().map(|selection| selection.targets.as_slice());
+    findings.extend(targets.iter().flat_map(|targets| targets::check(targets, toolchain, &context)));
+    findings.extend(launchers::check(&context.host, request.dirs));
+    findings.extend(generated::check(&context, request.dirs)?);
+    findings.extend(project_findings(request.project, &context)?);
+
+    let libraries = libraries::survey(toolchain, &context.host, targets.unwrap_or_default());
+    findings.extend(libraries.iter().flat_map(libraries::findings));
+    let proofs = if can_build { proof::run(&context, targets, request.progress)? } else { Vec::new() };
+    findings.extend(proof::findings(&proofs));
+
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    Ok(Report {
+        toolchain: toolchain.clone(),
+        gpus: sysfs::gpus(&host),
+        selection,
+        proofs,
+        libraries,
+        findings,
+        config,
+        host,
+    })
+}
+
+/// A check that cannot run on an incomplete toolchain must not hide the findings that say why.
+fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
+    match project::Request::new(options, context)?.check() {
+        Err(error) if !context.toolchain()?.is_complete() => {
+            Ok(vec![from_error("project-not-checked", Severity::Error, error)])
+        }
+        checked => checked,
+    }
+}
+
+/// The error that a build would stop with, as a finding.
+fn from_error(id: &'static str, severity: Severity, error: Error) -> Finding {
+    Finding::new(id, severity, error.cause, error.remedy.unwrap_or_default())
+}

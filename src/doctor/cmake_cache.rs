@@ -1,0 +1,47 @@
+//! What a CMake build directory records of its toolchain.
+
+use std::{collections::BTreeMap, fs};
+
+use camino::Utf8PathBuf;
+
+use crate::{glob, host::Host};
+
+pub struct CMakeCache {
+    pub path: Utf8PathBuf,
+    entries: BTreeMap<String, String>,
+}
+
+impl CMakeCache {
+    /// The caches in `dirs`, or else in the working directory and its `build`.
+    pub fn all(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Self> {
+        let nearby: Vec<_> = [".", "build"].iter().filter_map(|dir| host.absolute(dir).ok()).collect();
+        (if dirs.is_empty() { &nearby } else { dirs }).iter().filter_map(Self::of).collect()
+    }
+
+    pub fn of(dir: &Utf8PathBuf) -> Option<Self> {
+        let path = dir.join("CMakeCache.txt");
+        let text = |path: &Utf8PathBuf| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned());
+        let entry = |line: &str| {
+            let (key, value) = line.split_once('=')?;
+            Some((key.split(':').next()?.to_owned(), value.to_owned()))
+        };
+        let mut entries: BTreeMap<_, _> = text(&path)?.lines().filter_map(entry).collect();
+        // A compiler that a toolchain file sets is recorded here, and not in the cache.
+        for record in glob::expand(dir, "CMakeFiles/*/CMake*Compiler.cmake").iter().filter_map(text) {
+            let first = record
+                .lines()
+                .next()
+                .and_then(|line| line.strip_prefix("set(")?.strip_suffix("\")")?.split_once(" \""));
+            entries.extend(first.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        }
+        Some(Self { path, entries })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.entries.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn compiler(&self, language: &str) -> Option<&str> {
+        self.get(&format!("CMAKE_{language}_COMPILER"))
+    }
+}

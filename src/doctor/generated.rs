@@ -1,0 +1,73 @@
+//! Generated toolchains that no longer match the compiler or the config.
+
+use std::{collections::BTreeMap, env};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{cmake_cache::CMakeCache, from_error};
+use crate::{
+    config::{Config, Settings},
+    context::Context,
+    error::{Error, Result},
+    finding::{Finding, Severity},
+    host::Host,
+    pin::{self, Pin},
+    target::join,
+};
+
+/// The variables through which a build may be using a generated toolchain.
+const VARIABLES: &[&str] = &["PATH", "ROCM_PATH", "HIP_PATH", "HIPCXX", "CXX", "CMAKE_TOOLCHAIN_FILE"];
+
+pub fn check(context: &Context, dirs: &[Utf8PathBuf]) -> Result<Vec<Finding>> {
+    let host = &context.host;
+    if let Some(dir) = dirs.iter().find(|dir| pin_above(dir).is_none() && CMakeCache::of(dir).is_none()) {
+        return Err(Error::new(format!(
+            "{dir} is neither a generated toolchain nor a CMake build directory"
+        )));
+    }
+    let mut pins: Vec<_> = leads(host, dirs).iter().filter_map(|path| pin_above(path)).collect();
+    pins.sort();
+    pins.dedup();
+    let examine = |path: &Utf8PathBuf| {
+        let read = Pin::read(path.as_std_path());
+        match read.and_then(|pin| pin.map(|pin| pin.current_toolchain().map(|_| pin)).transpose()) {
+            Ok(pin) => other_settings(path, &pin?.settings?, &context.config),
+            Err(error) => Some(from_error("stale-toolchain", Severity::Error, error)),
+        }
+    };
+    Ok(pins.iter().filter_map(examine).collect())
+}
+
+/// Paths that may lie in a generated toolchain.
+fn leads(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
+    let values = VARIABLES.iter().filter_map(|name| host.var(name)).flat_map(env::split_paths);
+    let mut paths: Vec<_> =
+        values.filter_map(|path| host.absolute(path).ok()).chain(dirs.iter().cloned()).collect();
+    for build in CMakeCache::all(host, dirs) {
+        let named = [build.get("CMAKE_TOOLCHAIN_FILE"), build.compiler("HIP"), build.compiler("CXX")];
+        paths.extend(named.into_iter().flatten().map(|path| build.path.with_file_name("").join(path)));
+    }
+    paths
+}
+
+/// The pin of the generated tree that holds `path`, which is at most `lib/llvm/bin/NAME` within it.
+pub fn pin_above(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    let pin = |root: &Utf8Path| root.join(pin::DIR_IN_ROOT).join(pin::FILE_NAME).canonicalize_utf8().ok();
+    path.ancestors().take(5).find_map(pin)
+}
+
+/// It may have been generated with another profile on purpose, so this is only a note.
+fn other_settings(path: &Utf8Path, pinned: &Settings, config: &Config) -> Option<Finding> {
+    let values = |settings: &Settings| {
+        let of_output = settings.iter().filter(|(key, _)| !key.starts_with("cache."));
+        of_output.map(|(key, setting)| (key.clone(), setting.value.clone())).collect::<BTreeMap<_, _>>()
+    };
+    let (then, now) = (values(pinned), values(&config.to_pin()));
+    let mut keys: Vec<_> =
+        then.keys().chain(now.keys()).filter(|&key| then.get(key) != now.get(key)).collect();
+    keys.sort();
+    keys.dedup();
+    let cause = format!("{path} was generated with other values for: {}", join(&keys, ", "));
+    let remedy = "generate it again if builds that use it should follow the present config";
+    (!keys.is_empty()).then(|| Finding::new("pinned-settings-differ", Severity::Note, cause, remedy))
+}

@@ -1,0 +1,74 @@
+//! Variables and settings that name a part which is not there. Any one of them stops discovery, so
+//! each is tried in turn, and the rest of the report describes the system without the wrong ones.
+
+use camino::Utf8PathBuf;
+
+use super::{from_error, parts};
+use crate::{
+    config::Config,
+    context::Context,
+    discover::{self, Hints},
+    error::{Error, Result},
+    finding::{Finding, Severity},
+    host::Host,
+};
+
+/// HIP_PATH is first because it changes what ROCM_PATH has to hold.
+pub const VARIABLES: &[&str] =
+    &["HIP_PATH", "ROCM_PATH", "HIP_CLANG_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH", "HIP_LIB_PATH"];
+
+type PathSetting = fn(&mut Config) -> &mut Option<Utf8PathBuf>;
+const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |it| &mut it.bitcode];
+
+pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
+    let Context { config, host, .. } = &mut context;
+    let in_force = Hints::gather(config, &[], host)?;
+    let in_force: Vec<_> = in_force
+        .roots
+        .into_iter()
+        .chain([in_force.clang, in_force.bitcode, in_force.runtime_dir].into_iter().flatten())
+        .collect();
+    let mut report = |id, severity, error: Error, host: &Host| {
+        findings.push(if parts::says_runtime_only(&error.cause) {
+            parts::runtime_only(severity, error.cause, host)
+        } else {
+            from_error(id, severity, error)
+        });
+    };
+
+    let variables: Vec<_> = VARIABLES
+        .iter()
+        .filter_map(|name| host.env.remove_entry(name.as_ref() as &std::ffi::OsStr))
+        .collect();
+    let paths = PATH_SETTINGS.map(|setting| setting(config).take());
+    if let Err(error) = discover(config, host) {
+        report("wrong-setting", Severity::Error, error, host);
+        config.host_compiler = None;
+    }
+    for (setting, path) in PATH_SETTINGS.into_iter().zip(paths).filter(|(_, path)| path.is_some()) {
+        *setting(config) = path;
+        if let Err(error) = discover(config, host) {
+            report("wrong-setting", Severity::Error, error, host);
+            *setting(config) = None;
+        }
+    }
+    for (name, value) in variables {
+        host.env.insert(name.clone(), value);
+        if let Err(error) = discover(&Config::default(), host) {
+            // The config may shield rocwrap from it, but CMake and PyTorch read it too.
+            let stops_builds = in_force.iter().any(|hint| name == *hint.origin);
+            report(
+                "stale-variable",
+                if stops_builds { Severity::Error } else { Severity::Warning },
+                error,
+                host,
+            );
+            host.env.remove(&name);
+        }
+    }
+    Ok(context)
+}
+
+fn discover(config: &Config, host: &Host) -> Result<()> {
+    discover::toolchain(&Hints::gather(config, &[], host)?, host).map(drop)
+}

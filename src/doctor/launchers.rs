@@ -1,0 +1,97 @@
+//! A compiler cache in front of rocwrap. It sees the same command before and after a change to the
+//! config, and hands back the object that was built for the old targets.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{cmake_cache::CMakeCache, generated::pin_above};
+use crate::{
+    finding::{Finding, Severity},
+    host::Host,
+};
+
+const CACHES: &[&str] = &["ccache", "sccache"];
+const COMPILER_VARIABLES: &[&str] = &["CC", "CXX", "HIPCXX", "HIPCC"];
+const COMPILER_NAMES: &[&str] = &["rocwrap", "hipcc", "clang", "clang++", "amdclang", "amdclang++"];
+const LANGUAGES: &[&str] = &["HIP", "CXX", "C"];
+
+pub fn check(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Finding> {
+    let mut findings = in_variables(host);
+    findings.extend(COMPILER_NAMES.iter().filter_map(|name| on_path(name, host)));
+    findings.extend(CMakeCache::all(host, dirs).iter().flat_map(|cache| in_build(cache, host)));
+    findings
+}
+
+fn in_variables(host: &Host) -> Vec<Finding> {
+    let words = |name: &str| {
+        let value = host.var(name).unwrap_or_default().to_string_lossy();
+        shlex::split(&value.replace(';', " ")).unwrap_or_default()
+    };
+    let prefixed = COMPILER_VARIABLES.iter().filter_map(|name| {
+        let words = words(name);
+        let (first, rest) = words.split_first()?;
+        let cache = cache_name(first).filter(|_| rest.iter().any(|word| is_rocwrap(word, host)))?;
+        Some(finding(cache, name, &format!("take {cache} out of {name}")))
+    });
+    let is_safe = is_generated(host.text("CMAKE_TOOLCHAIN_FILE").unwrap_or_default(), "".as_ref());
+    // Many keep a launcher for all their C++; it matters where rocwrap is that compiler.
+    let launchers = LANGUAGES.iter().filter_map(|&language| {
+        let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
+        let cache = cache_name(words(&name).first()?)?;
+        let compiler = words(if language == "C" { "CC" } else { language });
+        let applies = language == "HIP" || compiler.iter().any(|word| is_rocwrap(word, host));
+        (applies && !is_safe).then(|| finding(cache, &name, &format!("unset {name}")))
+    });
+    prefixed.chain(launchers).collect()
+}
+
+/// ccache under a compiler's name runs the next program of that name on PATH.
+fn on_path(name: &str, host: &Host) -> Option<Finding> {
+    let mut programs = host.on_path(name);
+    let first = programs.next()?;
+    let cache = linked_cache(&first)?;
+    let next = programs.find(|program| linked_cache(program).is_none())?;
+    let remedy = format!("put {} before {} in PATH", next.parent()?, first.parent()?);
+    is_rocwrap(next.as_str(), host).then(|| finding(cache, first.as_str(), &remedy))
+}
+
+fn in_build(build: &CMakeCache, host: &Host) -> Vec<Finding> {
+    let launched = |language: &&str| {
+        let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
+        let cache = cache_name(build.get(&name)?.split(';').next()?)?;
+        let remedy = format!("configure again with -D{name}=");
+        let place = format!("{name} in {}", build.path);
+        is_rocwrap(build.compiler(language)?, host).then(|| finding(cache, &place, &remedy))
+    };
+    if is_generated(build.get("CMAKE_TOOLCHAIN_FILE"), &build.path.with_file_name("")) {
+        return Vec::new();
+    }
+    LANGUAGES.iter().filter_map(launched).collect()
+}
+
+/// A generated toolchain file puts a digest of its settings in every command, where a cache sees it.
+fn is_generated(toolchain_file: Option<&str>, base: &Utf8Path) -> bool {
+    toolchain_file.is_some_and(|file| pin_above(&base.join(file)).is_some())
+}
+
+fn finding(cache: &str, place: &str, remedy: &str) -> Finding {
+    let cause = format!(
+        "{place} puts {cache} in front of rocwrap, so after a change of targets or flags in the config it returns the old objects"
+    );
+    let remedy = format!(
+        "{remedy}; in the config, cache.dir caches HIP compiles and cache.launcher = [\"{cache}\"] the others"
+    );
+    Finding::new("cache-in-front", Severity::Warning, cause, remedy)
+}
+
+fn cache_name(program: &str) -> Option<&'static str> {
+    CACHES.iter().copied().find(|&name| Utf8Path::new(program).file_name() == Some(name))
+}
+
+fn linked_cache(program: &Utf8Path) -> Option<&'static str> {
+    cache_name(program.canonicalize_utf8().ok()?.as_str())
+}
+
+fn is_rocwrap(program: &str, host: &Host) -> bool {
+    let real = host.on_path(program).next().and_then(|path| path.canonicalize_utf8().ok());
+    real.is_some_and(|real| real.file_name() == Some("rocwrap") || real == host.exe)
+}

@@ -1,0 +1,205 @@
+//! Parts that are missing, or that do not suit each other.
+
+use crate::{
+    discover::{self, Clang, Hint, Hints, Part, Rejected, Toolchain},
+    finding::{Finding, Severity},
+    host::Host,
+    packages::{install_hint, install_hint_for},
+    text,
+};
+
+/// The programs that must lie beside clang: the package, how much it matters, and what needs it.
+const TOOLS: &[(&str, &str, Severity, &str)] = &[
+    ("clang-offload-bundler", "clang-tools", Severity::Error, "every HIP compile"),
+    ("llvm-objcopy", "llvm-tools", Severity::Warning, "bundling GPU code, unless PATH has one"),
+    ("llvm-ar", "llvm-tools", Severity::Warning, "static libraries with LTO or -fgpu-rdc code"),
+    ("llvm-profdata", "llvm-tools", Severity::Warning, "profile-guided builds and Bazel's coverage"),
+];
+
+pub fn check(toolchain: &Toolchain, host: &Host) -> Vec<Finding> {
+    let parts = Parts { toolchain, host };
+    [parts.hip(), parts.clang(), parts.bitcode(), parts.gcc()].concat()
+}
+
+pub fn says_runtime_only(why: &str) -> bool {
+    why.contains("runtime-only")
+}
+
+pub fn runtime_only(severity: Severity, cause: String, host: &Host) -> Finding {
+    let remedy = format!("{}, or set toolchain.rocm to a full install", install_hint(host, "hip"));
+    Finding::new("runtime-only-install", severity, cause, remedy)
+}
+
+struct Parts<'a> {
+    toolchain: &'a Toolchain,
+    host: &'a Host,
+}
+
+impl Parts<'_> {
+    fn hip(&self) -> Vec<Finding> {
+        let found = self.toolchain.hip.is_some();
+        let severity = if found { Severity::Note } else { Severity::Error };
+        let bare = self.rejected(Part::Hip).filter(|it| says_runtime_only(&it.why));
+        let mut findings: Vec<_> = bare.map(|it| runtime_only(severity, describe(it), self.host)).collect();
+        if !found && findings.is_empty() {
+            findings.push(self.missing("missing-hip", Part::Hip, &["hip"], "rocm"));
+        } else if found && self.toolchain.runtime.is_none() {
+            findings.push(self.missing("missing-runtime", Part::Runtime, &["hip"], "rocm"));
+        }
+        findings
+    }
+
+    fn clang(&self) -> Vec<Finding> {
+        let Some(clang) = &self.toolchain.clang else {
+            return vec![self.missing("missing-clang", Part::Clang, &["clang", "bitcode"], "llvm")];
+        };
+        let absent = |id, severity, tool: &str, package, need: &str| {
+            let cause = format!("there is no {tool} in {}; it is needed for {need}", clang.bin_dir());
+            Finding::new(id, severity, cause, self.install(&[package]))
+        };
+        let tools = TOOLS.iter().filter(|(tool, ..)| clang.tool(tool).is_none());
+        let mut findings: Vec<_> = tools
+            .map(|&(tool, package, severity, need)| {
+                absent("missing-llvm-tool", severity, tool, package, need)
+            })
+            .collect();
+        match &self.toolchain.lld {
+            Some(lld) if lld.path.parent() == Some(clang.bin_dir()) => {}
+            Some(lld) => {
+                let need = format!("GPU code, which {} of another LLVM may fail to link", lld.path);
+                findings.push(absent("missing-lld", Severity::Warning, "ld.lld", "lld", &need));
+            }
+            None => {
+                findings.push(absent("missing-lld", Severity::Error, "ld.lld", "lld", "every HIP compile"))
+            }
+        }
+        findings
+    }
+
+    fn bitcode(&self) -> Vec<Finding> {
+        // Bitcode is chosen to suit a clang, so without one it has not been looked for.
+        let Some(clang) = &self.toolchain.clang else { return Vec::new() };
+        let Some(bitcode) = &self.toolchain.bitcode else {
+            let too_new = self.rejected(Part::Bitcode).find(|it| it.why.contains("too new"));
+            return vec![match too_new {
+                Some(rejected) => {
+                    let remedy = format!(
+                        "{}, or set toolchain.llvm to a clang that is as new",
+                        self.install(&["clang"])
+                    );
+                    Finding::new("bitcode-too-new", Severity::Error, describe(rejected), remedy)
+                }
+                None => self.missing("missing-bitcode", Part::Bitcode, &["bitcode"], "bitcode"),
+            }];
+        };
+        let wanted = default_code_object_version(clang);
+        if wanted <= bitcode.code_object_version {
+            return Vec::new();
+        }
+        let cause = format!(
+            "{} is from LLVM {} and lacks code object version {wanted}, the default of {}; rocwrap asks for \
+             an older version, but tools that run that clang themselves will fail",
+            bitcode.dir, bitcode.producer, clang.path
+        );
+        let remedy = format!(
+            "{} for a newer set, or set toolchain.llvm to the clang that came with this one",
+            self.install(&["bitcode"])
+        );
+        vec![Finding::new("bitcode-too-old", Severity::Warning, cause, remedy)]
+    }
+
+    fn gcc(&self) -> Vec<Finding> {
+        let chosen = self.toolchain.gcc.as_ref();
+        let mut findings = Vec::new();
+        for rejected in self.unusable_gccs() {
+            let (severity, cause) = match chosen {
+                None => (Severity::Error, describe(&rejected)),
+                Some(gcc) => {
+                    let aside =
+                        format!("clang by itself would pick it, but rocwrap uses GCC {}", gcc.version());
+                    (Severity::Note, format!("{}; {aside}", describe(&rejected)))
+                }
+            };
+            if rejected.why.contains("too new") {
+                findings.push(self.gcc_too_new(severity, cause));
+            } else if rejected.why.contains("no C++ headers") {
+                findings.push(Finding::new("gcc-without-headers", severity, cause, self.install(&["g++"])));
+            }
+        }
+        match (chosen, &self.toolchain.clang) {
+            (None, _) if findings.is_empty() => {
+                findings.push(self.missing("missing-gcc", Part::Gcc, &["g++"], "host_compiler"))
+            }
+            (Some(gcc), Some(clang)) if gcc.is_too_new_for(clang) => {
+                let cause = format!(
+                    "GCC {} (from {}) is newer than {}, which may fail on its headers",
+                    gcc.version(),
+                    gcc.origin,
+                    clang.path
+                );
+                findings.push(self.gcc_too_new(Severity::Warning, cause));
+            }
+            _ => {}
+        }
+        findings
+    }
+
+    /// With no GCC, every one that was turned down; else those of the system that are newer.
+    fn unusable_gccs(&self) -> Vec<Rejected> {
+        let (Some(gcc), Some(clang)) = (&self.toolchain.gcc, &self.toolchain.clang) else {
+            return self.rejected(Part::Gcc).filter(|_| self.toolchain.gcc.is_none()).cloned().collect();
+        };
+        // Discovery stops at a good g++ on PATH; clang does not, so all of them are looked at here.
+        let hint = |path| Some(Hint { path, origin: String::new() });
+        let hints = Hints {
+            clang: hint(clang.path.clone()),
+            gcc: hint(self.host.system_path("/usr")),
+            ..Hints::default()
+        };
+        let rejected = discover::toolchain(&hints, self.host).map(|it| it.rejected).unwrap_or_default();
+        let is_newer = |it: &Rejected| {
+            text::numbers(it.path.file_name().unwrap_or_default()).first() > Some(&gcc.major())
+        };
+        rejected
+            .into_iter()
+            .filter(|it| it.part == Part::Gcc && is_newer(it) && !gcc.chosen_by_clang)
+            .collect()
+    }
+
+    fn gcc_too_new(&self, severity: Severity, cause: String) -> Finding {
+        let major = self.llvm_major().unwrap_or_default();
+        let remedy = format!(
+            "install g++ {major} or older and name it in the config: [toolchain] host_compiler = \"g++-N\""
+        );
+        Finding::new("gcc-too-new", severity, cause, remedy)
+    }
+
+    fn missing(&self, id: &'static str, part: Part, packages: &[&str], key: &str) -> Finding {
+        let remedy = format!("{}, or set toolchain.{key} in the config", self.install(packages));
+        Finding::new(id, Severity::Error, self.toolchain.missing(part).cause, remedy)
+    }
+
+    fn rejected(&self, part: Part) -> impl Iterator<Item = &Rejected> {
+        self.toolchain.rejected.iter().filter(move |rejected| rejected.part == part)
+    }
+
+    fn install(&self, packages: &[&str]) -> String {
+        install_hint_for(self.host, packages, self.llvm_major())
+    }
+
+    fn llvm_major(&self) -> Option<u32> {
+        self.toolchain.clang.as_ref()?.major
+    }
+}
+
+fn describe(rejected: &Rejected) -> String {
+    format!("{}: {}", rejected.path, rejected.why)
+}
+
+fn default_code_object_version(clang: &Clang) -> u32 {
+    match clang.major {
+        Some(20..) => 6,
+        Some(18..) => 5,
+        _ => 4,
+    }
+}

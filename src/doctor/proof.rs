@@ -1,0 +1,121 @@
+//! Compiles and links a small program for each target, as a build would, and reads the result.
+
+use std::{
+    fs,
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering},
+};
+
+use serde::Serialize;
+
+use crate::{
+    context::Context,
+    discover::Toolchain,
+    error::{Error, Result},
+    finding::{Finding, Severity},
+    host::Host,
+    inspect::{self, parallel},
+    persona::Persona,
+    run,
+    target::{Item, Policy, Target, join},
+};
+
+/// Uses the C++ library on both sides, the device libraries and the runtime.
+const PROGRAM: &str = r#"#include <hip/hip_runtime.h>
+#include <cmath>
+#include <vector>
+__global__ void wave(float *values) { values[threadIdx.x] = std::sin(values[threadIdx.x]); }
+int main() {
+  std::vector<float> values(64);
+  wave<<<1, 64>>>(values.data());
+  return hipDeviceSynchronize() != hipSuccess;
+}
+"#;
+
+/// Tried in turn when no target is set.
+const SAMPLES: &[&str] = &["gfx1030", "gfx906", "gfx1100"];
+const SHOWN_LINES: usize = 6;
+
+#[derive(Serialize)]
+pub struct Proof {
+    pub target: Target,
+    /// What went wrong, if anything did.
+    pub error: Option<String>,
+}
+
+pub fn run(
+    context: &Context,
+    targets: Option<&[Target]>,
+    progress: &(dyn Fn(&str) + Sync),
+) -> Result<Vec<Proof>> {
+    let targets = buildable(context.toolchain()?, targets);
+    let (host, started) = (&context.host, AtomicUsize::new(0));
+    let proofs = parallel::map(&targets, |target| {
+        let number = started.fetch_add(1, Ordering::Relaxed) + 1;
+        progress(&format!("compiling and linking a kernel for {target} ({number} of {})", targets.len()));
+        let dir = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;
+        Ok(Proof {
+            target: target.clone(),
+            error: build(target, dir.path(), host).err().map(|error| error.cause),
+        })
+    });
+    proofs.into_iter().collect()
+}
+
+fn buildable(toolchain: &Toolchain, targets: Option<&[Target]>) -> Vec<Target> {
+    match targets {
+        Some(targets) => {
+            targets.iter().filter(|target| toolchain.check_target(target).is_ok()).cloned().collect()
+        }
+        None => SAMPLES
+            .iter()
+            .map(|name| Target::bare(name))
+            .filter(|it| toolchain.can_build(it))
+            .take(1)
+            .collect(),
+    }
+}
+
+fn build(target: &Target, dir: &Path, host: &Host) -> Result<()> {
+    let [source, object, program] = ["kernel.hip", "kernel.o", "kernel"].map(|name| dir.join(name));
+    fs::write(&source, PROGRAM).map_err(|error| Error::io("write", &source, error))?;
+    // The user's settings, but for this one target, and past the cache.
+    let mut context = Context::load(host.clone())?;
+    context.config.policy = Policy { targets: vec![Item::Target(target.clone())], ..Policy::default() };
+    for (step, flag, input, output) in
+        [("compile", "-c", &source, &object), ("link", "--hip-link", &object, &program)]
+    {
+        let words = vec![flag.into(), input.into(), "-o".into(), output.into()];
+        let Some(plan) = Persona::Rocwrap.answer(words, &context)?.plan else { continue };
+        let ran = run::command(&plan)?.output().map_err(|error| Error::io("run", &plan.program, error))?;
+        if !ran.status.success() {
+            let messages = String::from_utf8_lossy(&ran.stderr).replace(&format!("{}/", dir.display()), "");
+            return Err(Error::new(format!("the {step} failed ({}){}", ran.status, first_errors(&messages))));
+        }
+    }
+    let contents = inspect::read(&program)?;
+    match contents.filter(|it| it.without_kernels.is_empty()).map(|it| it.targets()).unwrap_or_default() {
+        built if built == [target.clone()] => Ok(()),
+        built => Err(Error::new(format!("the program has kernels for [{}] instead", join(built, ", ")))),
+    }
+}
+
+/// The lines from the first error on. A linker's own messages come before clang's summary of them.
+fn first_errors(messages: &str) -> String {
+    let is_error = |line: &str| line.contains("error") && !line.contains("linker command failed");
+    let start = messages.lines().position(is_error).unwrap_or(0);
+    messages.lines().skip(start).take(SHOWN_LINES).map(|line| format!("\n  {line}")).collect()
+}
+
+/// One finding for the first failure, which the others mostly repeat.
+pub fn findings(proofs: &[Proof]) -> Option<Finding> {
+    let failed: Vec<_> =
+        proofs.iter().filter_map(|proof| Some((&proof.target, proof.error.as_ref()?))).collect();
+    let cause = format!(
+        "a test kernel for {} did not build: {}",
+        join(failed.iter().map(|(target, _)| target), ", "),
+        failed.first()?.1
+    );
+    let remedy = "deal with the other findings and check `flags` in the config; `rocwrap explain -- -c kernel.hip` prints the command";
+    Some(Finding::new("build-failed", Severity::Error, cause, remedy))
+}

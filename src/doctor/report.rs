@@ -1,0 +1,233 @@
+//! The report as text and as JSON.
+
+use std::collections::BTreeMap;
+
+use anstyle::{AnsiColor, Style};
+use camino::Utf8Path;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    hints,
+    libraries::{Library, Support},
+    proof::Proof,
+    targets,
+};
+use crate::{
+    config::{Config, KEYS},
+    discover::Toolchain,
+    finding::{Finding, Severity},
+    host::Host,
+    inspect::{columns, report::count},
+    packages,
+    target::{Selection, Target, join},
+};
+
+/// Raised when a field goes away or changes its meaning.
+const SCHEMA: u32 = 1;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const RED: Style = AnsiColor::Red.on_default().bold();
+
+pub struct Report {
+    pub(super) host: Host,
+    pub(super) config: Config,
+    pub(super) toolchain: Toolchain,
+    pub(super) selection: Option<Selection>,
+    pub(super) gpus: Vec<Target>,
+    pub(super) proofs: Vec<Proof>,
+    pub(super) libraries: Vec<Library>,
+    pub(super) findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Found<'a> {
+    path: &'a Utf8Path,
+    version: Option<String>,
+    origin: &'a str,
+}
+
+impl Report {
+    /// Whether there is nothing to act on.
+    pub fn is_ok(&self) -> bool {
+        self.findings.iter().all(|finding| finding.severity == Severity::Note)
+    }
+
+    fn parts(&self) -> [(&'static str, Option<Found<'_>>); 6] {
+        let Toolchain { hip, runtime, clang, lld, bitcode, gcc, .. } = &self.toolchain;
+        let found = |path, version, origin| Found { path, version, origin };
+        let after = |path: &Utf8Path, mark| {
+            Some(path.canonicalize_utf8().ok()?.file_name()?.split_once(mark)?.1.to_owned())
+        };
+        let llvm = clang.as_ref().and_then(|clang| Some(clang.major?.to_string()));
+        let beside_clang = |path: &Utf8Path| clang.as_ref().map(|clang| clang.bin_dir()) == path.parent();
+        [
+            ("hip", hip.as_ref().map(|it| found(&it.root, Some(it.version_text()), &it.origin))),
+            ("runtime", runtime.as_ref().map(|it| found(&it.path, after(&it.path, ".so."), &it.origin))),
+            ("clang", clang.as_ref().map(|it| found(&it.path, llvm.clone(), &it.origin))),
+            (
+                "lld",
+                lld.as_ref()
+                    .map(|it| found(&it.path, llvm.clone().filter(|_| beside_clang(&it.path)), &it.origin)),
+            ),
+            ("bitcode", bitcode.as_ref().map(|it| found(&it.dir, Some(it.producer.to_string()), &it.origin))),
+            (
+                "gcc",
+                gcc.as_ref().map(|it| {
+                    found(
+                        it.driver.as_ref().unwrap_or(&it.install_dir),
+                        Some(it.version().to_owned()),
+                        &it.origin,
+                    )
+                }),
+            ),
+        ]
+    }
+
+    /// With colour codes. `verbose` adds the candidates that discovery turned down.
+    pub fn text(&self, verbose: bool) -> String {
+        let rejected = self.toolchain.rejected.iter().filter(|_| verbose);
+        let rejected = rejected.map(|it| vec![it.part.to_string(), format!("{}: {}", it.path, it.why)]);
+        let sections = [
+            ("Toolchain", columns::align(&self.part_rows())),
+            ("Passed over", columns::align(&rejected.collect::<Vec<_>>())),
+            ("Targets", columns::align(&self.target_rows())),
+            ("Libraries", columns::align(&self.library_rows())),
+            ("Findings", self.findings.iter().map(describe).collect()),
+        ];
+        let sections = sections.iter().filter(|(_, body)| !body.is_empty());
+        let text: String = sections.map(|(title, body)| format!("{}\n{body}", paint(BOLD, title))).collect();
+        format!("{text}{}\n", self.summary())
+    }
+
+    fn part_rows(&self) -> Vec<Vec<String>> {
+        let row = |(name, found): (&str, Option<Found>)| match found {
+            Some(Found { path, version, origin }) => {
+                vec![
+                    name.into(),
+                    version.unwrap_or_default(),
+                    format!("{path} {}", paint(DIM, format!("({origin})"))),
+                ]
+            }
+            // These are looked for by way of clang.
+            None if matches!(name, "lld" | "bitcode") && self.toolchain.clang.is_none() => {
+                vec![name.into(), paint(DIM, "unknown")]
+            }
+            None => vec![name.into(), paint(RED, "missing")],
+        };
+        self.parts().into_iter().map(row).collect()
+    }
+
+    fn target_rows(&self) -> Vec<Vec<String>> {
+        let listed = |list: String, none: &str| if list.is_empty() { none.to_owned() } else { list };
+        let in_force = self.selection.as_ref().map_or("not set".into(), |it| {
+            format!("{} {}", listed(join(&it.targets, ", "), "none"), paint(DIM, format!("({})", it.origin)))
+        });
+        let notes = self.selection.iter().flat_map(|it| &it.notes).map(|note| ("", note.clone()));
+        let proofs = self.proofs.iter().map(|Proof { target, error }| match error {
+            None => format!("{target} {}", paint(GREEN, "ok")),
+            Some(_) => format!("{target} {}", paint(RED, "failed")),
+        });
+        let rest = [
+            ("GPUs here", listed(join(&self.gpus, ", "), "none")),
+            ("test build", listed(join(proofs, ", "), "not run")),
+        ];
+        let rows = [("in force", in_force)].into_iter().chain(notes).chain(rest);
+        rows.map(|(label, text)| vec![label.to_owned(), text]).collect()
+    }
+
+    fn library_rows(&self) -> Vec<Vec<String>> {
+        let Some(first) = self.libraries.first() else { return Vec::new() };
+        let heading = [String::new()].into_iter().chain(self.libraries.iter().map(|it| it.name.to_owned()));
+        let rows = first.targets.iter().enumerate().map(|(index, cell)| {
+            let cells = self.libraries.iter().map(|library| match library.targets[index].support {
+                support @ (Support::Yes | Support::Tuned) => paint(GREEN, support),
+                support @ Support::Fallback => paint(YELLOW, support),
+                support @ Support::Unknown => paint(DIM, support),
+                support => paint(RED, support),
+            });
+            [cell.target.to_string()].into_iter().chain(cells).collect()
+        });
+        [heading.collect()].into_iter().chain(rows).collect()
+    }
+
+    fn summary(&self) -> String {
+        let tally =
+            |severity, noun| count(self.findings.iter().filter(|it| it.severity == severity).count(), noun);
+        if self.is_ok() {
+            paint(GREEN, "No problems found.")
+        } else {
+            paint(
+                BOLD,
+                format!("{}, {}.", tally(Severity::Error, "error"), tally(Severity::Warning, "warning")),
+            )
+        }
+    }
+
+    /// For a bug report: nothing about the shared cache, and `~` for the home directory.
+    pub fn json(&self) -> Value {
+        let shown = KEYS
+            .iter()
+            .filter(|key| !key.name.starts_with("cache.remote") && self.config.origin(key.name) != "default");
+        let settings = shown.map(|key| {
+            (key.name, json!({ "value": self.config.shown(key), "origin": self.config.origin(key.name) }))
+        });
+        let variables = hints::VARIABLES.iter().chain([&targets::OVERRIDE]);
+        let variables = variables.filter_map(|&name| Some((name, self.host.var(name)?.to_string_lossy())));
+        let mut report = json!({
+            "schema": SCHEMA,
+            "ok": self.is_ok(),
+            "rocwrap": env!("CARGO_PKG_VERSION"),
+            "system": packages::os_release(&self.host, "PRETTY_NAME"),
+            "layout": self.toolchain.layout,
+            "parts": BTreeMap::from(self.parts()),
+            "rejected": self.toolchain.rejected,
+            "settings": settings.collect::<BTreeMap<_, _>>(),
+            "variables": variables.collect::<BTreeMap<_, _>>(),
+            "targets": self.selection.as_ref().map(|it| json!({ "list": it.targets, "origin": it.origin, "notes": it.notes })),
+            "gpus": self.gpus,
+            "builds": self.proofs,
+            "libraries": self.libraries,
+            "findings": self.findings,
+        });
+        let home = self.host.var("HOME").unwrap_or_default().to_string_lossy();
+        let home = home.trim_end_matches('/');
+        if !home.is_empty() {
+            shorten_home(&mut report, &format!("{home}/"));
+        }
+        report
+    }
+}
+
+fn describe(Finding { id, severity, cause, remedy }: &Finding) -> String {
+    let label = match severity {
+        Severity::Error => paint(RED, "error"),
+        Severity::Warning => paint(YELLOW, "warning"),
+        Severity::Note => paint(DIM, "note"),
+    };
+    let remedy =
+        if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
+    format!("  {label} [{id}] {}\n", format!("{cause}{remedy}").replace('\n', "\n    "))
+}
+
+fn paint(style: Style, text: impl std::fmt::Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Replaces `home` where it starts a path.
+fn shorten_home(value: &mut Value, home: &str) {
+    match value {
+        Value::String(text) => {
+            let words = text.split_inclusive([' ', '(', '"', '=', ':']);
+            *text = words
+                .map(|word| word.strip_prefix(home).map_or(word.to_owned(), |rest| format!("~/{rest}")))
+                .collect();
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| shorten_home(item, home)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| shorten_home(field, home)),
+        _ => {}
+    }
+}
