@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::json;
 
 use crate::{
+    config::{Setting, Settings},
     context::Context,
     discover::Toolchain,
     error::{Error, Result},
     pin::{self, Pin},
+    target::{Item, Policy},
 };
 
 #[derive(Clone, Debug)]
@@ -27,7 +30,7 @@ pub struct Tree {
 impl Tree {
     /// A tree that holds a copy of rocwrap, with the settings and toolchain now in force pinned.
     pub fn pinned(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
-        Self::with_pin(dir, Pin::new(Some(context.config.to_pin()), context.toolchain()?), context)
+        Self::with_pin(dir, Pin::new(Some(pinned_settings(context)?), context.toolchain()?), context)
     }
 
     /// The same, but its rocwrap goes on reading the user's config.
@@ -100,11 +103,37 @@ impl Tree {
         self.link_within(path, Self::binary());
     }
 
+    pub fn remove(&mut self, path: impl AsRef<Utf8Path>) {
+        self.entries.remove(path.as_ref());
+    }
+
     /// Whether there is an entry at or below `path`.
     pub fn has(&self, path: impl AsRef<Utf8Path>) -> bool {
         let path = path.as_ref();
         self.entries.range(path.to_owned()..).next().is_some_and(|(next, _)| next.starts_with(path))
     }
+}
+
+/// Targets that come from the environment or the GPUs are written out: a build may see neither.
+fn pinned_settings(context: &Context) -> Result<Settings> {
+    let mut settings = context.config.to_pin();
+    let mut set = |key: &str, value| settings.insert(key.into(), Setting { value, origin: String::new() });
+    let Policy { targets, origin, .. } = context.config.policy.clone();
+    let is_configured = !targets.is_empty();
+    if (!is_configured || targets.contains(&Item::Native))
+        && let Some(selection) = (Policy { targets, origin, ..Policy::default() }).select(&[], context)?
+    {
+        let mut items: Vec<_> = selection.targets.into_iter().map(Item::Target).collect();
+        if items.is_empty() {
+            items.push(Item::Nothing);
+        }
+        set("targets", json!(items));
+        if !is_configured {
+            // As before pinning, a command's own targets win over these.
+            set("mode", json!("fill"));
+        }
+    }
+    Ok(settings)
 }
 
 pub(super) fn short_digest(text: &str) -> String {
