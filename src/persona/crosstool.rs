@@ -1,12 +1,38 @@
-//! Bazel's compiler.
+//! Bazel's compiler: HIP goes to clang and the rest to the host compiler. It follows the
+//! conventions of the wrapper that XLA ships.
+
+mod dependencies;
+mod host;
+mod xla_kernel;
 
 use crate::{
+    args,
     context::Context,
     error::Result,
+    invocation::{Invocation, LANGUAGE, Language, Mode},
     plan::Plan,
     rewrite::{self, Draft, Driver},
 };
 
-pub fn plan(draft: Draft, context: &Context) -> Result<Plan> {
-    rewrite::for_host(context, draft, Driver::C)
+pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
+    draft.rule = "crosstool";
+    draft.remove("only XLA's own wrapper reads it", |arg| arg.is_any(&["", "--rocm_log"]));
+    if draft.args.last().is_some_and(args::Arg::lacks_value) {
+        // The compiler reports this itself, and would take anything appended for the value.
+        return Ok(draft.finish(context.toolchain()?.host_compiler()?.c));
+    }
+    if args::last_value(&draft.args, LANGUAGE).is_some_and(|language| language == "rocm") {
+        xla_kernel::apply(&mut draft);
+    }
+    let invocation = Invocation::of(&draft.args);
+    let links_gpu_code = invocation.mode == Mode::Link && (invocation.rdc || draft.has(&["--hip-link"]));
+    if !invocation.compiles(Language::Hip) && !links_gpu_code {
+        return host::plan(draft, &invocation, context);
+    }
+    if invocation.mode == Mode::Link {
+        host::link_runtime(&mut draft, context)?;
+    }
+    host::drop_gcc_flags(&mut draft);
+    let stdout = dependencies::apply(&mut draft, &invocation);
+    Ok(Plan { stdout, ..rewrite::for_clang(context, draft, Driver::Hip)? })
 }
