@@ -1,14 +1,58 @@
-//! `rocwrap generate bazel`.
+//! `rocwrap generate bazel`: the Starlark of `bazel/`, the facts that it reads, and an rc file.
 
-use super::Tree;
+mod facts;
+mod include_dirs;
+mod rc;
+
+use super::{Tree, root};
 use crate::{
+    discover::Toolchain,
     error::{Error, Result},
     project::{Request, Setup},
 };
 
-#[derive(Default, clap::Args)]
-pub struct Options {}
+/// Where the repository holds its tree shaped like /opt/rocm.
+pub const ROOT: &str = "rocm";
 
-pub fn add(_tree: &mut Tree, _options: &Options, _request: &Request, _setup: &Setup) -> Result<()> {
-    Err(Error::new("`rocwrap generate bazel` is not written yet"))
+const STARLARK: &[(&str, &str)] = &[
+    ("BUILD.bazel", include_str!("../../bazel/BUILD.bazel")),
+    ("MODULE.bazel", include_str!("../../bazel/MODULE.bazel")),
+    ("WORKSPACE", include_str!("../../bazel/WORKSPACE")),
+    ("defs.bzl", include_str!("../../bazel/defs.bzl")),
+    ("toolchain_config.bzl", include_str!("../../bazel/toolchain_config.bzl")),
+];
+
+#[derive(Default, clap::Args)]
+#[group(id = "bazel-options")]
+pub struct Options {
+    /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
+    #[arg(long, value_name = "VERSION")]
+    bazel_version: Option<String>,
+}
+
+pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
+    let context = request.context;
+    if context.targets()?.is_some() {
+        context.usable_targets()?;
+    }
+    add_root(tree, context.toolchain()?)?;
+    for (name, text) in STARLARK {
+        tree.file(name, *text);
+    }
+    facts::add(tree, &context.host, setup)?;
+    tree.file("rocwrap.bazelrc", rc::text(tree.dir(), options, request, setup)?);
+    Ok(())
+}
+
+pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
+    if tree.has(ROOT) { Ok(()) } else { root::add(tree, ROOT, toolchain) }
+}
+
+/// Text as one word of an rc file, which is also how Starlark writes a string.
+fn quoted(text: &str) -> Result<String> {
+    if text.contains(char::is_control) {
+        return Err(Error::new(format!("{text:?} holds a control character, which Bazel's files cannot"))
+            .remedy("use a path without one"));
+    }
+    Ok(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }

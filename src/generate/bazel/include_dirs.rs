@@ -1,0 +1,75 @@
+//! The directories that the compilers search by themselves. Bazel rejects a compile that reads a
+//! header from any other absolute path.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    host::Host,
+    persona::crosstool,
+    pin::Pin,
+    rewrite::Draft,
+    run,
+};
+
+/// Bazel passes none of these on, and the last would translate the answer.
+const UNSET: &[&str] = &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LANGUAGE"];
+
+/// Runs the commands that the toolchain will run, for C, C++ and HIP.
+pub fn ask(pin: &Pin, host: &Host, flags: &[&str]) -> Result<BTreeSet<Utf8PathBuf>> {
+    let mut context = Context::load(host.clone())?;
+    context.pin = Some(pin.clone());
+    // -nogpuinc saves parsing HIP's headers, and leaves their directory to be added below.
+    let side = if context.targets()?.is_some() { "-nogpulib" } else { "--cuda-host-only" };
+    let mut dirs = vec![pin.toolchain.hip()?.include_dir()];
+    for language in [&["-xc"][..], &["-xc++"], &["-xhip", "-nogpuinc", side]] {
+        let words = flags.iter().chain(language).chain(&["-fsyntax-only", "-v", "/dev/null"]);
+        dirs.extend(search_path(Draft::new(words.map(Into::into).collect()), &context)?);
+    }
+    // With a sanitizer on, clang's dependency file names its ignore list there.
+    let clangs = pin.toolchain.clang.iter().chain(&pin.toolchain.host_clang);
+    dirs.extend(clangs.filter_map(|clang| clang.resource_dir.clone()));
+    // A dependency file may hold either spelling.
+    let spellings = |dir: &Utf8PathBuf| [Some(folded(dir)), dir.canonicalize_utf8().ok()];
+    Ok(dirs.iter().filter(|dir| dir.is_absolute()).flat_map(spellings).flatten().collect())
+}
+
+fn search_path(draft: Draft, context: &Context) -> Result<Vec<Utf8PathBuf>> {
+    let plan = crosstool::plan(draft, context)?;
+    let mut command = run::command(&plan)?;
+    UNSET.iter().fold(command.env("LC_ALL", "C"), |command, name| command.env_remove(name));
+    let output = command.output().map_err(|error| Error::io("run", &plan.program, error))?;
+    let text = String::from_utf8_lossy(&output.stderr);
+    let lists = text.split(" search starts here:\n").skip(1);
+    let dirs: Vec<Utf8PathBuf> = lists
+        .flat_map(|list| list.lines().map_while(|line| line.strip_prefix(' ')))
+        .map(Into::into)
+        .collect();
+    if output.status.success() && !dirs.is_empty() {
+        return Ok(dirs);
+    }
+    let errors: String =
+        text.lines().filter(|line| line.contains("error:")).flat_map(|line| ["\n  ", line]).collect();
+    Err(Error::new(format!(
+        "{} did not list its include directories ({}){errors}",
+        plan.program.display(),
+        output.status
+    ))
+    .remedy(format!("run it to see why: {}", String::from_utf8_lossy(&plan.shell_line()))))
+}
+
+/// With `..` removed as Bazel removes it, without regard to links.
+fn folded(dir: &Utf8Path) -> Utf8PathBuf {
+    let mut path = Utf8PathBuf::new();
+    for part in dir.components() {
+        if part == Utf8Component::ParentDir {
+            path.pop();
+        } else {
+            path.push(part);
+        }
+    }
+    path
+}

@@ -1,0 +1,88 @@
+//! `rocwrap.bazelrc`. No one flag adds a repository to every Bazel, so it defines a config for each
+//! way, and `--config=rocwrap` stands for the one that suits the Bazel and the workspace at hand.
+
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
+
+use camino::Utf8Path;
+
+use super::{Options, quoted};
+use crate::{
+    error::{Error, Result},
+    generate::fill,
+    host::Host,
+    project::{Request, Setup},
+    text,
+};
+
+const OLDEST_BAZEL: u32 = 6;
+const FIRST_TO_INJECT: u32 = 8;
+
+pub fn text(dir: &Utf8Path, options: &Options, request: &Request, setup: &Setup) -> Result<String> {
+    if dir.as_str().contains("%workspace%") {
+        return Err(
+            Error::new(format!("Bazel would expand %workspace% in {dir}")).remedy("choose another directory")
+        );
+    }
+    let way = way(options, request)?;
+    let mut flags = setup.bazel_flags.clone();
+    let cache = &request.context.config.cache;
+    // Bazel refuses a writable path that does not exist. A cache that cannot be made is left out.
+    let cache_dir = cache.dir.iter().filter(|dir| !cache.read_only && fs::create_dir_all(dir).is_ok());
+    flags.extend(cache_dir.map(|dir| format!("--sandbox_writable_path={dir}")));
+    let flags = flags.iter().map(|flag| Ok(format!("build:rocwrap-settings {}\n", quoted(flag)?)));
+    Ok(fill(
+        include_str!("../../../bazel/rocwrap.bazelrc"),
+        &[("WAY", way), ("DIR", &quoted(dir.as_str())?), ("FLAGS", &flags.collect::<Result<String>>()?)],
+    ))
+}
+
+fn way(options: &Options, request: &Request) -> Result<&'static str> {
+    let host = &request.context.host;
+    let start = request.source.clone().map_or_else(|| host.absolute("."), Ok)?;
+    let has_workspace_file =
+        |dir: &Utf8Path| ["WORKSPACE", "WORKSPACE.bazel"].iter().any(|name| dir.join(name).is_file());
+    let workspace =
+        start.ancestors().find(|dir| has_workspace_file(dir) || dir.join("MODULE.bazel").is_file());
+    let workspace = workspace.unwrap_or(&start);
+    let module = text::read(workspace.join("MODULE.bazel"))?;
+    let major = match &options.bazel_version {
+        Some(version) => Some(major_of(version).ok_or_else(|| {
+            Error::new(format!("--bazel-version is {version:?}")).remedy("give a number, as in 7 or 7.4.1")
+        })?),
+        None => installed_major(workspace, host)
+            .or(text::read(workspace.join(".bazelversion"))?.as_deref().and_then(major_of)),
+    };
+    match major {
+        Some(major) if major < OLDEST_BAZEL => {
+            Err(Error::new(format!("the toolchain needs Bazel {OLDEST_BAZEL} or later, not {major}"))
+                .remedy("if the build uses another Bazel, name it with --bazel-version"))
+        }
+        _ if module.as_deref().is_some_and(depends_on_rocwrap) => Ok("module"),
+        Some(major) if major >= FIRST_TO_INJECT => Ok("inject"),
+        None if module.is_some() && !has_workspace_file(workspace) => Ok("inject"),
+        _ => Ok("override"),
+    }
+}
+
+/// It runs in the workspace, where a launcher such as Bazelisk chooses the version.
+fn installed_major(workspace: &Utf8Path, host: &Host) -> Option<u32> {
+    let bazel = host.on_path("bazel").chain(host.on_path("bazelisk")).next()?;
+    let output =
+        Command::new(bazel).arg("--version").current_dir(workspace).stdin(Stdio::null()).output().ok()?;
+    String::from_utf8_lossy(&output.stdout).lines().find_map(|line| major_of(line.strip_prefix("bazel ")?))
+}
+
+/// Of a version such as `7.4.1`, `8.x` or `fork/7.0.0rc1`.
+fn major_of(version: &str) -> Option<u32> {
+    text::numbers(version.lines().next()?.rsplit('/').next()?).first().copied()
+}
+
+fn depends_on_rocwrap(module: &str) -> bool {
+    let code = module.lines().flat_map(|line| line.split('#').next().unwrap_or_default().split_whitespace());
+    let code = code.collect::<String>().replace('\'', "\"");
+    let mut calls = code.split("bazel_dep(").skip(1).filter_map(|rest| rest.split(')').next());
+    calls.any(|arguments| arguments.split(',').any(|argument| argument == "name=\"rocwrap\""))
+}
