@@ -1,0 +1,57 @@
+//! What a checkout of XLA asks of ROCm. It is read from the configure step's own text, since XLA
+//! has no version number and each release branch asks for something else.
+
+use camino::Utf8Path;
+
+use crate::{
+    error::{Error, Result},
+    text,
+};
+
+/// In XLA since 2025, in XLA before, and in TensorFlow.
+const PLACES: &[&str] =
+    &["third_party/gpus", "third_party/tsl/third_party/gpus", "third_party/xla/third_party/gpus"];
+
+pub struct Checkout {
+    /// rocm_configure.bzl, which looks for libraries and the host compiler.
+    rule: String,
+    /// find_rocm_config.py, which reads version headers.
+    finder: String,
+}
+
+impl Checkout {
+    pub fn read(source: &Utf8Path) -> Result<Self> {
+        for dir in PLACES.iter().map(|place| source.join(place)) {
+            if let Some(rule) = text::read(dir.join("rocm_configure.bzl"))? {
+                return Ok(Self {
+                    rule,
+                    finder: text::read(dir.join("find_rocm_config.py"))?.unwrap_or_default(),
+                });
+            }
+        }
+        Err(Error::new(format!(
+            "{source} is not a checkout of XLA: no rocm_configure.bzl is in {}",
+            PLACES.join(", ")
+        ))
+        .remedy("give --source the top directory of XLA, or leave it out"))
+    }
+
+    pub fn demands_header(&self, header: &str) -> bool {
+        self.finder.contains(&format!("include/{header}"))
+    }
+
+    /// Each library is a row that starts with its name; a last item `True` makes it optional.
+    pub fn demands_library(&self, name: &str) -> bool {
+        let start = format!("(\"{name}\", ");
+        self.rule.lines().any(|line| line.contains(&start) && !line.contains(", True)"))
+    }
+
+    pub fn takes_gcc(&self) -> bool {
+        self.rule.contains("target_cc_name = \"gcc\"")
+    }
+
+    pub fn oldest_rocm(&self) -> Option<[u32; 2]> {
+        let version = self.finder.split_once("requires ROCm ")?.1.split_whitespace().next()?;
+        text::numbers(version).first_chunk().copied()
+    }
+}
