@@ -1,0 +1,99 @@
+//! Real Bazels build and start HIP programs. Starting a server costs more than the compiles, so each
+//! version gets one test, made of steps.
+
+use crate::{link_gcc, need, server::Bazel, support, targets_in};
+
+const BUILD: &str = "build --config=rocwrap";
+
+#[test]
+fn bazel_6_builds_through_crosstool_top() {
+    need!(support::rocm());
+    let bazel = need!(Bazel::six());
+    starts_the_example_in_the_sandbox(&bazel);
+    rebuilds_only_after_a_change(&bazel);
+    follows_xlas_conventions(&bazel);
+    sees_a_header_that_only_gpu_code_includes(&bazel);
+    links_a_test_dynamically_with_clang(&bazel);
+    needs_clangs_own_headers_declared(&bazel);
+}
+
+#[test]
+fn bazel_7_builds_both_ways_and_as_a_module() {
+    need!(support::rocm());
+    let bazel = need!(Bazel::seven());
+    starts_the_example_in_the_sandbox(&bazel);
+    rebuilds_only_after_a_change(&bazel);
+    follows_xlas_conventions(&bazel);
+    sees_a_header_that_only_gpu_code_includes(&bazel);
+
+    // The steps above went through toolchain resolution and WORKSPACE.
+    for way in [
+        "--noincompatible_enable_cc_toolchain_resolution --spawn_strategy=local -c dbg",
+        "--config=bzlmod --crosstool_top=@bazel_tools//tools/cpp:toolchain",
+    ] {
+        let log = bazel.run(&format!("{BUILD} {way} //:saxpy")).ok().stderr;
+        assert!(log.contains("/bin/rocwrap-crosstool") && log.contains("Compiling _hip/kernels"), "{log}");
+        starts(&bazel, &["gfx900", "gfx906"]);
+    }
+    links_a_test_dynamically_with_clang(&bazel);
+}
+
+#[track_caller]
+fn starts(bazel: &Bazel, targets: &[&str]) {
+    assert!(bazel.sandbox.ok("bazel-bin/saxpy").starts_with("saxpy: "));
+    assert_eq!(targets_in(bazel.sandbox.path("bazel-bin/saxpy")), targets);
+}
+
+/// ROCm is in /usr, GCC is behind a link, and the repository's path has a space.
+fn starts_the_example_in_the_sandbox(bazel: &Bazel) {
+    link_gcc(&bazel.sandbox);
+    bazel.generate("targets = 'gfx1030'");
+    let log = bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed //:saxpy")).ok().stderr;
+    assert!(log.contains("-sandbox") && !log.contains("warning:"), "{log}");
+    starts(bazel, &["gfx1030"]);
+}
+
+fn rebuilds_only_after_a_change(bazel: &Bazel) {
+    bazel.generate("targets = 'gfx1030'");
+    let log = bazel.run(&format!("{BUILD} //:saxpy")).ok().stderr;
+    assert!(!log.contains("SUBCOMMAND"), "{log}");
+
+    bazel.generate("targets = 'gfx900 gfx906'");
+    bazel.run(&format!("{BUILD} //:saxpy")).ok();
+    starts(bazel, &["gfx900", "gfx906"]);
+}
+
+const OPTIMIZED: &str =
+    "-c opt --force_pic --spawn_strategy=local --features=compiler_param_file //checks:report";
+
+/// Unsandboxed like XLA, through param files, into a shared library.
+fn follows_xlas_conventions(bazel: &Bazel) {
+    bazel.run(&format!("{BUILD} {OPTIMIZED}")).ok();
+    assert_eq!(bazel.sandbox.ok("bazel-bin/checks/report"), "a \"b\" c\noptimized\ngcc\n");
+    assert_eq!(targets_in(bazel.sandbox.path("bazel-bin/checks/libchecks.so")), ["gfx900", "gfx906"]);
+    assert!(bazel.sandbox.ok("readelf -d bazel-bin/checks/libchecks.so").contains("/with space"));
+}
+
+fn sees_a_header_that_only_gpu_code_includes(bazel: &Bazel) {
+    bazel.sandbox.write("checks/device_only.h", "#include \"it has changed\"\n");
+    bazel.run(&format!("{BUILD} {OPTIMIZED}")).fails_with(&["'it has changed' file not found"]);
+}
+
+fn links_a_test_dynamically_with_clang(bazel: &Bazel) {
+    let clang = support::rocm().unwrap().clang();
+    bazel.generate(&format!("targets = 'gfx906'\ntoolchain.host_compiler = '{}'", clang.display()));
+    bazel.run(&format!("{BUILD} //checks:mode_test")).ok();
+    assert_eq!(bazel.sandbox.ok("bazel-bin/checks/mode_test"), "plain clang\n");
+    let needed = bazel.sandbox.ok("readelf -d bazel-bin/checks/mode_test");
+    assert!(needed.contains("libmode.so") && !needed.contains("libamdhip64"), "{needed}");
+}
+
+/// The failure that a fixed list of directories causes, to show that the asked list is what prevents it.
+fn needs_clangs_own_headers_declared(bazel: &Bazel) {
+    let facts = bazel.sandbox.text("home/the toolchain/facts.bzl");
+    let without: Vec<_> = facts.lines().filter(|line| !line.contains("/clang/")).collect();
+    bazel.sandbox.write("home/the toolchain/facts.bzl", without.join("\n"));
+    bazel
+        .run(&format!("{BUILD} //:kernels"))
+        .fails_with(&["undeclared inclusion", "__clang_hip_runtime_wrapper.h"]);
+}

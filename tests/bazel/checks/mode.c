@@ -1,0 +1,7 @@
+const char *mode(void) {
+#if defined(__OPTIMIZE__) && defined(NDEBUG)
+  return "optimized";
+#else
+  return "plain";
+#endif
+}

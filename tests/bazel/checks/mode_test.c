@@ -1,0 +1,9 @@
+#include <stdio.h>
+
+const char *mode(void);
+
+int main(void) {
+#ifdef __clang__
+  printf("%s clang\n", mode());
+#endif
+}
