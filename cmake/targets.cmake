@@ -1,0 +1,59 @@
+# Keeps every variable that names GPU targets equal to what the compiler will build.
+
+set(_rocwrap_target_variables GPU_BUILD_TARGETS AMDGPU_TARGETS GPU_TARGETS CMAKE_HIP_ARCHITECTURES)
+
+# The list that the user asked for, in any spelling. It is kept apart, as the spellings get overwritten.
+function(_rocwrap_requested_targets result)
+  foreach(name IN LISTS _rocwrap_target_variables)
+    _rocwrap_given_by_user(${name} given)
+    if(given OR (DEFINED CACHE{${name}} AND NOT DEFINED CACHE{_ROCWRAP_TARGETS}))
+      set(ROCWRAP_REQUESTED_TARGETS "$CACHE{${name}}" CACHE STRING "GPU targets asked for" FORCE)
+    endif()
+    if(DEFINED ${name} AND NOT "${${name}}" STREQUAL "$CACHE{${name}}")
+      set(from_script "${${name}}")
+    endif()
+  endforeach()
+  if(ROCWRAP_REQUESTED_TARGETS)
+    set(${result} "${ROCWRAP_REQUESTED_TARGETS}" PARENT_SCOPE)
+  else()
+    set(${result} "${from_script}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# What the configured mode makes of a compile that names these targets.
+function(_rocwrap_resolve_targets requested result)
+  list(JOIN requested "," requested)
+  execute_process(
+    COMMAND "${_rocwrap_root}/libexec/rocwrap" explain --json -- "--offload-arch=${requested}" -x hip -c -
+    OUTPUT_VARIABLE plan ERROR_VARIABLE complaint RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "${complaint}")
+  endif()
+  string(JSON command GET "${plan}" command)
+  string(REGEX MATCHALL "--offload-arch=[^\"]+" targets "${command}")
+  list(TRANSFORM targets REPLACE "^--offload-arch=" "")
+  set(${result} "${targets}" PARENT_SCOPE)
+endfunction()
+
+function(_rocwrap_set_targets)
+  set(targets "${_rocwrap_targets}")
+  _rocwrap_requested_targets(requested)
+  # Words such as "all" and "OFF" leave the choice to the toolchain.
+  if(requested MATCHES "[Gg][Ff][Xx]" AND NOT requested STREQUAL targets AND NOT _rocwrap_replaces_targets)
+    _rocwrap_resolve_targets("${requested}" targets)
+  endif()
+  if(requested AND NOT requested STREQUAL targets AND NOT "$CACHE{_ROCWRAP_TARGETS}" STREQUAL "${requested} ${targets}")
+    message(STATUS "rocwrap: building for ${targets}, as configured, where the build asks for ${requested}")
+  endif()
+  set(_ROCWRAP_TARGETS "${requested} ${targets}" CACHE INTERNAL "")
+
+  set(help "Set by rocwrap's toolchain file; edit ROCWRAP_REQUESTED_TARGETS instead")
+  foreach(name IN LISTS _rocwrap_target_variables)
+    set(${name} "${targets}" CACHE STRING "${help}" FORCE)
+    unset(${name} PARENT_SCOPE)
+  endforeach()
+  if(NOT targets)
+    # CMake refuses an empty list, and would guess if there were none.
+    set(CMAKE_HIP_ARCHITECTURES OFF CACHE STRING "${help}" FORCE)
+  endif()
+endfunction()

@@ -1,0 +1,41 @@
+# Written by `rocwrap generate cmake`. To change it, run that again.
+
+if(CMAKE_VERSION VERSION_LESS 3.21)
+  message(FATAL_ERROR "rocwrap's toolchain file needs CMake 3.21 or later.")
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+include("${CMAKE_CURRENT_LIST_DIR}/toolchain/pinned.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/toolchain/defaults.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/toolchain/targets.cmake")
+
+cmake_policy(POP)
+
+# Read first, so that the variables it sets hide the cache entries below.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ROCWRAP_CHAIN)
+if(ROCWRAP_CHAIN)
+  get_filename_component(_rocwrap_chain "${ROCWRAP_CHAIN}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
+  set(ROCWRAP_CHAIN "${_rocwrap_chain}")
+endif()
+if(_rocwrap_chain)
+  include("${_rocwrap_chain}")
+endif()
+
+_rocwrap_forget_defaults()
+_rocwrap_set_pinned_defaults()
+_rocwrap_set_targets()
+
+list(APPEND CMAKE_PREFIX_PATH "${_rocwrap_root}")
+list(REMOVE_DUPLICATES CMAKE_PREFIX_PATH)
+
+# Build tools and ccache see only the command line, so it has to change when the settings do.
+add_compile_definitions("ROCWRAP_PIN=${_rocwrap_pin}")
+
+# CMake examines a compiler once for each path, and these paths stay when the clang behind them changes.
+if(DEFINED CACHE{_ROCWRAP_CLANG} AND NOT "$CACHE{_ROCWRAP_CLANG}" STREQUAL "${_rocwrap_clang}")
+  foreach(_rocwrap_language C CXX HIP)
+    file(REMOVE "${CMAKE_PLATFORM_INFO_DIR}/CMake${_rocwrap_language}Compiler.cmake")
+  endforeach()
+endif()
+set(_ROCWRAP_CLANG "${_rocwrap_clang}" CACHE INTERNAL "")
