@@ -1,0 +1,80 @@
+# Adapts Triton's build to a packaged LLVM. CMake reads this at the end of `project(triton)`.
+
+function(_rocwrap_targets_below directory result)
+  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
+  get_directory_property(children DIRECTORY "${directory}" SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _rocwrap_targets_below("${child}" below)
+    list(APPEND targets ${below})
+  endforeach()
+  set(${result} ${targets} PARENT_SCOPE)
+endfunction()
+
+# Triton names LLVM's static parts. Where MLIR links the shared libLLVM, the module would hold LLVM
+# twice, and importing it would abort with "Option ... registered more than once".
+function(_rocwrap_link_one_llvm)
+  _rocwrap_targets_below("${triton_SOURCE_DIR}" targets)
+  foreach(target IN LISTS targets)
+    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+      get_target_property(libraries ${target} ${property})
+      if(NOT libraries)
+        continue()
+      endif()
+      if(LLVM_LINK_LLVM_DYLIB)
+        list(TRANSFORM libraries REPLACE "^(\\$<LINK_ONLY:)?LLVM[A-Za-z0-9]+>?$" "LLVM")
+      elseif(NOT "NVPTX" IN_LIST LLVM_TARGETS_TO_BUILD)
+        list(FILTER libraries EXCLUDE REGEX "LLVMNVPTX")
+      endif()
+      set_property(TARGET ${target} PROPERTY ${property} ${libraries})
+    endforeach()
+  endforeach()
+endfunction()
+
+# Triton starts every code generator that its LLVM has, but names only the three that its own has.
+function(_rocwrap_link_all_code_generators)
+  foreach(generator IN LISTS LLVM_TARGETS_TO_BUILD)
+    foreach(part CodeGen AsmParser)
+      if(TARGET LLVM${generator}${part})
+        target_link_libraries(triton PRIVATE LLVM${generator}${part})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+function(_rocwrap_include_first header directory source)
+  set_property(SOURCE "${triton_SOURCE_DIR}/${directory}/${source}" DIRECTORY "${triton_SOURCE_DIR}/${directory}"
+    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${header}")
+endfunction()
+
+function(_rocwrap_finish_triton)
+  _rocwrap_link_one_llvm()
+  if(NOT TARGET triton)
+    return()
+  endif()
+  if(NOT LLVM_LINK_LLVM_DYLIB)
+    _rocwrap_link_all_code_generators()
+  endif()
+  if(NOT "nvidia" IN_LIST TRITON_CODEGEN_BACKENDS)
+    target_sources(triton PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/no_nvidia.cc")
+  endif()
+  if(ROCWRAP_TRITON_ADAPTER STREQUAL "llvm-23")
+    _rocwrap_include_first(optimization_level.h . python/src/llvm.cc)
+    _rocwrap_include_first(retained_nodes.h lib/Target/LLVMIR LLVMDILocalVariable.cpp)
+  endif()
+  # The developer tools need the NVIDIA backend, and a wheel holds none of them.
+  foreach(directory bin test)
+    set_property(DIRECTORY "${triton_SOURCE_DIR}/${directory}" PROPERTY EXCLUDE_FROM_ALL ON)
+  endforeach()
+endfunction()
+
+# Triton's -Werror is tuned to the compiler and the LLVM headers that its authors use.
+add_compile_options(-Wno-error)
+
+# Newer releases demand these of a build that does not come through setup.py.
+set(TRITON_CACHE_PATH "${triton_BINARY_DIR}/cache" CACHE PATH "Triton's cache")
+set(TRITON_WHEEL_DIR "${triton_BINARY_DIR}/wheel" CACHE PATH "Where the wheel's files are gathered")
+
+if(NOT "nvidia" IN_LIST TRITON_CODEGEN_BACKENDS)
+  list(APPEND TRITON_PLUGIN_NAMES nvidia)
+endif()
+cmake_language(DEFER CALL _rocwrap_finish_triton)

@@ -1,0 +1,102 @@
+//! What a Triton source tree asks of its LLVM. Commits between releases keep the last release's
+//! number, so the needs are read from the build files and not derived from it.
+
+use std::{env::consts::ARCH, fs};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use walkdir::WalkDir;
+
+use super::{llvm::Need, release::Release};
+use crate::{
+    error::{Error, Result},
+    text,
+};
+
+pub struct Checkout {
+    pub dir: Utf8PathBuf,
+    pub release: Release,
+    /// The LLVM commit that its authors build against.
+    pub pin: String,
+    pub needs_lld: bool,
+    pub needs_file_check: bool,
+    pub needs_clang: bool,
+    pub needs_nvidia_backend: bool,
+}
+
+impl Checkout {
+    pub fn read(dir: &Utf8Path) -> Result<Self> {
+        let dir = Self::containing(dir).ok_or_else(|| {
+            Error::new(format!("{dir} is not a Triton checkout: it has no {VERSION_FILE}"))
+                .remedy("give --source the top directory of Triton's sources")
+        })?;
+        let text = |file: &str| text::read(dir.join(file)).map(Option::unwrap_or_default);
+        let release = text(VERSION_FILE)?
+            .lines()
+            .find_map(|line| Release::parse(line.strip_prefix("__version__")?.split(['\'', '"']).nth(1)?))
+            .ok_or_else(|| Error::new(format!("{} sets no __version__", dir.join(VERSION_FILE))))?;
+        if release < OLDEST {
+            return Err(Error::new(format!("{dir} holds Triton {release}")).remedy("use 3.2 or later"));
+        }
+        let pin = pin(&text("cmake/llvm-info.json")?, &text("cmake/llvm-hash.txt")?).ok_or_else(|| {
+            Error::new(format!("{dir} names no LLVM commit in cmake/llvm-info.json or cmake/llvm-hash.txt"))
+        })?;
+        Ok(Self {
+            dir: dir.to_owned(),
+            release,
+            pin,
+            needs_lld: text("third_party/amd/CMakeLists.txt")?.contains("find_package(LLD"),
+            needs_file_check: text("CMakeLists.txt")?.contains("bin/FileCheck"),
+            needs_clang: text("third_party/nvidia/CMakeLists.txt")?.contains("clang++"),
+            needs_nvidia_backend: core_links_nvidia_backend(dir),
+        })
+    }
+
+    /// `dir` itself, or its parent for the `python` directory, which is what pip is given up to 3.3.
+    pub fn containing(dir: &Utf8Path) -> Option<&Utf8Path> {
+        let parent = dir.parent().filter(|_| dir.ends_with("python"));
+        [dir].into_iter().chain(parent).find(|dir| dir.join(VERSION_FILE).is_file())
+    }
+
+    pub fn needs(&self) -> Vec<Need> {
+        let host = match ARCH {
+            "aarch64" => "AArch64",
+            "powerpc64" => "PowerPC",
+            _ => "X86",
+        };
+        let mut needs = vec![Need::Mlir, Need::CodeGenerator("AMDGPU"), Need::CodeGenerator(host)];
+        needs.extend(self.needs_lld.then_some(Need::Lld));
+        needs.extend(self.needs_file_check.then_some(Need::FileCheck));
+        needs
+    }
+
+    /// The directory to give to pip.
+    pub fn package(&self) -> Utf8PathBuf {
+        if self.dir.join("setup.py").exists() { self.dir.clone() } else { self.dir.join("python") }
+    }
+
+    /// The Python packages that the build imports or runs.
+    pub fn build_requirements(&self) -> Option<Vec<String>> {
+        let manifest: toml::Table =
+            fs::read_to_string(self.package().join("pyproject.toml")).ok()?.parse().ok()?;
+        manifest.get("build-system")?.get("requires")?.clone().try_into().ok()
+    }
+}
+
+const OLDEST: Release = Release::new(3, 2);
+const VERSION_FILE: &str = "python/triton/__init__.py";
+
+fn pin(info_json: &str, hash_txt: &str) -> Option<String> {
+    let info: serde_json::Value = serde_json::from_str(info_json).unwrap_or_default();
+    let hash = info["llvm_hash"].as_str().unwrap_or(hash_txt).trim();
+    (hash.len() >= 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_ascii_lowercase())
+}
+
+fn core_links_nvidia_backend(dir: &Utf8Path) -> bool {
+    ["lib", "third_party/proton/dialect", "third_party/proton/Dialect"]
+        .iter()
+        .flat_map(|part| WalkDir::new(dir.join(part)))
+        .flatten()
+        .filter(|entry| entry.file_name() == "CMakeLists.txt")
+        .filter_map(|entry| fs::read_to_string(entry.path()).ok())
+        .any(|text| ["NVWS", "NVGPU", "NVIDIA"].iter().any(|library| text.contains(library)))
+}

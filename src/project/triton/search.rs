@@ -1,0 +1,162 @@
+//! Chooses the LLVM for a Triton checkout, and says how well the two fit.
+
+use std::cmp::Reverse;
+
+use camino::Utf8PathBuf;
+
+use super::{
+    checkout::Checkout,
+    llvm::Llvm,
+    pairs::{self, Fit},
+};
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    finding::{Finding, Severity},
+    glob,
+    host::Host,
+    packages::install_hint_for,
+    target::join,
+};
+
+/// There is no LLVM when the finding is an error.
+pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Llvm>, Finding)> {
+    let host = &context.host;
+    let named = named(context)?;
+    let was_named = named.is_some();
+    let found = named.map_or_else(|| installed(context), |llvm| vec![llvm]);
+    let (complete, incomplete): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|llvm| llvm.lacks(checkout).is_empty());
+    let best = complete.into_iter().min_by_key(|llvm| (Fit::of(&checkout.pin, llvm), Reverse(llvm.release)));
+
+    let wants = wants(checkout);
+    let Some(llvm) = best else {
+        let cause =
+            format!("{wants}, and no LLVM here has all that it needs: {}", gaps(checkout, &incomplete));
+        return Ok((
+            None,
+            Finding::new("triton-llvm-missing", Severity::Error, cause, supply(host, checkout, &incomplete)),
+        ));
+    };
+    let found = |id, severity, verdict: &str, remedy: String| {
+        Finding::new(id, severity, format!("{wants}; found {llvm}, {verdict}"), remedy)
+    };
+    let suits = |verdict: &str| found("triton-llvm", Severity::Note, verdict, String::new());
+    let mismatch = |verdict: &str| match was_named {
+        // The user may have patches of their own, so the LLVM that they name is tried.
+        true => found("triton-llvm-mismatch", Severity::Warning, verdict, matching(checkout)),
+        false => {
+            let remedy =
+                format!("{}; to try this LLVM anyway, name it there", supply(host, checkout, &incomplete));
+            found("triton-llvm-mismatch", Severity::Error, verdict, remedy)
+        }
+    };
+    let finding = match Fit::of(&checkout.pin, &llvm) {
+        Fit::Exact => suits("which is built from that commit"),
+        Fit::Works(pair) => {
+            suits(&format!("and Triton {} with this pin builds against {}", pair.triton, pair.llvm))
+        }
+        Fit::Untried => found(
+            "triton-llvm-untried",
+            Severity::Warning,
+            "which has not been tried with it; the build will fail if LLVM's interfaces differ",
+            format!("if it does, {}", matching(checkout)),
+        ),
+        Fit::Fails(pair) => {
+            mismatch(&format!("and Triton {} fails against {}: {}", pair.triton, pair.llvm, pair.fails))
+        }
+        Fit::Distant => mismatch("which is too far from that commit for Triton to compile"),
+    };
+    Ok(((finding.severity != Severity::Error).then_some(llvm), finding))
+}
+
+fn wants(checkout: &Checkout) -> String {
+    let era = pairs::next_release(&checkout.pin)
+        .map_or_else(String::new, |next| format!(", between LLVM {} and {next}", next - 1));
+    format!("Triton {} wants LLVM commit {}{era}", checkout.release, &checkout.pin[..12])
+}
+
+fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
+    if incomplete.is_empty() {
+        return format!(
+            "there is no lib/cmake/llvm in {}, in a conda environment or by PATH",
+            PLACES.join(", ")
+        );
+    }
+    join(incomplete.iter().map(|llvm| format!("{llvm} lacks {}", join(llvm.lacks(checkout), ", "))), "; ")
+}
+
+/// The ways to a matching LLVM that always exist.
+fn matching(checkout: &Checkout) -> String {
+    let known = pairs::working().map(|pair| format!("Triton {} with LLVM {}", pair.triton, pair.llvm));
+    format!(
+        "use a pair that is known to build ({}), or build LLVM at {} with MLIR, LLD and FileCheck and set \
+         toolchain.triton_llvm to its prefix",
+        join(known, ", "),
+        checkout.pin
+    )
+}
+
+/// Packages come first, where they give an LLVM that can fit.
+fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
+    let completed =
+        incomplete.iter().filter(|llvm| Fit::of(&checkout.pin, llvm) <= Fit::Untried).find_map(|llvm| {
+            let parts: Option<Vec<_>> = llvm.lacks(checkout).iter().map(|need| need.part()).collect();
+            Some((parts?, llvm.release.major))
+        });
+    let packaged = completed.or_else(|| {
+        let major = pairs::working_major(&checkout.pin)?;
+        let parts = checkout.needs().into_iter().filter_map(|need| need.part());
+        Some((["llvm-dev"].into_iter().chain(parts).collect(), major))
+    });
+    match packaged {
+        Some((parts, major)) => {
+            format!(
+                "{} for LLVM {major}; or {}",
+                install_hint_for(host, &parts, Some(major)),
+                matching(checkout)
+            )
+        }
+        None => matching(checkout),
+    }
+}
+
+fn named(context: &Context) -> Result<Option<Llvm>> {
+    let host = &context.host;
+    let (setting, prefix) = match (&context.config.triton_llvm, host.var("LLVM_SYSPATH")) {
+        (Some(prefix), _) => ("toolchain.triton_llvm", prefix.clone()),
+        // One that rocwrap exported earlier was a choice for another checkout.
+        (None, Some(prefix)) if !super::prefix::is_generated(prefix) => {
+            ("LLVM_SYSPATH", host.absolute(prefix)?)
+        }
+        _ => return Ok(None),
+    };
+    Llvm::at(&prefix).map(Some).ok_or_else(|| {
+        Error::new(format!("{setting} is {prefix}, which has no usable lib/cmake/llvm/LLVMConfig.cmake"))
+            .remedy("name the prefix of an LLVM that has its development files")
+    })
+}
+
+const PLACES: &[&str] = &["/usr/lib/llvm*", "/usr/lib/llvm/*", "/usr/lib64/llvm*", "/usr/local", "/usr"];
+
+fn installed(context: &Context) -> Vec<Llvm> {
+    let host = &context.host;
+    let path_in = |variable| host.absolute(host.var(variable)?).ok();
+    let mut prefixes: Vec<Utf8PathBuf> = path_in("CONDA_PREFIX").into_iter().collect();
+    let programs = host.on_path("mlir-tblgen").chain(host.on_path("llvm-config"));
+    prefixes.extend(
+        programs.filter_map(|program| Some(program.canonicalize_utf8().ok()?.ancestors().nth(2)?.to_owned())),
+    );
+    // What an earlier build with downloads left behind.
+    if let Some(home) = path_in("TRITON_HOME").or_else(|| path_in("HOME")) {
+        prefixes.extend(glob::expand(&home, ".triton/llvm/*"));
+    }
+    prefixes.extend(glob::expand_all(&host.system_path("/"), PLACES));
+    let mut found: Vec<Llvm> = Vec::new();
+    for llvm in prefixes.iter().map(Utf8PathBuf::as_path).filter_map(Llvm::at) {
+        if found.iter().all(|known| known.prefix != llvm.prefix) {
+            found.push(llvm);
+        }
+    }
+    found
+}
