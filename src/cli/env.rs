@@ -14,12 +14,12 @@ use crate::{
     context::Context,
     error::{Error, Result},
     generate::{
-        Tree,
+        Tree, cmake,
         environment::{self, Variables},
         root,
     },
     host::Host,
-    project::{self, Request},
+    project::{self, Project, Request},
     run, text,
 };
 
@@ -96,6 +96,11 @@ fn set_up(common: &Common, host: Host) -> Result<(Variables, ExitCode)> {
     root::add(&mut tree, "", context.toolchain()?)?;
     let mut variables = environment::add(&mut tree, &context)?;
     let setup = request.prepare(&mut tree)?;
+    if request.project == Some(Project::Aotriton) {
+        // aotriton reads its settings from CMake's cache only.
+        let file = cmake::add_for_environment(&mut tree, &context, &setup)?;
+        variables.push(("CMAKE_TOOLCHAIN_FILE".into(), file.into()));
+    }
     tree.write()?;
     let status = report(&setup);
     variables.retain(|(name, _)| setup.variables.iter().all(|(own, _)| own != name));

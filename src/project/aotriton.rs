@@ -1,16 +1,152 @@
-//! `--for aotriton`.
+//! `--for aotriton`. aotriton never calls a HIP compiler, so it gets its own variables and a hook.
 
-use super::{Request, Setup};
+mod checkout;
+mod kernel_compiler;
+mod python;
+mod targets;
+
+use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
+use super::{Request, Setup, triton};
 use crate::{
     error::{Error, Result},
-    finding::Finding,
-    generate::Tree,
+    finding::{Finding, Severity},
+    generate::{Tree, cmake},
+    glob,
+    host::Host,
+    packages::install_hint,
+    target::join,
+    text,
 };
 
-pub fn prepare(_request: &Request, _tree: &mut Tree) -> Result<Setup> {
-    Err(Error::new("`--for aotriton` is not written yet"))
+static AITER_TARGETS: &[&str] = table!("aotriton.aiter_targets");
+
+struct Build {
+    checkout: Checkout,
+    targets: Targets,
+    /// `None` in no-image mode.
+    compiler: Option<KernelCompiler>,
 }
 
-pub fn check(_request: &Request) -> Result<Vec<Finding>> {
-    Ok(Vec::new())
+pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
+    let build = Build::of(request)?;
+    let (checkout, host) = (&build.checkout, &request.context.host);
+    let mut setup = Setup {
+        cmake: cmake::entries([
+            ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
+            ("AOTRITON_NOIMAGE_MODE", cmake::switch(build.compiler.is_none())),
+            // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
+            ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
+            // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
+            ("AOTRITON_NO_PYTHON", "ON"),
+            ("CMAKE_PROJECT_AOTriton_INCLUDE", tree.dir().join("aotriton/hook.cmake").as_str()),
+        ]),
+        variables: [triton::offline_pip(), triton::run_time_variables(request.context)?].concat(),
+        notes: build.findings(host),
+        ..Setup::default()
+    };
+    let wheel_dirs = python::wheel_dirs(host);
+    if !wheel_dirs.is_empty() {
+        setup
+            .variables
+            .push(("PIP_FIND_LINKS".into(), join(wheel_dirs.iter().map(python::link), " ").into()));
+    }
+    if !checkout.dir.join(".git").exists() {
+        // Configuring stops without them, or takes those of a repository further up.
+        let unset = ["AOTRITON_CI_SUPPLIED_SHA1", "AOTRITON_GIT_TREESHA1"]
+            .into_iter()
+            .filter(|name| host.var(name).is_none());
+        setup.variables.extend(unset.map(|name| (name.into(), "unknown".into())));
+    }
+
+    let mut pinned = cmake::assignments([
+        ("_rocwrap_needs_gnu_ld", cmake::switch(checkout.has_linker_script)),
+        ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
+        ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
+    ]);
+    pinned += &match &build.compiler {
+        Some(compiler) => compiler.add(tree, request.context, checkout, &mut setup)?,
+        None => {
+            cmake::assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")])
+        }
+    };
+    tree.file("aotriton/pinned.cmake", pinned);
+    tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
+    Ok(setup)
+}
+
+pub fn check(request: &Request) -> Result<Vec<Finding>> {
+    Ok(Build::of(request)?.findings(&request.context.host))
+}
+
+impl Build {
+    fn of(request: &Request) -> Result<Self> {
+        let context = request.context;
+        let checkout = match &request.source {
+            Some(dir) => Checkout::read(dir)?,
+            None => Checkout::read(&context.host.absolute(".")?)
+                .map_err(|error: Error| error.remedy("name aotriton's checkout with --source"))?,
+        };
+        let configured = context.targets()?.ok_or_else(crate::target::no_target)?.targets;
+        let targets = Targets::new(&configured, &checkout.supported);
+        let compiler =
+            (!targets.built.is_empty()).then(|| KernelCompiler::choose(request, &checkout)).transpose()?;
+        Ok(Self { checkout, targets, compiler })
+    }
+
+    fn findings(&self, host: &Host) -> Vec<Finding> {
+        let findings = [
+            self.targets.finding(&self.checkout),
+            self.compiler.as_ref().map(KernelCompiler::finding),
+            self.missing_wheels(host),
+            self.missing_aiter(),
+            self.missing_linker(host),
+        ];
+        findings.into_iter().flatten().collect()
+    }
+
+    fn missing_wheels(&self, host: &Host) -> Option<Finding> {
+        let missing = python::not_offered(host, &self.checkout.requirements);
+        let requirements = self.checkout.dir.join("requirements.txt");
+        (!missing.is_empty()).then(|| {
+            Finding::new(
+                "aotriton-wheels",
+                Severity::Warning,
+                format!("aotriton would download {}, and no directory in PIP_FIND_LINKS has them", join(missing, ", ")),
+                format!(
+                    "with the Python that builds it, run `pip download -d DIR -r {}` once, and set PIP_FIND_LINKS=DIR",
+                    text::shown([requirements])
+                ),
+            )
+        })
+    }
+
+    fn missing_aiter(&self) -> Option<Finding> {
+        let needing: Vec<_> = self
+            .targets
+            .built
+            .iter()
+            .filter(|target| AITER_TARGETS.contains(&target.processor.as_str()))
+            .collect();
+        let submodule = self.checkout.dir.join("third_party/aiter");
+        let remedy = match &self.checkout.aiter_tag {
+            _ if needing.is_empty() => return None,
+            Some(tag) => format!("clone it at the tag {tag} and give CMake -DAITER_SOURCE_DIR=DIR"),
+            None if submodule.is_dir() && glob::expand(&submodule, "*").is_empty() => {
+                "run `git submodule update --init third_party/aiter`".into()
+            }
+            None => return None,
+        };
+        let cause = format!("some kernels for {} come from the repository ROCm/aiter", join(needing, ", "));
+        Some(Finding::new("aotriton-aiter", Severity::Warning, cause, remedy))
+    }
+
+    fn missing_linker(&self, host: &Host) -> Option<Finding> {
+        (self.checkout.has_linker_script && host.on_path("ld.bfd").next().is_none()).then(|| {
+            let cause = format!(
+                "lld rejects the linker script of aotriton {}, and there is no ld.bfd",
+                self.checkout.release
+            );
+            Finding::new("aotriton-linker", Severity::Error, cause, install_hint(host, "binutils"))
+        })
+    }
 }

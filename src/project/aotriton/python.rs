@@ -1,0 +1,109 @@
+//! The Python packages on this machine that aotriton's own environment can be filled from.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{
+    error::{Error, Result},
+    glob,
+    host::Host,
+    project::triton::Release,
+};
+
+/// Triton's builds for ROCm go by several names.
+const TRITON_NAMES: &[&str] = &["triton", "triton_rocm", "pytorch_triton_rocm"];
+
+pub enum LocalTriton {
+    Wheel(Utf8PathBuf),
+    Installed { python: Utf8PathBuf, package: Utf8PathBuf, metadata: Utf8PathBuf },
+}
+
+impl LocalTriton {
+    /// `path` is a wheel, or the prefix of a Python environment.
+    pub fn named(path: &Utf8Path) -> Result<Self> {
+        if path.extension() == Some("whl") && path.is_file() {
+            return Ok(Self::Wheel(path.to_owned()));
+        }
+        Self::installed_in(path).ok_or_else(|| {
+            Error::new(format!("{path} is neither a wheel nor a Python environment with Triton installed"))
+                .remedy("give --triton a .whl file or the directory of a virtual environment; an editable install will not do")
+        })
+    }
+
+    /// The one in the active environment, else the newest wheel that pip is offered.
+    pub fn find(host: &Host) -> Option<Self> {
+        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
+            .into_iter()
+            .filter_map(|name| host.absolute(host.var(name)?).ok());
+        let on_path =
+            host.on_path("python3").take(1).filter_map(|python| Some(python.ancestors().nth(2)?.to_owned()));
+        active.chain(on_path).find_map(|prefix| Self::installed_in(&prefix)).or_else(|| {
+            let wheels = offered(host).into_iter().filter(|file| is_triton(file, "whl"));
+            wheels.map(Self::Wheel).max_by_key(Self::release)
+        })
+    }
+
+    fn installed_in(prefix: &Utf8Path) -> Option<Self> {
+        let mut libraries = glob::expand_all(prefix, &["lib/python3*", "lib64/python3*"]);
+        libraries.find_map(|library| {
+            let mut sites = ["site-packages", "dist-packages"].into_iter().map(|site| library.join(site));
+            let site = sites.find(|site| site.join("triton/_C/libtriton.so").is_file())?;
+            Some(Self::Installed {
+                python: Some(prefix.join("bin").join(library.file_name()?))
+                    .filter(|python| python.is_file())?,
+                package: site.join("triton"),
+                metadata: glob::expand(&site, "*").into_iter().find(|entry| is_triton(entry, "dist-info"))?,
+            })
+        })
+    }
+
+    /// The file or directory whose name holds the version.
+    pub fn path(&self) -> &Utf8Path {
+        match self {
+            Self::Wheel(path) | Self::Installed { metadata: path, .. } => path,
+        }
+    }
+
+    pub fn release(&self) -> Option<Release> {
+        Release::parse(self.path().file_name()?.split('-').nth(1)?)
+    }
+}
+
+/// The requirements that no file in `PIP_FIND_LINKS` supplies.
+pub fn not_offered<'a>(host: &Host, requirements: &'a [String]) -> Vec<&'a str> {
+    let offered: Vec<_> = offered(host).iter().map(|file| package_name(file)).collect();
+    requirements.iter().map(String::as_str).filter(|name| !offered.contains(&normalized(name))).collect()
+}
+
+/// The directory as an item of `PIP_FIND_LINKS`, which pip splits at white space.
+pub fn link(dir: &Utf8PathBuf) -> String {
+    if dir.as_str().contains(' ') {
+        format!("file://{}", dir.as_str().replace(' ', "%20"))
+    } else {
+        dir.to_string()
+    }
+}
+
+/// The directories in `PIP_FIND_LINKS`, made absolute, as the build runs elsewhere.
+pub fn wheel_dirs(host: &Host) -> Vec<Utf8PathBuf> {
+    let links = host.var("PIP_FIND_LINKS").and_then(|links| links.to_str()).unwrap_or_default();
+    let dirs = links
+        .split_whitespace()
+        .filter_map(|link| host.absolute(link.trim_start_matches("file://").replace("%20", " ")).ok());
+    dirs.filter(|dir| dir.is_dir()).collect()
+}
+
+fn offered(host: &Host) -> Vec<Utf8PathBuf> {
+    wheel_dirs(host).iter().flat_map(|dir| glob::expand(dir, "*")).collect()
+}
+
+fn is_triton(path: &Utf8Path, extension: &str) -> bool {
+    path.extension() == Some(extension) && TRITON_NAMES.contains(&package_name(path).as_str())
+}
+
+fn package_name(file: &Utf8Path) -> String {
+    normalized(file.file_name().and_then(|name| name.split('-').next()).unwrap_or_default())
+}
+
+fn normalized(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['-', '.'], "_")
+}
