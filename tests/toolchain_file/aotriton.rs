@@ -1,0 +1,129 @@
+//! A small aotriton. Its "kernels" are the text that a stand-in Triton returns.
+
+use crate::{
+    assert_says, cmake, need, sandbox,
+    support::{Outcome, Sandbox, on_system, tool},
+    triton_llvm,
+};
+
+const GENERATE: &str = "rocwrap generate cmake --for aotriton --source src/aotriton --out out";
+const CONFIGURE: &str = "-G Ninja -S src/aotriton -B build --toolchain ../out/toolchain.cmake";
+const TRITON: &str =
+    "def compile(target: str) -> str:\n    assert target != 'gfx90a'\n    return 'code for ' + target\n";
+
+/// A Python environment in `venv/` that holds a Triton of this version.
+fn install_triton(sandbox: &Sandbox, version: &str) -> Option<()> {
+    sandbox.link("venv/bin/python3", tool("python3")?);
+    let site = sandbox.path("venv/lib/python3/site-packages");
+    sandbox.write(site.join("triton/__init__.py"), TRITON);
+    sandbox.write(site.join("triton/_C/libtriton.so"), "");
+    sandbox.write(site.join(format!("triton-{version}.dist-info/METADATA")), "");
+    Some(())
+}
+
+fn generate(sandbox: &Sandbox, more: &str) -> Outcome {
+    sandbox.run(&format!("{GENERATE} {more}"))
+}
+
+#[test]
+fn an_unsupported_card_gets_the_no_image_library_and_the_reason() {
+    let sandbox = need!(sandbox("gfx1010"));
+    need!(tool("python3"));
+    assert_says(&generate(&sandbox, "").ok().stderr, &["no kernels for gfx1010", "no-image mode", "gfx1151"]);
+    cmake(&sandbox, &format!("{CONFIGURE} -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld")).ok();
+    cmake(&sandbox, "--build build").ok();
+    let library = sandbox.path("build/v3src/libaotriton_v2.so");
+    assert_eq!(sandbox.ok(&format!("env LD_PRELOAD={} true", library.display())), "aotriton loaded\n");
+    assert!(!sandbox.path("build/v3src/gfx1151.hsaco").exists());
+}
+
+#[test]
+fn kernels_come_from_the_local_triton_and_a_failure_stops_the_build() {
+    let mut sandbox = need!(sandbox("gfx1151 gfx950"));
+    need!(tool("git"));
+    need!(install_triton(&sandbox, "3.4.0"));
+    sandbox.write("src/aotriton/third_party/aiter.txt", "v0.1.11\n");
+    assert_says(
+        &generate(&sandbox, "--triton venv").ok().stderr,
+        &["no kernels for gfx950; building for gfx1151"],
+    );
+    cmake(&sandbox, CONFIGURE).ok();
+    cmake(&sandbox, "--build build").ok();
+    assert_eq!(sandbox.text("build/v3src/gfx1151.hsaco"), "code for gfx1151");
+
+    sandbox.set("VIRTUAL_ENV", sandbox.path("venv")).set("ROCWRAP_TARGETS", "gfx90a:xnack+");
+    generate(&sandbox, "").ok();
+    let failed = cmake(&sandbox, "--build build").code(1);
+    assert_says(&failed.stdout, &["gfx90a.hsaco", "AssertionError"]);
+
+    sandbox.set("ROCWRAP_TARGETS", "gfx942");
+    assert_says(&generate(&sandbox, "").ok().stderr, &["ROCm/aiter", "v0.1.11", "AITER_SOURCE_DIR"]);
+    cmake(&sandbox, CONFIGURE).fails_with(&["AITER_SOURCE_DIR"]);
+    sandbox.ok("git init aiter");
+    sandbox.ok("git -C aiter -c user.name=test -c user.email=test commit --allow-empty -m empty");
+    let with_aiter = format!("{CONFIGURE} -DAITER_SOURCE_DIR={}", sandbox.path("aiter").display());
+    cmake(&sandbox, &with_aiter).fails_with(&["not at the tag"]);
+    sandbox.ok("git -C aiter tag v0.1.11");
+    cmake(&sandbox, &with_aiter).ok();
+}
+
+#[test]
+fn a_wheel_is_installed_even_by_a_release_with_no_option_for_it() {
+    need!(on_system("sid"));
+    let mut sandbox = need!(sandbox("gfx1151"));
+    sandbox.write("triton/__init__.py", TRITON);
+    sandbox.write("triton-3.4.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: triton\nVersion: 3.4.0\n");
+    sandbox.write(
+        "triton-3.4.0.dist-info/WHEEL",
+        "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    );
+    sandbox.write("triton-3.4.0.dist-info/RECORD", "");
+    sandbox.write("wheels/numpy-2.0-py3-none-any.whl", "");
+    sandbox.ok("python3 -m zipfile -c wheels/triton-3.4.0-py3-none-any.whl triton triton-3.4.0.dist-info");
+    sandbox.set("PIP_FIND_LINKS", "wheels");
+    let notes = generate(&sandbox, "").ok().stderr;
+    assert_says(&notes, &["would download pandas,", "pip download", "triton-3.4.0-py3-none-any.whl"]);
+    cmake(&sandbox, CONFIGURE).ok();
+    cmake(&sandbox, "--build build").ok();
+    assert_eq!(sandbox.text("build/v3src/gfx1151.hsaco"), "code for gfx1151");
+
+    let project = sandbox.text("src/aotriton/CMakeLists.txt");
+    sandbox.write("src/aotriton/CMakeLists.txt", project + "# AOTRITON_USE_LOCAL_TRITON_WHEEL\n");
+    generate(&sandbox, "").ok();
+    cmake(&sandbox, CONFIGURE).ok();
+    assert_says(&sandbox.text("build/CMakeCache.txt"), &["AOTRITON_USE_LOCAL_TRITON_WHEEL:STRING=/"]);
+}
+
+#[test]
+fn the_submodule_is_built_when_a_local_llvm_fits_it() {
+    let sandbox = need!(triton_llvm::system("gfx1151"));
+    sandbox.write("src/aotriton/third_party/.keep", "");
+    sandbox.ok("mv src/triton src/aotriton/third_party");
+    assert_says(
+        &generate(&sandbox, "").ok().stderr,
+        &["no Triton", "wants LLVM commit c118864223c6", "--triton"],
+    );
+    cmake(&sandbox, CONFIGURE).fails_with(&["no Triton"]);
+
+    triton_llvm::install(&sandbox, "/usr", "lib", "20.1.8");
+    generate(&sandbox, "").ok();
+    cmake(&sandbox, CONFIGURE).ok();
+    let commands = sandbox.ok("ninja -C build -t commands aotriton_venv_triton");
+    assert_says(&commands, &["TRITON_OFFLINE_BUILD=1", "LLVM_SYSPATH=", "third_party/triton/python"]);
+    assert!(!commands.contains("downloads its LLVM"), "{commands}");
+}
+
+#[test]
+fn doctor_and_bad_input_name_the_cause() {
+    let sandbox = need!(sandbox("gfx1151"));
+    need!(install_triton(&sandbox, "3.3.1"));
+    let doctor =
+        sandbox.run("rocwrap doctor --for aotriton --source src/aotriton --triton venv --json").stdout;
+    assert_says(&doctor, &["aotriton-triton-old", "aotriton-wheels"]);
+    generate(&sandbox, "--triton src").code(2).fails_with(&["neither a wheel nor"]);
+    sandbox
+        .run("rocwrap env --for aotriton --source src/bare")
+        .code(2)
+        .fails_with(&["not an aotriton checkout"]);
+    sandbox.run("rocwrap env --for aotriton").code(2).fails_with(&["--source"]);
+}

@@ -1,0 +1,1 @@
+SECTIONS { .comment : { LONG(0x30313030) } } INSERT AFTER .comment;

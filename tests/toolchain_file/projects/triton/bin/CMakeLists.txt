@@ -1,0 +1,1 @@
+add_custom_target(triton-opt ALL COMMAND "${CMAKE_COMMAND}" -E false)

@@ -1,0 +1,2 @@
+add_library(TritonCore STATIC core.cc)
+target_link_libraries(TritonCore PRIVATE LLVMCore)

@@ -1,0 +1,3 @@
+namespace pybind11 {
+struct module {};
+}

@@ -1,0 +1,1 @@
+add_custom_target(triton-test ALL COMMAND "${CMAKE_COMMAND}" -E false)
