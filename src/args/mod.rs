@@ -116,6 +116,12 @@ impl Arg {
         })
     }
 
+    /// The option with any separate value joined on, for `-Xarch_host` and the like, which take one word.
+    pub fn as_one_word(&self) -> OsString {
+        let needs_sign = self.starts_with("--") || self.is_any(&["-Xclang", "-mllvm"]);
+        self.words().cloned().collect::<Vec<_>>().join(OsStr::new(if needs_sign { "=" } else { "" }))
+    }
+
     /// Whether the command line ends before this option's values do.
     pub fn lacks_value(&self) -> bool {
         self.option().is_some_and(|option| self.values.len() < table::separate_values(option))

@@ -26,7 +26,7 @@ pub fn separate_values(option: &[u8]) -> usize {
         | "-Xclang" | "-Xclangas" | "-Xlinker" | "-Xassembler" | "-Xpreprocessor" | "-Xanalyzer" | "-Xcuda-fatbinary" | "-Xcuda-ptxas" | "-Xopenmp-target"
         | "-Xflang" | "-mllvm" | "-mmlir"
         // Other platforms' options, which clang parses everywhere.
-        | "-framework" | "-weak_framework" | "-weak_library" | "-install_name" | "-dsym-dir" | "-darwin-target-variant" | "-darwin-target-variant-triple"
+        | "-filelist" | "-undefined" | "-framework" | "-weak_framework" | "-weak_library" | "-install_name" | "-dsym-dir" | "-darwin-target-variant" | "-darwin-target-variant-triple"
         | "-arcmt-migrate-report-output" | "-ccc-arcmt-migrate" | "-ccc-objcmt-migrate" | "-Xmicrosoft-visualc-tools-root" => 1,
         _ => ["-Xarch_", "-Xopenmp-target=", "-Xoffload-linker", "-Xoffload-compiler"].iter().any(|prefix| option.starts_with(prefix)).into(),
     }

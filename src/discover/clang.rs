@@ -32,7 +32,9 @@ impl Clang {
         let dir = real.parent().unwrap_or(&real);
         let first_number = |name: Option<&str>| text::numbers(name?).first().copied();
         // One directory may hold the resources of several versions.
-        let named_major = first_number(real.file_name().and_then(|name| name.strip_prefix("clang")));
+        let slot = dir.parent().filter(|slot| slot.parent().is_some_and(|slots| slots.ends_with("llvm")));
+        let named_major = first_number(real.file_name().and_then(|name| name.strip_prefix("clang")))
+            .or_else(|| slot?.file_name()?.parse().ok());
         let resource_dir = glob::expand_all(dir, RESOURCE).find(|resource| {
             let other_version =
                 named_major.zip(first_number(resource.file_name())).is_some_and(|(named, its)| named != its);

@@ -13,6 +13,10 @@ use crate::{
 static COMPONENTS: &[&str] = table!("components.names");
 static HEADER_DIRS: &[&str] = table!("components.header_dirs");
 
+/// FindHIP links in a language that it calls HIP, for which CMake 3.21 and later demand this setting.
+const FIND_HIP_PREAMBLE: &str =
+    "if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)\n  set(CMAKE_HIP_ARCHITECTURES OFF)\nendif()\n";
+
 /// Adds the root at `at`, which is empty for the top of the tree.
 pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> Result<()> {
     let (hip, clang) = (toolchain.hip()?, toolchain.clang()?);
@@ -116,9 +120,10 @@ impl Root<'_> {
         {
             // A package finds its prefix from its own path, so it is included where it lies, not linked.
             for file in glob::expand(&package, "*.cmake") {
+                let preamble = if file.ends_with("FindHIP.cmake") { FIND_HIP_PREAMBLE } else { "" };
                 self.file(
                     format!("lib/cmake/{}/{}", name_of(&package), name_of(&file)),
-                    format!("include({})\n", cmake_string(file.as_str())),
+                    format!("{preamble}include({})\n", cmake_string(file.as_str())),
                 );
             }
         }

@@ -18,16 +18,25 @@ use crate::{
     context::Context,
     error::Result,
     host::Host,
+    pin::Pin,
     target::{Target, join},
 };
 
 /// Does nothing unless `words` are one of CMake's two probes.
 pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
     let host = &context.host;
-    let has_own_settings = context.pin.as_ref().is_some_and(|pin| pin.has_settings());
-    if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") && !has_own_settings {
+    if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") {
         // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
-        _ = symlink(&host.cwd, note(host));
+        if !context.pin.as_ref().is_some_and(Pin::has_settings) {
+            _ = symlink(&host.cwd, note(host));
+        }
+        // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
+        let default = Some(default_architectures(context))
+            .filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
+        eprintln!(
+            "rocwrap: for CMake, -target-cpu {} is the default",
+            default.as_deref().unwrap_or("native")
+        );
     } else if words == ["-v", "-print-targets"] {
         let root = match build_tree(host).filter(|dir| !dir.as_str().contains(',')) {
             Some(dir) => Some(write(dir.join("rocwrap-root"), context)?),
@@ -66,11 +75,18 @@ fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
 fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
     let mut tree = Tree::following_config(dir.clone(), context)?;
     root::add(&mut tree, "", context.toolchain()?)?;
-    // CMake cuts features off, and guesses when the list is empty. `native` leaves the choice to each
-    // compile, which is also where an error in the targets can be seen.
-    let targets = context.targets().ok().flatten().map(|selection| selection.targets).unwrap_or_default();
-    let survive = !targets.is_empty() && !targets.iter().any(Target::has_features);
-    tree.file("bin/target.lst", if survive { join(targets, "\n") } else { "native".into() } + "\n");
+    tree.file("bin/target.lst", default_architectures(context) + "\n");
     tree.write()?;
     Ok(dir)
+}
+
+/// One a line. CMake cuts features off, and guesses when the list is empty; `native` leaves the choice
+/// to each compile, which is also where an error in the targets can be seen.
+fn default_architectures(context: &Context) -> String {
+    let targets = context.targets().ok().flatten().map(|selection| selection.targets).unwrap_or_default();
+    if targets.is_empty() || targets.iter().any(Target::has_features) {
+        "native".into()
+    } else {
+        join(targets, "\n")
+    }
 }

@@ -1,7 +1,10 @@
 //! Keeps libstdc++'s assertions out of GPU code, which before clang 21 cannot report a failed one.
 
-use super::{Draft, Facts, draft::for_side};
-use crate::{args::Arg, error::Result};
+use super::{Draft, Facts, Side};
+use crate::{
+    args::{self, Arg},
+    error::Result,
+};
 
 const WHY: &str = "this clang cannot compile libstdc++'s assertions for the GPU";
 
@@ -14,15 +17,13 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         Some(list) => {
             let (ours, others): (Vec<_>, Vec<_>) =
                 list.split(',').partition(|word| word.strip_prefix("-D").is_some_and(turns_on));
-            let shared = (!others.is_empty()).then(|| format!("-Wp,{}", others.join(",")).into());
-            (!ours.is_empty()).then(|| {
-                shared
-                    .into_iter()
-                    .chain(["-Xarch_host".into(), format!("-Wp,{}", ours.join(",")).into()])
-                    .collect()
-            })
+            let flag =
+                |words: &[&str]| args::parse((!words.is_empty()).then(|| format!("-Wp,{}", words.join(","))));
+            flag(&ours)
+                .first()
+                .map(|ours| [args::print(flag(&others)), facts.for_side(Side::Host, ours)].concat())
         }
-        None => defines(arg).then(|| for_side("host", arg)),
+        None => defines(arg).then(|| facts.for_side(Side::Host, arg)),
     });
     // From GCC 15 they are on in every unoptimised build.
     if facts.toolchain.gcc.as_ref().is_some_and(|gcc| gcc.major() >= 15) && !facts.invocation.host_only {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::{Draft, Facts, draft::for_side};
+use super::{Draft, Facts, Side};
 use crate::{
     args::{self, Arg},
     config::FlagEdits,
@@ -19,23 +19,21 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
                 || inner("-Xarch_device").is_some_and(|flag| removes(device, &flag));
             match (gone || removes(host, arg), gone || removes(device, arg)) {
                 (true, true) => Some(Vec::new()),
-                (true, false) => Some(for_side("device", arg)),
-                (false, true) => Some(for_side("host", arg)),
+                (true, false) => Some(facts.for_side(Side::Device, arg)),
+                (false, true) => Some(facts.for_side(Side::Host, arg)),
                 (false, false) => None,
             }
         });
-        for (side, edits, runs) in
-            [("host", host, !facts.invocation.device_only), ("device", device, !facts.invocation.host_only)]
-        {
+        for (name, side, edits) in [("host", Side::Host, host), ("device", Side::Device, device)] {
             // Clang before 16 has no one-word form of -mllvm; LLVM's AMDGPU options do not affect the host.
             let place = |arg: Arg| {
                 if arg.is("-mllvm") && !facts.clang.at_least(16) {
                     args::print([arg])
                 } else {
-                    for_side(side, &arg)
+                    facts.for_side(side, &arg)
                 }
             };
-            add(draft, side, args::parse(&edits.add).into_iter().filter(|_| runs).flat_map(place).collect());
+            add(draft, name, args::parse(&edits.add).into_iter().flat_map(place).collect());
         }
     } else if facts.invocation.has_sources() {
         edit(draft, "host", host);
@@ -64,12 +62,14 @@ fn add(draft: &mut Draft, side: &str, words: Vec<OsString>) {
 
 /// An option's separate value is matched as if it were joined: `-DX` also removes `-D X`.
 fn removes(edits: &FlagEdits, arg: &Arg) -> bool {
-    if edits.remove.is_empty() || arg.input().is_some() || edits.add.iter().any(|added| arg.is(added)) {
+    if edits.remove.is_empty() || arg.input().is_some() {
         return false;
     }
-    let joined = for_side("", arg).pop().unwrap_or_default();
-    edits
-        .remove
-        .iter()
-        .any(|pattern| arg.matches(pattern) || args::matches(joined.as_encoded_bytes(), pattern))
+    let joined = arg.as_one_word();
+    let is_added = args::parse(&edits.add).iter().any(|added| added.as_one_word() == joined);
+    !is_added
+        && edits
+            .remove
+            .iter()
+            .any(|pattern| arg.matches(pattern) || args::matches(joined.as_encoded_bytes(), pattern))
 }

@@ -1,7 +1,8 @@
 //! Links the GPU code of `-fgpu-rdc` objects, and never without their kernels.
 
-use super::{Draft, Facts};
+use super::{Draft, Facts, link_inputs::LinkFile};
 use crate::{
+    args,
     error::{Error, Result},
     target::{Item, Selection, Target, join},
 };
@@ -21,6 +22,43 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     if !facts.clang.at_least(17) && !draft.has(&["--emit-static-lib"]) {
         draft.prepend("this clang's device link would make the stack executable", ["-Wl,-z,noexecstack"]);
+    }
+    facts.link_contents(draft)?.unlinked_files.iter().try_for_each(|file| show_to_clang(file, facts, draft))
+}
+
+/// Clang links the GPU code of only those files that it sees, and before 16 it sees into an archive only
+/// through `-l`. Naming an archive a second time changes nothing for the host.
+fn show_to_clang(file: &LinkFile, facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let path = &file.path;
+    let why = format!("clang would leave out the kernels in {}", path.display());
+    if !file.is_archive && file.is_hidden {
+        return Err(Error::new(why).remedy("pass it as a plain argument, not through -Wl, or -Xlinker"));
+    }
+    if file.is_archive && !facts.clang.at_least(17) {
+        // lld would take only the GPU code that is called, which no kernel is.
+        draft.prepend_optional(&why, ["-Xoffload-linker", "--whole-archive"]);
+    }
+    if file.is_archive && !facts.clang.at_least(16) {
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.strip_suffix(".a"));
+        let Some((name, dir)) = name.zip(path.parent()).filter(|_| !path.with_extension("so").exists())
+        else {
+            return Err(Error::new(why).remedy(
+                "for clang 15, call it libNAME.a with no libNAME.so beside it, or link its objects",
+            ));
+        };
+        if file.is_hidden
+            || !draft.args.iter().any(|arg| arg.value_of(&["-l"]).is_some_and(|given| given == name))
+        {
+            draft.append(&why, [args::joined("-L", dir), args::joined("-l", name)]);
+        }
+        if !facts.is_hip() && facts.link_contents(draft)?.unlinked_files.iter().all(|file| file.is_archive) {
+            draft.append(
+                "this clang links GPU code only if an input other than an archive has some",
+                ["-nogpuinc", "-x", "hip", "/dev/null"],
+            );
+        }
+    } else if file.is_hidden {
+        draft.append(&why, ["-x".as_ref(), "none".as_ref(), path.as_os_str()]);
     }
     Ok(())
 }

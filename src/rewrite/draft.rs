@@ -158,15 +158,3 @@ impl Draft {
         Plan { program: program.into(), args: words, env: self.env, stdout: None, changes: self.changes }
     }
 }
-
-/// A flag for one side of a HIP compile. `-Xarch_` takes one word, so a separate value is joined on.
-pub fn for_side(side: &str, arg: &Arg) -> Vec<OsString> {
-    let mut word = arg.word().to_owned();
-    for value in arg.words().skip(1) {
-        if arg.starts_with("--") || arg.is_any(&["-Xclang", "-mllvm"]) {
-            word.push("=");
-        }
-        word.push(value);
-    }
-    vec![format!("-Xarch_{side}").into(), word]
-}

@@ -1,6 +1,7 @@
 //! What a link's objects and archives hold that needs more than a plain link.
 
 use std::{
+    collections::HashSet,
     ffi::OsString,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
@@ -30,6 +31,8 @@ pub struct Contents {
     pub llvm_lto: Option<String>,
     /// Each `-fgpu-rdc` object and its targets.
     pub unlinked: Vec<(String, Vec<Target>)>,
+    /// The files that hold those.
+    pub unlinked_files: Vec<LinkFile>,
     /// One of those came from the new offload driver.
     pub new_driver: bool,
     /// An earlier step has linked their GPU code.
@@ -37,14 +40,26 @@ pub struct Contents {
     pub registers_kernels: bool,
 }
 
+pub struct LinkFile {
+    pub path: PathBuf,
+    pub is_archive: bool,
+    /// Named through `-Wl,` or `-Xlinker`, so that clang does not see it.
+    pub is_hidden: bool,
+}
+
 impl Facts<'_> {
     pub(super) fn link_contents(&self, draft: &Draft) -> Result<&Contents> {
         self.link.0.get_or_try_init(|| {
             let mut contents = Contents::default();
             if self.is_link() {
-                for path in self.link_files(draft)? {
+                for file in self.link_files(draft)? {
+                    let before = contents.unlinked.len();
                     // The linker reports a file that is missing or damaged.
-                    _ = inspect::visit_objects(&path, |name, bytes| contents.add(name, bytes));
+                    _ = inspect::visit_objects(&file.path, |name, bytes| contents.add(name, bytes));
+                    if let Some((name, _)) = contents.unlinked.get(before) {
+                        let is_archive = Path::new(name) != file.path;
+                        contents.unlinked_files.push(LinkFile { is_archive, ..file });
+                    }
                 }
             }
             Ok(contents)
@@ -52,7 +67,7 @@ impl Facts<'_> {
     }
 
     /// The files named outright, those passed to the linker, and static libraries under `-L`.
-    fn link_files(&self, draft: &Draft) -> Result<Vec<PathBuf>> {
+    fn link_files(&self, draft: &Draft) -> Result<Vec<LinkFile>> {
         let cwd = &self.context.host.cwd;
         let mut for_linker = Vec::new();
         for arg in &draft.args {
@@ -65,25 +80,25 @@ impl Facts<'_> {
         }
         let for_linker = args::parse(response::expand(for_linker, cwd)?);
         let all = || draft.args.iter().chain(&for_linker);
-        let mut files: Vec<_> = all()
-            .filter_map(|arg| arg.input())
-            .filter(|path| Language::of_file(path) == Language::Binary)
-            .map(|path| cwd.join(path))
-            .collect();
         let dirs: Vec<_> = all()
             .filter_map(|arg| arg.value_of(&["-L", "--library-directory"]))
             .map(|dir| cwd.join(dir))
             .collect();
-        let mut libraries: Vec<_> =
-            all().filter_map(|arg| arg.value_of(&["-l"])).map(|name| name.as_bytes()).collect();
-        libraries.sort_unstable();
-        libraries.dedup();
         let prefers_static = all().any(|arg| arg.is_any(&["-static", "-Bstatic"]));
-        files.extend(
-            libraries
-                .into_iter()
-                .filter_map(|name| dirs.iter().find_map(|dir| library(dir, name, prefers_static))),
-        );
+        let mut seen = HashSet::new();
+        let mut files = Vec::new();
+        for (index, arg) in all().enumerate().filter(|(_, arg)| seen.insert(arg.as_one_word())) {
+            let path = match (arg.input(), arg.value_of(&["-l"])) {
+                (Some(path), _) if Language::of_file(path) == Language::Binary => Some(cwd.join(path)),
+                (_, Some(name)) => dirs.iter().find_map(|dir| library(dir, name.as_bytes(), prefers_static)),
+                _ => None,
+            };
+            files.extend(path.map(|path| LinkFile {
+                path,
+                is_archive: false,
+                is_hidden: index >= draft.args.len(),
+            }));
+        }
         Ok(files)
     }
 }

@@ -19,10 +19,11 @@ mod pin_digest;
 mod probe;
 mod rocm_paths;
 mod runtime;
+mod search_path;
 mod target_flags;
 mod targets;
 
-use std::{env::consts::ARCH, os::unix::ffi::OsStrExt};
+use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt};
 
 pub use draft::Draft;
 use link_inputs::LinkInputs;
@@ -60,6 +61,12 @@ pub struct Facts<'a> {
     is_cross: bool,
 }
 
+#[derive(Clone, Copy)]
+enum Side {
+    Host,
+    Device,
+}
+
 type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
 
 const FOR_CLANG: &[Rule] = &[
@@ -79,6 +86,7 @@ const FOR_CLANG: &[Rule] = &[
     ("host-gcc", host_gcc::apply),
     ("pie", pie::apply),
     ("runtime", runtime::apply),
+    ("search-path", search_path::apply),
     ("cuid", cuid::apply),
 ];
 
@@ -87,6 +95,7 @@ const FOR_HOST: &[Rule] = &[
     ("pin-digest", pin_digest::apply),
     ("default-includes", default_includes::apply),
     ("configured-flags", configured_flags::apply),
+    ("search-path", search_path::apply),
 ];
 
 /// The plan that runs the chosen clang.
@@ -157,6 +166,15 @@ impl Facts<'_> {
     /// Whether a HIP source is compiled.
     pub fn is_hip(&self) -> bool {
         self.invocation.compiles(Language::Hip)
+    }
+
+    /// A flag for one side of a HIP compile, or nothing if that side does not run.
+    fn for_side(&self, side: Side, arg: &args::Arg) -> Vec<OsString> {
+        match side {
+            Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), arg.as_one_word()],
+            Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), arg.as_one_word()],
+            _ => Vec::new(),
+        }
     }
 
     fn is_link(&self) -> bool {
