@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Output,
 };
@@ -65,8 +65,10 @@ impl Sandbox {
     }
 
     pub fn write_executable(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.write(relative, content);
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        // Another process writes it: a file that this one has open can leak into a child that another
+        // test is starting, and is then too busy to run.
+        let path = self.make_room(relative);
+        Command::new("install").arg("/dev/stdin").arg(&path).write_stdin(content.as_ref()).assert().success();
         path
     }
 
@@ -120,6 +122,12 @@ impl Sandbox {
     /// Runs a line that is split as a shell would, though no shell runs.
     pub fn run(&self, line: &str) -> Outcome {
         self.run_words(shlex::split(line).unwrap())
+    }
+
+    /// The GPU targets that a file holds, sorted and joined by spaces.
+    #[track_caller]
+    pub fn targets_in(&self, relative: impl AsRef<Path>) -> String {
+        rocwrap::target::join(rocwrap::inspect::targets(&self.path(relative)).unwrap(), " ")
     }
 
     /// Runs a line that has to succeed, and returns its stdout.

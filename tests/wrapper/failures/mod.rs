@@ -1,0 +1,7 @@
+//! The kinds of failure in `docs/troubleshooting.md`, each with the real compiler.
+
+mod arguments;
+mod flags;
+mod installs;
+mod links;
+mod targets;
