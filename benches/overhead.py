@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+"""The processor time that rocwrap and the stock hipcc add to one compiler call.
+
+usage: benches/overhead.py [ROCWRAP] [--runs N] [--peer NAME=COMMAND]...
+
+A wrapper's cost is its time less that of the command it ends up running. The stock hipcc is
+measured over the real clang with -###, because it also runs `clang --version`. That clang takes
+30 ms and varies by more than all of rocwrap, so rocwrap, which ends in exec and starts nothing
+else, is measured over a compiler that only exits. A peer's COMMAND gets the same arguments and is
+compared with that compiler too; {compiler} in it stands for that compiler's path.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shlex
+import shutil
+import statistics
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FLAGS: list[str] = (
+    "-DNDEBUG -DUSE_PROF_API=1 -D__HIP_PLATFORM_AMD__=1 -DBUILD_SHARED -Iinclude -Isrc -Ibuild -isystem vendor "
+    "-march=x86-64 -mtune=generic -O2 -pipe -fno-plt -fexceptions -Wp,-D_FORTIFY_SOURCE=3 -Wformat -Wall -Wextra "
+    "-Werror=format-security -fstack-clash-protection -fno-omit-frame-pointer -g -std=gnu++17 -fPIC "
+    "--offload-arch=gfx1030 -MD -MT k.o -MF k.d -o k.o -c k.hip"
+).split()
+
+CONFIG: str = """targets = ["gfx1030", "gfx90a:xnack-"]
+exclude = ["gfx1036"]
+substitute = { gfx1031 = "gfx1030" }
+[flags]
+device.add = ["-ffast-math"]
+[profile.blas]
+mode = "intersect"
+"""
+
+
+@dataclass
+class Command:
+    words: list[str]
+    env: dict[str, str]
+    samples: list[float] = field(default_factory=list)
+
+    def run(self) -> None:
+        quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+        pid = os.posix_spawn(self.words[0], self.words, self.env, file_actions=quiet)
+        usage: resource.struct_rusage
+        _, status, usage = os.wait4(pid, 0)
+        if status != 0:
+            raise SystemExit(f"failed: {shlex.join(self.words[:8])} ...")
+        self.samples.append((usage.ru_utime + usage.ru_stime) * 1000)
+
+
+def added(wrapped: Command, bare: Command, runs: int) -> float:
+    """The median difference of alternating runs, in milliseconds."""
+    for _ in range(runs):
+        wrapped.run()
+        bare.run()
+    return statistics.median(a - b for a, b in zip(wrapped.samples[-runs:], bare.samples[-runs:]))
+
+
+def explained(rocwrap: str, name: str, args: list[str], env: dict[str, str]) -> list[str]:
+    output = subprocess.check_output([rocwrap, "explain", "--json", "--as", name, "--", *args], env=env)
+    return json.loads(output)["command"]
+
+
+def idle_compiler(clang: Path) -> Path:
+    """A program that only exits, in a prefix that rocwrap takes for the real clang's."""
+    idle = Path("idle/bin/clang++").absolute()
+    idle.parent.mkdir(parents=True)
+    Path("idle/lib").symlink_to(clang.parent.parent / "lib")
+    subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", str(idle)], input=b"int main(void){return 0;}", check=True)
+    return idle
+
+
+def stock_hipcc(env: dict[str, str], runs: int) -> float:
+    hipcc = shutil.which("hipcc", path=env["PATH"]) or "hipcc"
+    args = [*FLAGS, "-###"]
+    shown = subprocess.run([hipcc, *args], env=env | {"HIPCC_VERBOSE": "1"}, capture_output=True, text=True).stdout
+    bare = shlex.split(shown.partition("hipcc-cmd:")[2])
+    return added(Command([hipcc, *args], env), Command(bare, env), runs)
+
+
+def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
+    env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": os.getcwd()}
+    Path("k.hip").touch()
+    Path("config.toml").write_text(CONFIG)
+    idle = idle_compiler(Path(explained(rocwrap, "rocwrap", ["-v"], env)[0]))
+    peer = stock_hipcc(env, max(runs // 10, 10))
+    print(f"{'stock hipcc':<44}{peer:8.2f} ms")
+
+    env["HIP_CLANG_PATH"] = str(idle.parent)
+    env["ROCM_PATH"] = "/usr"
+    for name in ("rocwrap", "hipcc", "clang++", "rocwrap-crosstool"):
+        Path(name).symlink_to(rocwrap)
+    subprocess.run([rocwrap, "generate", "root", "--out", "root"], env=env | {"ROCWRAP_TARGETS": "gfx1030"}, check=True)
+    with_config = env | {"ROCWRAP_CONFIG": "config.toml"}
+    many = [f"-Idir{number}" for number in range(10 * len(FLAGS))] + FLAGS
+    cases = [
+        ("rocwrap", "./rocwrap", FLAGS, env),
+        ("rocwrap, config file", "./rocwrap", FLAGS, with_config),
+        ("hipcc", "./hipcc", FLAGS, env),
+        ("hipcc, config file", "./hipcc", FLAGS, with_config),
+        ("clang++", "./clang++", FLAGS, env),
+        ("hipcc in a generated root", "root/bin/hipcc", FLAGS, env),
+        ("crosstool in a generated root", "root/bin/rocwrap-crosstool", ["-x", "rocm", *FLAGS], env),
+        (f"hipcc, {len(many)} arguments", "./hipcc", many, env),
+    ]
+    for label, program, args, case_env in cases:
+        cost = added(Command([program, *args], case_env), Command([str(idle), *args], case_env), runs)
+        print(f"{label:<44}{cost:8.2f} ms   1/{peer / cost:.0f} of stock")
+    for entry in peers:
+        label, _, line = entry.partition("=")
+        words = shlex.split(line.replace("{compiler}", str(idle)))
+        cost = added(Command([*words, *FLAGS], env), Command([str(idle), *FLAGS], env), max(runs // 10, 10))
+        print(f"{label:<44}{cost:8.2f} ms")
+    for count in (10_000, 100_000, 1_000_000):
+        Path("args").write_text("".join(f'"-DNAME{number}=a b" ' for number in range(count)))
+        cost = added(Command(["./hipcc", "@args", *FLAGS], env), Command([str(idle)], env), 5)
+        print(f"{f'hipcc, response file of {count:,}':<44}{cost:8.2f} ms   {cost * 1000 / count:.2f} µs an argument")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rocwrap", nargs="?", default=Path(__file__).parent.parent / "target/release/rocwrap")
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--peer", action="append", default=[])
+    options = parser.parse_args()
+    rocwrap = str(Path(options.rocwrap).resolve())
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        measure(rocwrap, options.runs, options.peer)
+
+
+if __name__ == "__main__":
+    main()
