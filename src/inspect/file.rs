@@ -124,9 +124,12 @@ fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parse
 }
 
 fn archive_kind(span: Span) -> Parsed<Option<Kind>> {
-    Ok(match span.head(8)?.as_slice() {
-        archive::MAGIC => Some(Kind::Archive),
-        archive::THIN_MAGIC => Some(Kind::ThinArchive),
+    // A Debian package is an archive too, but of tarballs, in which no GPU code would be seen.
+    const PACKAGE: &[u8] = b"!<arch>\ndebian-binary";
+    Ok(match span.head(PACKAGE.len() as u64)?.as_slice() {
+        PACKAGE => None,
+        head if head.starts_with(archive::MAGIC) => Some(Kind::Archive),
+        head if head.starts_with(archive::THIN_MAGIC) => Some(Kind::ThinArchive),
         _ => None,
     })
 }

@@ -153,6 +153,7 @@ fn archives_nest_only_so_deep() {
 fn input_that_cannot_be_read_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("wheel.whl", "PK\x03\x04");
+    sandbox.write("package.deb", made::archive("debian-binary", b"2.0\n"));
     sandbox.write("tree/kernel.hsaco", "");
     sandbox.write("gone.a", format!("!<thin>\n{:<48}{:<10}`\n", "gone.o/", 4));
     sandbox.write("self.a", format!("!<thin>\n{:<48}{:<10}`\n", "self.a/", 4));
@@ -162,6 +163,7 @@ fn input_that_cannot_be_read_is_an_error() {
         ("absent", "cannot read absent"),
         ("pipe", "not a regular file"),
         ("wheel.whl", "unpack it"),
+        ("package.deb", "unpack it"),
         ("tree", "kernel.hsaco: damaged at offset 0x0: the code object is empty"),
         ("gone.a", "cannot open member gone.o"),
         ("self.a", "a thin archive cannot be a member"),

@@ -255,7 +255,7 @@ fn a_split_library_is_read_from_its_packs() {
     let paths = ["../.kpack/blas_@GFXARCH@.kpack"];
     let reference = json!({ "kernel_name": "lib/libk.so", "kpack_search_paths": paths });
     shop.write("lib/reference", rmp_serde::to_vec(&reference).unwrap());
-    shop.llvm("clang -shared -x c /dev/null -o lib/libk.so");
+    shop.clang("gfx906", "-shared one.hip -o lib/libk.so");
     shop.ok("objcopy --add-section .rocm_kpack_ref=lib/reference lib/libk.so");
 
     assert!(inspect(&shop, "lib/libk.so").quiet().stdout.contains("external code in ../.kpack/blas_"));

@@ -1,13 +1,13 @@
 //! LLVM's bitstream encoding: nested blocks of records, most of which can be skipped unread.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 use super::span::{Parsed, Span};
 
 /// Operands past this many are read and dropped; the records of interest are far shorter.
 const MAX_OPERANDS: usize = 1 << 16;
 const MAX_ABBREVIATIONS: usize = 256;
-const MAX_ABBREVIATION_FIELDS: u64 = 256;
+const MAX_ABBREVIATION_FIELDS: u64 = 64;
 const BLOCK_INFO: u64 = 0;
 
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ enum Field {
     Blob,
 }
 
-type Abbreviation = Vec<Field>;
+type Abbreviation = Rc<[Field]>;
 
 pub struct Block {
     pub id: u64,

@@ -20,6 +20,8 @@ static PROCESSORS: &[&str] = table!("elf_machines.processors");
 const FIRST_PROCESSOR: u8 = 0x20;
 
 const OS_ABI_HSA: u8 = 64;
+/// Tensile writes one for each kernel, some thousands in all.
+const MAX_NOTES: u32 = 1 << 20;
 const NOTE_METADATA: u32 = 32;
 /// The symbol type of a kernel in version 2, which has no descriptors.
 const SYMBOL_HSA_KERNEL: u8 = 10;
@@ -85,10 +87,14 @@ fn metadata_notes<'a>(elf: &Elf<'a>) -> Parsed<Vec<Span<'a>>> {
         notes.map(|it| (it.p_offset, it.p_filesz)).collect()
     };
     let mut parts = Parts::of(elf.span);
-    let mut documents = Vec::new();
+    let (mut documents, mut count) = (Vec::new(), 0);
     for (offset, size) in ranges {
         let mut rest = parts.take(offset.get(LE), size.get(LE), "a note section")?;
         while rest.len >= size_of::<NoteHeader32<LE>>() as u64 {
+            count += 1;
+            if count > MAX_NOTES {
+                return Err(rest.damage(0, format!("there are over {MAX_NOTES} notes")));
+            }
             let header: NoteHeader32<LE> = rest.read(0, "a note")?;
             let start = 12 + u64::from(header.n_namesz.get(LE)).next_multiple_of(4);
             let body = rest.part(start, header.n_descsz.get(LE).into(), "a note")?;

@@ -21,7 +21,7 @@ pub const MAGIC: &[u8] = b"CCOB";
 
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 /// The most of one entry that is held at once. A linked code object needs only its first pages.
-const MAX_HELD_BYTES: u64 = 1 << 30;
+const MAX_HELD_BYTES: u64 = 256 << 20;
 /// zstd's best case is 4 bytes for a block of 128 KiB; zlib's is far lower.
 const MAX_RATIO: u64 = 32 << 10;
 
@@ -118,7 +118,7 @@ impl Source for Unpacking<'_> {
         let from = from.ok_or_else(|| io::Error::other("it overlaps another entry"))?;
         let to = from + buffer.len() as u64;
         if to > MAX_HELD_BYTES {
-            return Err(io::Error::other("it lies over 1 GiB into a compressed entry"));
+            return Err(io::Error::other("it lies over 256 MiB into a compressed entry"));
         }
         let wanted = to.saturating_sub(window.held.len() as u64);
         let read = (&mut window.decoder).take(wanted).read_to_end(&mut window.held)?;

@@ -26,7 +26,7 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
     let table = elf.sections()?;
     let names = elf.section_names(&table)?;
     let mut parts = Parts::of(elf.span);
-    let (mut bundles, mut per_target, mut reference) = (Vec::new(), Vec::new(), None);
+    let (mut whole, mut per_target, mut reference) = (Vec::new(), Vec::new(), None);
     let mut has_interpreter = false;
     for section in table.iter().filter(|section| section.sh_type.get(LE) != elf::SHT_NOBITS) {
         let name = names.get(section.sh_name.get(LE) as usize..).unwrap_or_default();
@@ -36,13 +36,18 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
             parts.take(section.sh_offset.get(LE), section.sh_size.get(LE), &what)
         };
         if let Some(name) = sections(scope).iter().find(|known| known.as_bytes() == name) {
-            bundles.extend(read_section(name, data()?)?);
+            whole.push((*name, data()?));
         } else if let Some(label) = name.strip_prefix(bundle::MAGIC) {
             per_target.push((printable(label), data()?));
         } else if name == KPACK_REFERENCE.as_bytes() {
             reference = Some(kpack::parse_reference(data()?)?);
         }
         has_interpreter |= name == b".interp";
+    }
+    let mut bundles = Vec::new();
+    // The runtime ignores whatever splitting has left behind in a library.
+    for (name, data) in whole.into_iter().filter(|_| reference.is_none()) {
+        bundles.extend(read_section(name, data)?);
     }
     bundles.extend(read_per_target(&per_target)?);
 
