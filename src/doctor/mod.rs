@@ -70,14 +70,10 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
     })
 }
 
-/// A check that cannot run on an incomplete toolchain must not hide the findings that say why.
+/// A check that cannot run must not hide the other findings, which often say why.
 fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
-    match project::Request::new(options, context)?.check() {
-        Err(error) if !context.toolchain()?.is_complete() => {
-            Ok(vec![from_error("project-not-checked", Severity::Error, error)])
-        }
-        checked => checked,
-    }
+    let checked = project::Request::new(options, context)?.check();
+    Ok(checked.unwrap_or_else(|error| vec![from_error("project-not-checked", Severity::Error, error)]))
 }
 
 /// The error that a build would stop with, as a finding.

@@ -36,6 +36,23 @@ fn no_rocm_at_all() {
 }
 
 #[test]
+fn the_needs_of_a_project_are_listed_with_the_other_findings() {
+    let install = need!(Install::new());
+    install.remove(format!("{BIN}/llvm-ar"));
+    doctor(&install, "--no-build --for xla").says(&[
+        "no llvm-ar in",
+        "pacman -S",
+        "rocblas",
+        "miopen-hip",
+        "rccl",
+    ]);
+    doctor(&install, "--no-build --for aotriton --source home")
+        .is(&["error project-not-checked", "warning missing-llvm-tool"])
+        .says(&["not an aotriton checkout"]);
+    install.run("rocwrap doctor --for xla --source absent").code(2).fails_with(&["--source"]);
+}
+
+#[test]
 fn lld_has_to_be_beside_clang() {
     let install = need!(Install::new());
     install.remove(format!("{BIN}/lld"));
