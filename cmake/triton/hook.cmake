@@ -51,7 +51,12 @@ function(_rocwrap_finish_triton)
   if(NOT TARGET triton)
     return()
   endif()
-  if(NOT LLVM_LINK_LLVM_DYLIB)
+  if(LLVM_LINK_LLVM_DYLIB)
+    # pip takes the module from the build tree, where CMake pads the run path with an empty entry.
+    # To the loader that means the working directory.
+    set_property(TARGET triton APPEND PROPERTY INSTALL_RPATH "${LLVM_LIBRARY_DIR}")
+    set_property(TARGET triton PROPERTY BUILD_WITH_INSTALL_RPATH ON)
+  else()
     _rocwrap_link_all_code_generators()
   endif()
   if(NOT "nvidia" IN_LIST TRITON_CODEGEN_BACKENDS)

@@ -27,6 +27,10 @@ const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
     let context = request.context;
     let chain = options.chain.as_ref().map(|file| context.host.absolute(file)).transpose()?;
+    // Triton and aotriton make their GPU code without this compiler.
+    if request.project.is_none() && context.targets()?.is_some() {
+        context.usable_targets()?;
+    }
     let mut settings = setup.cmake.clone();
     settings.extend(host_tools(tree.dir(), context.toolchain()?)?);
     add_files(tree, context, chain.as_deref(), settings, setup)

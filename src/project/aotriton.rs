@@ -8,7 +8,7 @@ mod targets;
 use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
 use super::{Request, Setup, triton};
 use crate::{
-    error::{Error, Result},
+    error::Result,
     finding::{Finding, Severity},
     generate::{Tree, cmake},
     glob,
@@ -19,6 +19,8 @@ use crate::{
 };
 
 static AITER_TARGETS: &[&str] = table!("aotriton.aiter_targets");
+
+const AITER: &str = "AITER_SOURCE_DIR";
 
 struct Build {
     checkout: Checkout,
@@ -44,6 +46,9 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         notes: build.findings(host),
         ..Setup::default()
     };
+    if let Some(dir) = host.var(AITER) {
+        setup.cmake.push((AITER.into(), host.absolute(dir)?.into()));
+    }
     let wheel_dirs = python::wheel_dirs(host);
     if !wheel_dirs.is_empty() {
         setup
@@ -84,7 +89,7 @@ impl Build {
         let checkout = match &request.source {
             Some(dir) => Checkout::read(dir)?,
             None => Checkout::read(&context.host.absolute(".")?)
-                .map_err(|error: Error| error.remedy("name aotriton's checkout with --source"))?,
+                .map_err(|error| error.remedy("name aotriton's checkout with --source"))?,
         };
         let configured = context.targets()?.ok_or_else(crate::target::no_target)?.targets;
         let targets = Targets::new(&configured, &checkout.supported);
@@ -98,7 +103,7 @@ impl Build {
             self.targets.finding(&self.checkout),
             self.compiler.as_ref().map(KernelCompiler::finding),
             self.missing_wheels(host),
-            self.missing_aiter(),
+            self.missing_aiter(host),
             self.missing_linker(host),
         ];
         findings.into_iter().flatten().collect()
@@ -120,7 +125,7 @@ impl Build {
         })
     }
 
-    fn missing_aiter(&self) -> Option<Finding> {
+    fn missing_aiter(&self, host: &Host) -> Option<Finding> {
         let needing: Vec<_> = self
             .targets
             .built
@@ -130,7 +135,8 @@ impl Build {
         let submodule = self.checkout.dir.join("third_party/aiter");
         let remedy = match &self.checkout.aiter_tag {
             _ if needing.is_empty() => return None,
-            Some(tag) => format!("clone it at the tag {tag} and give CMake -DAITER_SOURCE_DIR=DIR"),
+            Some(_) if host.var(AITER).is_some() => return None,
+            Some(tag) => format!("clone it at the tag {tag} and set {AITER}=DIR"),
             None if submodule.is_dir() && glob::expand(&submodule, "*").is_empty() => {
                 "run `git submodule update --init third_party/aiter`".into()
             }

@@ -65,6 +65,9 @@ fn kernels_come_from_the_local_triton_and_a_failure_stops_the_build() {
     cmake(&sandbox, &with_aiter).fails_with(&["not at the tag"]);
     sandbox.ok("git -C aiter tag v0.1.11");
     cmake(&sandbox, &with_aiter).ok();
+    sandbox.set("AITER_SOURCE_DIR", "aiter");
+    assert!(!generate(&sandbox, "").ok().stderr.contains("ROCm/aiter"));
+    cmake(&sandbox, &format!("{CONFIGURE} -UAITER_SOURCE_DIR")).ok();
 }
 
 #[test]
@@ -117,8 +120,9 @@ fn the_submodule_is_built_when_a_local_llvm_fits_it() {
 fn doctor_and_bad_input_name_the_cause() {
     let sandbox = need!(sandbox("gfx1151"));
     need!(install_triton(&sandbox, "3.3.1"));
-    let doctor =
-        sandbox.run("rocwrap doctor --for aotriton --source src/aotriton --triton venv --json").stdout;
+    let doctor = sandbox
+        .run("rocwrap doctor --for aotriton --source src/aotriton --triton venv --no-build --json")
+        .stdout;
     assert_says(&doctor, &["aotriton-triton-old", "aotriton-wheels"]);
     generate(&sandbox, "--triton src").code(2).fails_with(&["neither a wheel nor"]);
     sandbox

@@ -79,3 +79,27 @@ fn a_generic_target_builds_with_cxx20_and_link_time_optimisation() {
         sandbox.run("clangd-21 --compile-commands-dir=build --check=src/kernel.hip --check-locations=false");
     assert_says(&checked.ok().stderr, &["Loaded compilation database", "0 errors"]);
 }
+
+#[test]
+fn another_clang_is_examined_afresh_and_the_users_compiler_stays() {
+    need!(on_system("sid"));
+    let mut sandbox = need!(sandbox("gfx1030"));
+    sandbox
+        .write("src/bare/CMakeLists.txt", sandbox.text("src/bare/CMakeLists.txt").replace("NONE", "C CXX"));
+    sandbox.ok("rocwrap generate cmake --out out");
+    cmake(
+        &sandbox,
+        "-G Ninja -S src/bare -B build --toolchain ../out/toolchain.cmake -DCMAKE_C_COMPILER=gcc",
+    )
+    .quiet();
+    assert!(seen(&sandbox)["CMAKE_CXX_COMPILER_VERSION"].starts_with("21."));
+
+    sandbox.set("ROCWRAP_LLVM", "/usr/lib/llvm-23");
+    sandbox.ok("rocwrap generate cmake --out out");
+    cmake(&sandbox, "--build build").quiet();
+    let seen = seen(&sandbox);
+    assert!(seen["CMAKE_CXX_COMPILER_VERSION"].starts_with("23."));
+    assert_eq!(seen["CMAKE_AR"], "/usr/lib/llvm-23/bin/llvm-ar");
+    assert_eq!(seen["CMAKE_C_COMPILER_ID"], "GNU");
+    assert!(!seen["CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES"].contains("clang"));
+}

@@ -36,6 +36,8 @@ fn linked_copy(sandbox: &mut Sandbox, keep: impl Fn(&str) -> bool) {
 fn links_the_shared_llvm_once_and_builds_for_amd_alone() {
     let sandbox = need!(with_mlir());
     assert_says(&sandbox.ok(BUILD), &["has an nvidia module: True"]);
+    let dynamic_section = sandbox.ok("readelf -d src/triton/build/libtriton.so");
+    assert_says(&dynamic_section, &[&format!("runpath: [{LLVM}/lib]")]);
 
     // Without the hook's main step the same project falls into the trap.
     let undo = sandbox.write("undo.cmake", "function(_rocwrap_link_one_llvm)\nendfunction()\n");

@@ -69,7 +69,7 @@ fn stops_before_the_build_when_the_pair_is_known_to_fail() {
     ]);
     assert!(!sandbox.path("started").exists());
     assert_says(
-        &sandbox.run("rocwrap doctor --for triton --source src/triton --json").code(1).stdout,
+        &sandbox.run("rocwrap doctor --for triton --source src/triton --no-build --json").code(1).stdout,
         &["triton-llvm-mismatch"],
     );
 

@@ -100,5 +100,9 @@ fn refuses_what_cmake_could_not_use() {
         .run("rocwrap generate cmake --out out --chain absent.cmake")
         .code(2)
         .fails_with(&["absent.cmake"]);
+    sandbox
+        .run("env ROCWRAP_TARGETS=gfx1999 rocwrap generate cmake --out out")
+        .code(2)
+        .fails_with(&["gfx1999"]);
     assert!(["my-hipcc", "a;b", "out"].iter().all(|dir| !sandbox.path(dir).exists()));
 }

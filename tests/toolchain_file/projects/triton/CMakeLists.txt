@@ -21,6 +21,7 @@ target_link_libraries(triton PRIVATE TritonCore LLVMCore LLVMNVPTXDesc MLIRSuppo
 if("nvidia" IN_LIST TRITON_PLUGIN_NAMES)
   target_compile_definitions(triton PRIVATE HAS_NVIDIA_MODULE)
 endif()
+install(TARGETS triton)
 
 add_subdirectory(bin)
 add_subdirectory(test)
