@@ -7,6 +7,16 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain/pinned.cmake")
+# `rocwrap run` writes each list of targets to another directory, but CMake keeps the first file.
+if(_rocwrap_follows_environment)
+  get_filename_component(_rocwrap_latest "$ENV{CMAKE_TOOLCHAIN_FILE}" DIRECTORY)
+  if(EXISTS "${_rocwrap_latest}/toolchain/pinned.cmake")
+    set(_ROCWRAP_LATEST "${_rocwrap_latest}" CACHE INTERNAL "")
+  endif()
+  if(_ROCWRAP_LATEST)
+    include("${_ROCWRAP_LATEST}/toolchain/pinned.cmake")
+  endif()
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain/defaults.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain/targets.cmake")
 

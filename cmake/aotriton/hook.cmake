@@ -54,18 +54,17 @@ function(_rocwrap_supply_triton)
     _add_custom_target(aotriton_venv_triton)
     return()
   endif()
-  string(SHA1 identity "${_rocwrap_triton_package}")
-  set(stamp "${AOTriton_BINARY_DIR}/CMakeFiles/triton-${identity}")
+  set(stamp "${AOTriton_BINARY_DIR}/CMakeFiles/triton-installed")
   add_custom_command(OUTPUT "${stamp}"
     COMMAND "${CMAKE_COMMAND}" -E env ${_rocwrap_triton_variables} "TRITON_BUILD_DIR=${TRITON_BUILD_DIR}"
       "${VENV_DIR}/bin/python" -m pip install --no-index --force-reinstall --no-deps "${_rocwrap_triton_package}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-    DEPENDS "${_rocwrap_triton_package}" VERBATIM)
+    DEPENDS "${_rocwrap_triton_package}" "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/pinned.cmake" VERBATIM)
   _add_custom_target(aotriton_venv_triton ALL DEPENDS "${stamp}")
 endfunction()
 
 file(GLOB _rocwrap_stale "${VENV_DIR}/lib*/python3*/site-packages/rocwrap-triton.pth")
-if(_rocwrap_stale)
+if(VENV_DIR AND _rocwrap_stale)
   file(REMOVE ${_rocwrap_stale})
 endif()
 

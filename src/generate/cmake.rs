@@ -21,6 +21,15 @@ pub struct Options {
 
 type Settings = Vec<(String, String)>;
 
+/// What differs between the file of `generate` and that of `env` and `run`.
+struct Variant {
+    chain: Option<Utf8PathBuf>,
+    settings: Settings,
+    follows_environment: bool,
+}
+
+/// Records the chain for a nested `rocwrap run`.
+const CHAINED: &str = "toolchain/chained.cmake";
 const FILE: &str = "toolchain.cmake";
 const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 
@@ -33,7 +42,7 @@ pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup)
     }
     let mut settings = setup.cmake.clone();
     settings.extend(host_tools(tree.dir(), context.toolchain()?)?);
-    add_files(tree, context, chain.as_deref(), settings, setup)
+    add_files(tree, context, Variant { chain, settings, follows_environment: false }, setup)
 }
 
 /// The toolchain file for `env` and `run`. It leaves C and C++ to `CC` and `CXX`, since it reaches
@@ -41,8 +50,16 @@ pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup)
 pub fn add_for_environment(tree: &mut Tree, context: &Context, setup: &Setup) -> Result<Utf8PathBuf> {
     let host = &context.host;
     let named = host.var("CMAKE_TOOLCHAIN_FILE").map(|file| host.absolute(file)).transpose()?;
-    let chain = named.filter(|file| !is_generated(file));
-    add_files(tree, context, chain.as_deref(), setup.cmake.clone(), setup)?;
+    let chain = named.and_then(|file| match is_generated(&file) {
+        true => file.with_file_name(CHAINED).read_link_utf8().ok(),
+        false => Some(file),
+    });
+    add_files(
+        tree,
+        context,
+        Variant { chain, settings: setup.cmake.clone(), follows_environment: true },
+        setup,
+    )?;
     Ok(tree.dir().join(FILE))
 }
 
@@ -50,15 +67,10 @@ fn is_generated(file: &Utf8Path) -> bool {
     file.ends_with(FILE) && file.parent().and_then(Pin::of_root).is_some()
 }
 
-fn add_files(
-    tree: &mut Tree,
-    context: &Context,
-    chain: Option<&Utf8Path>,
-    mut settings: Settings,
-    setup: &Setup,
-) -> Result<()> {
+fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup) -> Result<()> {
+    let Variant { chain, mut settings, follows_environment } = variant;
     let (root, toolchain) = (tree.dir().to_owned(), context.toolchain()?);
-    check_paths(&root, chain)?;
+    check_paths(&root, chain.as_deref())?;
     settings.extend(hip_settings(&root, toolchain)?);
     let targets = context.targets()?.map(|selection| selection.targets).unwrap_or_default();
     let policy = &context.config.policy;
@@ -70,7 +82,8 @@ fn add_files(
         ("_rocwrap_clang", &short_digest(&serde_json::json!([toolchain.clang, toolchain.gcc]).to_string())),
         ("_rocwrap_targets", &join(&targets, ";")),
         ("_rocwrap_replaces_targets", switch(replaces)),
-        ("_rocwrap_chain", chain.map_or("", Utf8Path::as_str)),
+        ("_rocwrap_chain", chain.as_deref().map_or("", Utf8Path::as_str)),
+        ("_rocwrap_follows_environment", switch(follows_environment)),
     ]);
     pinned += "\nfunction(_rocwrap_set_pinned_defaults)\n";
     for (name, value) in &settings {
@@ -82,6 +95,9 @@ fn add_files(
         pinned += &format!("  set(ENV{{{name}}} {})\n", cmake_string(&value));
     }
     tree.file("toolchain/pinned.cmake", pinned + "endfunction()\n");
+    if let Some(chain) = chain {
+        tree.link(CHAINED, chain);
+    }
     tree.file("toolchain/defaults.cmake", include_str!("../../cmake/defaults.cmake"));
     tree.file("toolchain/targets.cmake", include_str!("../../cmake/targets.cmake"));
     tree.file(FILE, include_str!("../../cmake/toolchain.cmake"));

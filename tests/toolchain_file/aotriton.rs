@@ -131,3 +131,14 @@ fn doctor_and_bad_input_name_the_cause() {
         .fails_with(&["not an aotriton checkout"]);
     sandbox.run("rocwrap env --for aotriton").code(2).fails_with(&["--source"]);
 }
+
+#[test]
+fn configuring_again_under_run_takes_the_new_targets_and_keeps_them() {
+    let mut sandbox = need!(sandbox("gfx1151"));
+    let configure = "rocwrap run --for aotriton --source src/aotriton -- cmake -G Ninja -S src/bare -B build";
+    sandbox.ok(configure);
+    assert!(!crate::seen(&sandbox).contains_key("CMAKE_CXX_COMPILER"));
+    sandbox.set("ROCWRAP_TARGETS", "gfx90a").ok(configure);
+    cmake(&sandbox, "build").ok();
+    assert_eq!(crate::seen(&sandbox)["AOTRITON_TARGET_ARCH"], "gfx90a");
+}

@@ -87,7 +87,8 @@ fn chains_to_another_toolchain_file_however_it_is_named() {
     chained(&sandbox);
 
     sandbox.set("CMAKE_TOOLCHAIN_FILE", mine);
-    sandbox.ok("rocwrap run --for aotriton --source src/aotriton -- cmake -G Ninja -S src/bare -B build");
+    let run = "rocwrap run --for aotriton --source src/aotriton --";
+    sandbox.ok(&format!("{run} {run} cmake -G Ninja -S src/bare -B build"));
     chained(&sandbox);
 }
 
