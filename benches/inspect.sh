@@ -59,7 +59,7 @@ for library in "$@"; do
     row 'rocwrap inspect' "$own" "$cpu" "$memory" 1
 
     for command in "${commands[@]}"; do
-      name=${command% *lib.so*} runs=7
+      name=${command% *lib.so*} runs=5
       if [[ $command == *"$search"* ]]; then
         name='strings -a | grep' runs=1
       elif ! eval "$command" 2>/dev/null | tally | sort | cmp -s - truth; then

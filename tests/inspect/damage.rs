@@ -106,6 +106,17 @@ fn a_label_that_contradicts_its_code_is_damage() {
 }
 
 #[test]
+fn a_bitcode_block_must_have_the_length_it_claims() {
+    let shop = need!(Workshop::new());
+    shop.clang("gfx1030", "--cuda-device-only --no-gpu-bundle-output -emit-llvm -c one.hip -o k.bc");
+    let mut bitcode = shop.read("k.bc");
+    // The module follows the block that names the producer. Each has its length in its second word.
+    let module_length = 12 + 4 * usize::from(bitcode[8]) + 4;
+    bitcode[module_length] ^= 1;
+    assert!(cause(&bitcode).contains("does not have the length it claims"));
+}
+
+#[test]
 fn huge_claims_are_refused() {
     let with_word = |at: usize| {
         let mut bundle = made::bundle(&[(LABEL, b"code")]);

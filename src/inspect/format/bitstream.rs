@@ -112,6 +112,9 @@ impl<'a> Bitstream<'a> {
         let record = match self.fixed(block.width)? {
             0 => {
                 self.align();
+                if self.position != block.end {
+                    return self.malformed("a block does not have the length it claims");
+                }
                 return Ok(Step::End);
             }
             1 => return Ok(Step::Item(Item::Block(self.enter(block)?))),
