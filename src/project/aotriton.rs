@@ -8,6 +8,7 @@ mod targets;
 use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
 use super::{Request, Setup, triton};
 use crate::{
+    context::Context,
     error::Result,
     finding::{Finding, Severity},
     generate::{Tree, cmake},
@@ -43,7 +44,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
             ("CMAKE_PROJECT_AOTriton_INCLUDE", tree.dir().join("aotriton/hook.cmake").as_str()),
         ]),
         variables: [triton::offline_pip(), triton::run_time_variables(request.context)?].concat(),
-        notes: build.findings(host),
+        notes: build.findings(request.context),
         ..Setup::default()
     };
     if let Some(dir) = host.var(AITER) {
@@ -80,7 +81,25 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
 }
 
 pub fn check(request: &Request) -> Result<Vec<Finding>> {
-    Ok(Build::of(request)?.findings(&request.context.host))
+    let context = request.context;
+    if request.source.is_none() && Checkout::read(&context.host.absolute(".")?).is_err() {
+        let cause = "no aotriton checkout is named, so its targets, Triton and downloads are not checked";
+        let note = Finding::new("aotriton-no-source", Severity::Note, cause, "add --source DIR");
+        return Ok(old_hip(context).into_iter().chain([note]).collect());
+    }
+    Ok(Build::of(request)?.findings(context))
+}
+
+fn old_hip(context: &Context) -> Option<Finding> {
+    let hip = context.toolchain().ok()?.hip.as_ref()?;
+    let header = text::read(hip.include_dir().join("hip/hip_runtime_api.h")).ok()??;
+    (!header.contains("hipStreamGetDevice")).then(|| {
+        let cause = format!(
+            "HIP {} lacks hipStreamGetDevice, so aotriton's library will not compile",
+            hip.version_text()
+        );
+        Finding::new("aotriton-hip-old", Severity::Warning, cause, "use a newer ROCm; 6.4 is known to work")
+    })
 }
 
 impl Build {
@@ -98,8 +117,10 @@ impl Build {
         Ok(Self { checkout, targets, compiler })
     }
 
-    fn findings(&self, host: &Host) -> Vec<Finding> {
+    fn findings(&self, context: &Context) -> Vec<Finding> {
+        let host = &context.host;
         let findings = [
+            old_hip(context),
             self.targets.finding(&self.checkout),
             self.compiler.as_ref().map(KernelCompiler::finding),
             self.missing_wheels(host),

@@ -124,6 +124,10 @@ fn doctor_and_bad_input_name_the_cause() {
         .run("rocwrap doctor --for aotriton --source src/aotriton --triton venv --no-build --json")
         .stdout;
     assert_says(&doctor, &["aotriton-triton-old", "aotriton-wheels"]);
+    let unnamed = sandbox.run("rocwrap doctor --for aotriton --no-build --json").stdout;
+    assert_says(&unnamed, &["aotriton-no-source"]);
+    let is_rocm_5_2 = need!(crate::support::rocm()).llvm_major == 15;
+    assert_eq!(unnamed.contains("aotriton-hip-old"), is_rocm_5_2);
     generate(&sandbox, "--triton src").code(2).fails_with(&["neither a wheel nor"]);
     sandbox
         .run("rocwrap env --for aotriton --source src/bare")
