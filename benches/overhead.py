@@ -73,6 +73,7 @@ def idle_compiler(clang: Path) -> Path:
     idle = Path("idle/bin/clang++").absolute()
     idle.parent.mkdir(parents=True)
     Path("idle/lib").symlink_to(clang.parent.parent / "lib")
+    Path("idle/bin/ld.lld").symlink_to(clang.parent / "ld.lld")
     subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", str(idle)], input=b"int main(void){return 0;}", check=True)
     return idle
 

@@ -1,6 +1,6 @@
 //! The path patterns of `toolchains/`.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, env::consts::ARCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -8,9 +8,12 @@ use crate::text;
 
 /// The paths under `base` that exist and match, highest version first. A component may hold one
 /// `*`, and `..` removes the last component of `base`, which should therefore have no links.
+/// `{arch}` is this machine's processor.
 pub fn expand(base: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
     let mut paths = vec![base.to_owned()];
-    for component in pattern.split('/').filter(|component| !matches!(*component, "" | ".")) {
+    for component in
+        pattern.replace("{arch}", ARCH).split('/').filter(|component| !matches!(*component, "" | "."))
+    {
         match component.split_once('*') {
             Some((start, end)) => paths = paths.iter().flat_map(|dir| children(dir, start, end)).collect(),
             None if component == ".." => paths.iter_mut().for_each(|path| _ = path.pop()),

@@ -66,7 +66,7 @@ impl Host {
     }
 
     /// Every program of this name on PATH, in order.
-    pub fn on_path(&self, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
+    pub fn on_path(&self, name: impl AsRef<OsStr>) -> impl Iterator<Item = Utf8PathBuf> {
         which::which_in_all(name, self.var("PATH"), &self.cwd)
             .into_iter()
             .flatten()
@@ -74,7 +74,10 @@ impl Host {
     }
 }
 
+/// Device and inode.
+pub type FileId = (u64, u64);
+
 /// What makes two paths the same file or directory, however they are spelled.
-pub fn file_id(path: impl AsRef<Path>) -> Option<(u64, u64)> {
+pub fn file_id(path: impl AsRef<Path>) -> Option<FileId> {
     path.as_ref().metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }

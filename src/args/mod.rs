@@ -53,7 +53,12 @@ pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
 
 /// A pattern is a whole flag, or a prefix followed by `*`.
 pub fn matches(flag: &[u8], pattern: &str) -> bool {
-    pattern.strip_suffix('*').map_or(flag == pattern.as_bytes(), |prefix| flag.starts_with(prefix.as_bytes()))
+    match pattern.as_bytes() {
+        // Nearly every comparison fails, and most at the byte after the dash.
+        [b'-', second, _, ..] if flag.get(1) != Some(second) => false,
+        [prefix @ .., b'*'] => flag.starts_with(prefix),
+        whole => flag == whole,
+    }
 }
 
 /// A flag and its value as one word.

@@ -14,8 +14,6 @@ pub struct Bitcode {
     pub producer: u32,
     /// The highest one that it has a library for.
     pub code_object_version: u32,
-    /// Sorted.
-    pub processors: Vec<String>,
     #[serde(skip)]
     pub origin: String,
 }
@@ -28,29 +26,15 @@ impl Bitcode {
             .and_then(|mut file| file.read_exact(&mut start))
             .map_err(|error| format!("cannot read ocml.bc: {error}"))?;
         let producer = producer(&start).ok_or("ocml.bc is not LLVM bitcode")?;
-        let mut bitcode = Self {
-            dir: dir.to_owned(),
-            producer,
-            code_object_version: 4,
-            processors: Vec::new(),
-            origin: origin.to_owned(),
-        };
-        for entry in dir.read_dir().map_err(|error| error.to_string())?.flatten() {
-            let name = entry.file_name();
-            let Some(stem) = name.to_str().and_then(|name| name.strip_suffix(".bc")) else { continue };
-            if let Some(processor) = stem.strip_prefix("oclc_isa_version_") {
-                bitcode.processors.push(format!("gfx{processor}"));
-            } else if let Some(Ok(version)) = stem.strip_prefix("oclc_abi_version_").map(str::parse::<u32>) {
-                bitcode.code_object_version = bitcode.code_object_version.max(version / 100);
-            }
-        }
-        bitcode.processors.sort_unstable();
-        Ok(bitcode)
+        let has_library = |version: &u32| dir.join(format!("oclc_abi_version_{version}00.bc")).exists();
+        let code_object_version = [6, 5].into_iter().find(has_library).unwrap_or(4);
+        Ok(Self { dir: dir.to_owned(), producer, code_object_version, origin: origin.to_owned() })
     }
 
     pub fn has(&self, processor: &str) -> bool {
         // SPIR-V is finished at run time and needs no library.
-        processor == "amdgcnspirv" || self.processors.iter().any(|known| known == processor)
+        processor == "amdgcnspirv"
+            || self.dir.join(format!("oclc_isa_version_{}.bc", processor.trim_start_matches("gfx"))).exists()
     }
 }
 

@@ -40,8 +40,13 @@ impl Clang {
                 named_major.zip(first_number(resource.file_name())).is_some_and(|(named, its)| named != its);
             !other_version && resource.join("include").exists()
         });
-        let major = named_major
-            .or_else(|| first_number(resource_dir.as_ref()?.canonicalize_utf8().ok()?.file_name()));
+        // Nix's `resource-root` is a link to a directory with the version in its name.
+        let linked_major = |dir: &Utf8Path| first_number(dir.canonicalize_utf8().ok()?.file_name());
+        let major = named_major.or_else(|| {
+            resource_dir
+                .as_deref()
+                .and_then(|dir| first_number(dir.file_name()).or_else(|| linked_major(dir)))
+        });
         if let Some(major @ ..OLDEST) = major {
             return Err(format!("it is clang {major}, and rocwrap needs {OLDEST} or later"));
         }
@@ -81,10 +86,7 @@ impl Clang {
 
     /// The GCC flag in one of clang's own config files, as Gentoo and Spack write, and that file.
     pub fn configured_gcc(&self) -> Option<(args::Arg, Utf8PathBuf)> {
-        // Listing /usr/bin would cost more than the rest of a call.
-        let patterns =
-            CLANG_CONFIGS.iter().filter(|pattern| self.bin_dir() != "/usr/bin" || !pattern.starts_with('*'));
-        patterns.flat_map(|pattern| glob::expand(self.bin_dir(), pattern)).find_map(|file| {
+        glob::expand_all(self.bin_dir(), CLANG_CONFIGS).find_map(|file| {
             let text = fs::read_to_string(&file).ok()?;
             let words = text
                 .lines()

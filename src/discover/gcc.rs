@@ -1,7 +1,5 @@
 //! The host GCC, whose C++ library every compile and link uses.
 
-use std::env::consts::ARCH;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
@@ -118,7 +116,7 @@ fn major_of(install_dir: &Utf8Path) -> u32 {
 fn installs(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
     let found = ["lib", "lib64"]
         .iter()
-        .flat_map(|lib| glob::expand(prefix, &format!("{lib}/gcc/{ARCH}-*/*/crtbegin.o")));
+        .flat_map(|lib| glob::expand(prefix, &format!("{lib}/gcc/{{arch}}-*/*/crtbegin.o")));
     let mut dirs: Vec<_> = found
         .filter_map(|file| Some(file.parent()?.to_owned()))
         .filter(|dir| !dir.as_str().contains("mingw"))
@@ -155,16 +153,19 @@ fn from_driver(path: &Utf8Path, origin: &str, host: &Host) -> Result<Gcc, String
 }
 
 /// A name is searched for on PATH and in /usr/bin; `gcc-14` stands for `g++-14`.
-fn programs(name: &str, host: &Host) -> Vec<Utf8PathBuf> {
+fn programs(name: &str, host: &Host) -> impl Iterator<Item = Utf8PathBuf> {
     let name = Utf8Path::new(name);
     let file = name.file_name().unwrap_or_default().replace("gcc", "g++");
     let file = if file.contains("++") { file } else { file.replace("clang", "clang++") };
-    if name.as_str().contains('/') {
-        return host.absolute(name.with_file_name(file)).into_iter().collect();
-    }
-    let mut found: Vec<_> = host.on_path(&file).collect();
-    found.extend(glob::expand(&host.system_path("/usr/bin"), &file));
-    found
+    let is_path = name.as_str().contains('/');
+    let last = if is_path {
+        host.absolute(name.with_file_name(&file)).ok()
+    } else {
+        Some(host.system_path("/usr/bin").join(&file))
+    };
+    host.on_path(file)
+        .take(if is_path { 0 } else { usize::MAX })
+        .chain(last.into_iter().filter(|path| path.exists()))
 }
 
 impl Toolchain {
@@ -193,9 +194,8 @@ impl Toolchain {
             value.to_str()?.split(' ').find(|word| word.contains("g++") && !word.contains("clang"))
         });
         for (name, origin) in cxx.map(|name| (name, "CXX")).into_iter().chain([("g++", "g++ on PATH")]) {
-            self.gcc = programs(name, host)
-                .iter()
-                .find_map(|path| self.suitable(path, from_driver(path, origin, host)));
+            self.gcc =
+                programs(name, host).find_map(|path| self.suitable(&path, from_driver(&path, origin, host)));
             if self.gcc.is_some() {
                 return Ok(());
             }

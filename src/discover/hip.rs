@@ -101,5 +101,5 @@ fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 pub fn runtime(root: &Utf8Path) -> Option<Utf8PathBuf> {
     ["libamdhip64.so", "libamdhip64.so.*"]
         .iter()
-        .find_map(|name| glob::expand_all(root, LIBRARIES).find_map(|dir| glob::expand(&dir, name).pop()))
+        .find_map(|name| LIBRARIES.iter().find_map(|dir| glob::expand(root, &format!("{dir}/{name}")).pop()))
 }

@@ -102,6 +102,10 @@ fn search(named: &Named, host: &Host) -> Toolchain {
     let mut passed_over = Toolchain::default();
     let mut best: Option<Toolchain> = None;
     for (root, origin) in around_clang.chain(usual_roots(host)) {
+        // /usr/local always exists, and is no candidate unless it has something of HIP.
+        if root.ends_with("usr/local") && !root.join("include/hip").exists() {
+            continue;
+        }
         let Ok(hip) = Hip::at(&root, origin).map_err(|why| passed_over.reject(Part::Hip, &root, why)) else {
             continue;
         };

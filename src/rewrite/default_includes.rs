@@ -8,11 +8,13 @@ use std::{
     path::Path,
 };
 
+use camino::Utf8PathBuf;
+
 use super::{Draft, Facts};
 use crate::{
     args::{self, Arg},
     error::Result,
-    host::file_id,
+    host::{FileId, file_id},
 };
 
 const WHY: &str = "it is a default directory, and naming it breaks #include_next";
@@ -74,20 +76,19 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 }
 
 pub fn is_default(facts: &Facts, dir: &Path) -> bool {
-    let host = &facts.context.host;
-    let Some(id) = file_id(host.cwd.join(dir)).filter(|_| !dir.as_os_str().is_empty()) else { return false };
-    let system = ["/usr/include", "/usr/local/include", &format!("/usr/include/{ARCH}-linux-gnu")]
-        .map(|dir| [dir.into(), host.system_path(dir)]);
+    let id = file_id(facts.context.host.cwd.join(dir)).filter(|_| !dir.as_os_str().is_empty());
+    id.is_some_and(|id| facts.default_includes.get_or_init(|| defaults(facts)).contains(&id))
+}
+
+fn defaults(facts: &Facts) -> Vec<FileId> {
+    let multiarch = format!("/usr/include/{ARCH}-linux-gnu");
+    let system = ["/usr/include", "/usr/local/include", &multiarch].map(Utf8PathBuf::from);
     // In a Gentoo prefix, ROCm shares the C library's directory.
-    let rocm =
-        facts.toolchain.hip.iter().map(|hip| hip.include_dir()).filter(|dir| dir.join("stdlib.h").exists());
+    let rocm = facts.toolchain.hip.iter().map(|hip| hip.include_dir());
+    let rocm = rocm.filter(|dir| {
+        *dir == facts.context.host.system_path("/usr/include") || dir.join("stdlib.h").exists()
+    });
     let clang = facts.clang.resource_dir.iter().map(|dir| dir.join("include"));
     let gcc = facts.toolchain.gcc.iter().map(|gcc| gcc.headers.clone());
-    system
-        .into_iter()
-        .flatten()
-        .chain(rocm)
-        .chain(clang)
-        .chain(gcc)
-        .any(|default| file_id(default) == Some(id))
+    system.into_iter().chain(rocm).chain(clang).chain(gcc).filter_map(file_id).collect()
 }

@@ -27,6 +27,7 @@ use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt};
 
 pub use draft::Draft;
 use link_inputs::LinkInputs;
+use once_cell::unsync::OnceCell;
 pub use runtime::loader_finds;
 pub use target_flags::is_one as is_target_flag;
 
@@ -35,7 +36,7 @@ use crate::{
     context::Context,
     discover::{Clang, Toolchain},
     error::{Error, Result},
-    host::Host,
+    host::{FileId, Host},
     invocation::{Invocation, Language, Mode},
     plan::Plan,
 };
@@ -57,6 +58,7 @@ pub struct Facts<'a> {
     pub driver: Driver,
     pub invocation: Invocation,
     link: LinkInputs,
+    default_includes: OnceCell<Vec<FileId>>,
     /// The command builds for another machine or sysroot, to which the host's paths do not apply.
     is_cross: bool,
 }
@@ -128,6 +130,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         clang: toolchain.clang()?,
         driver,
         link: LinkInputs::default(),
+        default_includes: OnceCell::new(),
         is_cross: sysroot.is_some()
             || triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),
         invocation,
