@@ -9,7 +9,7 @@ pub fn separate_values(option: &[u8]) -> usize {
         "-o" | "--output" | "-x" | "--language" | "-B" | "--prefix" | "-b" | "-V" | "-target" | "-arch" | "--config" | "--std" | "--stdlib" | "--rtlib"
         | "--sysroot" | "-resource-dir" | "-working-directory" | "-gcc-toolchain" | "-ccc-gcc-name" | "-ccc-install-dir" | "-specs" | "--specs" | "-wrapper"
         | "--print-file-name" | "--print-prog-name" | "-dumpdir" | "-dumpbase" | "-dumpbase-ext" | "-aux-info" | "--param" | "-G" | "-meabi" | "-mthread-model"
-        | "-ftrapv-handler" | "-fdebug-compilation-dir" | "-serialize-diagnostics" | "--serialize-diagnostics" | "-gen-cdb-fragment-path" | "--analyzer-output"
+        | "-fexperimental-openacc-macro-override" | "-ftrapv-handler" | "-fdebug-compilation-dir" | "-serialize-diagnostics" | "--serialize-diagnostics" | "-gen-cdb-fragment-path" | "--analyzer-output"
         | "-object-file-name" | "-fxray-instruction-threshold" | "-fnew-alignment" | "-interface-stub-version=" | "--mhwdiv" | "-hlsl-entry"
         // The preprocessor.
         | "-D" | "--define-macro" | "-U" | "--undefine-macro" | "-A" | "--assert" | "-I" | "--include-directory" | "-F" | "-include" | "--include" | "-include-pch"
@@ -26,7 +26,7 @@ pub fn separate_values(option: &[u8]) -> usize {
         | "-Xclang" | "-Xclangas" | "-Xlinker" | "-Xassembler" | "-Xpreprocessor" | "-Xanalyzer" | "-Xcuda-fatbinary" | "-Xcuda-ptxas" | "-Xopenmp-target"
         | "-Xflang" | "-mllvm" | "-mmlir"
         // Other platforms' options, which clang parses everywhere.
-        | "-filelist" | "-undefined" | "-framework" | "-weak_framework" | "-weak_library" | "-install_name" | "-dsym-dir" | "-darwin-target-variant" | "-darwin-target-variant-triple"
+        | "-validator-version" | "-filelist" | "-undefined" | "-framework" | "-weak_framework" | "-weak_library" | "-install_name" | "-dsym-dir" | "-darwin-target-variant" | "-darwin-target-variant-triple"
         | "-arcmt-migrate-report-output" | "-ccc-arcmt-migrate" | "-ccc-objcmt-migrate" | "-Xmicrosoft-visualc-tools-root" => 1,
         _ => ["-Xarch_", "-Xopenmp-target=", "-Xoffload-linker", "-Xoffload-compiler"].iter().any(|prefix| option.starts_with(prefix)).into(),
     }

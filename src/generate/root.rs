@@ -171,6 +171,8 @@ impl Root<'_> {
         for (path, target) in [
             ("lib/llvm", "llvm"),
             ("bin/amdlld", "llvm/bin/lld"),
+            // The bundler looks for it beside the name that it was called by.
+            ("bin/llvm-objcopy", "llvm/bin/llvm-objcopy"),
             ("bin/clang-offload-bundler", "llvm/bin/clang-offload-bundler"),
         ] {
             self.alias(path, target);

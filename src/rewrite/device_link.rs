@@ -17,13 +17,26 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         draft.append(why, ["-fgpu-rdc"]);
     }
     draft.append(why, ["--hip-link"]);
-    if facts.link_contents(draft)?.new_driver && !facts.clang.at_least(23) {
+    let contents = facts.link_contents(draft)?;
+    if contents.new_driver && !facts.clang.at_least(23) {
         draft.append("the objects come from the new offload driver", ["--offload-new-driver"]);
     }
     if !facts.clang.at_least(17) && !draft.has(&["--emit-static-lib"]) {
         draft.prepend("this clang's device link would make the stack executable", ["-Wl,-z,noexecstack"]);
     }
-    facts.link_contents(draft)?.unlinked_files.iter().try_for_each(|file| show_to_clang(file, facts, draft))
+    let files = &contents.unlinked_files;
+    files.iter().try_for_each(|file| show_to_clang(file, facts, draft))?;
+    if !facts.is_hip()
+        && !contents.new_driver
+        && !files.is_empty()
+        && files.iter().all(|file| file.is_archive)
+    {
+        draft.append(
+            "clang links no GPU code when all of it is in archives",
+            ["-nogpuinc", "-x", "hip", "/dev/null"],
+        );
+    }
+    Ok(())
 }
 
 /// Clang links the GPU code of only those files that it sees, and before 16 it sees into an archive only
@@ -50,12 +63,6 @@ fn show_to_clang(file: &LinkFile, facts: &Facts, draft: &mut Draft) -> Result<()
             || !draft.args.iter().any(|arg| arg.value_of(&["-l"]).is_some_and(|given| given == name))
         {
             draft.append(&why, [args::joined("-L", dir), args::joined("-l", name)]);
-        }
-        if !facts.is_hip() && facts.link_contents(draft)?.unlinked_files.iter().all(|file| file.is_archive) {
-            draft.append(
-                "this clang links GPU code only if an input other than an archive has some",
-                ["-nogpuinc", "-x", "hip", "/dev/null"],
-            );
         }
     } else if file.is_hidden {
         draft.append(&why, ["-x".as_ref(), "none".as_ref(), path.as_os_str()]);

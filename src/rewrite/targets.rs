@@ -11,7 +11,9 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let links_gpu_code = device_link::is_needed(facts, draft)?;
     if !facts.is_hip() && !links_gpu_code {
         // OpenMP offloading takes the same flags, and keeps them.
-        if (facts.driver == Driver::Hip || draft.has(&["--hip-link"])) && !draft.has_match(&["-fopenmp*"]) {
+        if (facts.driver == Driver::Hip || !facts.invocation.has_sources())
+            && !draft.has_match(&["-fopenmp*"])
+        {
             draft.remove("this command builds no GPU code", target_flags::is_one);
         }
         return Ok(());

@@ -127,7 +127,7 @@ impl Sandbox {
     /// The GPU targets that a file holds, sorted and joined by spaces.
     #[track_caller]
     pub fn targets_in(&self, relative: impl AsRef<Path>) -> String {
-        rocwrap::target::join(rocwrap::inspect::targets(&self.path(relative)).unwrap(), " ")
+        rocwrap::target::join(rocwrap::inspect::targets(self.path(relative)).unwrap(), " ")
     }
 
     /// Runs a line that has to succeed, and returns its stdout.

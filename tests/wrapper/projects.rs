@@ -76,8 +76,10 @@ fn ggml_builds(configure: &str, kernels: &[&str]) {
         "OPTIONS",
         "-G Ninja -B build -DGGML_HIP=ON -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DGPU_TARGETS=gfx906",
     ));
+    let known = bench.ok("ninja -C build -t targets all");
     for kernel in kernels {
-        let object = format!("ggml/src/ggml-hip/CMakeFiles/ggml-hip.dir/__/ggml-cuda/{kernel}.cu.o");
+        let mut targets = known.lines().filter_map(|line| line.split(':').next());
+        let object = targets.find(|target| target.ends_with(&format!("/{kernel}.cu.o"))).unwrap();
         bench.ok(&format!("ninja -C build {object}"));
         assert_eq!(bench.targets_in(format!("build/{object}")), "gfx1030");
     }

@@ -69,6 +69,7 @@ fn an_rdc_link_follows_the_same_policy() {
     let sandbox = configured("targets = 'gfx1100'");
     assert_eq!(targets(&sandbox, "-fgpu-rdc --hip-link a.o --offload-arch=gfx900"), "gfx1100");
     assert_eq!(targets(&sandbox, "--hip-link a.o --offload-arch=gfx900"), "");
+    assert!(!explain(&sandbox, "--as clang -- a.o --offload-arch=gfx900").join(" ").contains("gfx"));
 }
 
 #[test]
