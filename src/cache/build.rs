@@ -87,13 +87,12 @@ pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observ
         _ => counter::COMMAND_MISS,
     };
     let parts = finished.into_iter().map(|finished| finished.evidence);
-    let evidence = parts.chain([jobs::driver_inputs(&graph, request, early)]).try_fold(
-        session.tools.evidence.clone(),
-        |mut all, part| {
+    let evidence = parts
+        .chain([jobs::driver_inputs(&graph, request, early), Some(session.tools.surroundings.clone())])
+        .try_fold(session.tools.files.clone(), |mut all, part| {
             all.merge(part?);
             Some(all)
-        },
-    );
+        });
     Ok(Built { product, object: fs::read(output)?, evidence, counter })
 }
 

@@ -91,7 +91,7 @@ impl<'a> Request<'a> {
         let request = Self { plan, host, args: args::parse(&plan.args) };
         let invocation = Invocation::of(&request.args);
         let refusal = match &invocation.inputs[..] {
-            _ if invocation.mode != Mode::Compile || plan.stdout.is_some() => Some(counter::NOT_A_COMPILE),
+            _ if invocation.mode != Mode::Compile => Some(counter::NOT_A_COMPILE),
             _ if !invocation.compiles(Language::Hip) => Some(counter::NOT_HIP),
             [_, _, ..] => Some(counter::SEVERAL_SOURCES),
             [input] if is_special(&input.path) || invocation.output.as_deref().is_some_and(is_special) => {
@@ -145,6 +145,7 @@ impl<'a> Request<'a> {
         Key::new("command")
             .word(&self.plan.program)
             .words(&self.plan.args)
+            .words(&self.plan.stdout)
             .word(self.directory())
             .words(self.variables(DRIVER_VARIABLES))
             .words(self.variables(TOOL_VARIABLES))

@@ -71,7 +71,7 @@ impl Session<'_> {
 
     /// Stores a job's output. Fails if the tools have changed under the job.
     pub fn save(&self, job: &Job, stderr: &[u8]) -> Option<Outcome> {
-        if !self.tools.evidence.is_untouched() {
+        if !self.tools.files.is_untouched() {
             self.store.count(counter::INPUT_CHANGED);
             return None;
         }

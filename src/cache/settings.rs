@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 #[derive(Clone, Default)]
 pub struct Settings {
     pub dir: Option<Utf8PathBuf>,
-    /// In bytes.
+    /// In bytes. Zero is no limit.
     pub max_size: Option<u64>,
     pub read_only: bool,
     pub jobs: Option<u64>,
@@ -21,6 +21,10 @@ pub struct Settings {
 
 impl Settings {
     pub fn size_limit(&self) -> u64 {
-        self.max_size.unwrap_or(10 << 30)
+        match self.max_size {
+            None => 10 << 30,
+            Some(0) => u64::MAX,
+            Some(limit) => limit,
+        }
     }
 }

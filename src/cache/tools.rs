@@ -25,7 +25,10 @@ use super::{
 pub struct Tools {
     /// Of contents only, so that machines with the same packages share entries.
     pub digest: Digest,
-    pub evidence: Evidence,
+    /// The programs and libraries.
+    pub files: Evidence,
+    /// What decides that it is these files, and which config files clang reads.
+    pub surroundings: Evidence,
 }
 
 impl Tools {
@@ -40,7 +43,7 @@ impl Tools {
             graph.jobs.iter().flat_map(jobs::Job::programs).chain([driver.clone()]).collect();
         let key = Key::new("tools").words(&programs).words(request.variables(&["LD_*", "HOME"])).finish();
         if let Some((mut known, _)) = store.get_from::<Self>(Place::Local, &key)
-            && known.evidence.confirm(observer).is_some()
+            && known.files.confirm(observer).and(known.surroundings.confirm(observer)).is_some()
         {
             return Ok(known);
         }
@@ -67,16 +70,16 @@ impl Tools {
 
     /// `dirs` are where a new config file, tool or library would take effect.
     fn record(files: &BTreeSet<PathBuf>, dirs: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
-        let mut evidence = Evidence::default();
+        let (mut evidence, mut surroundings) = (Evidence::default(), Evidence::default());
         let mut contents = BTreeSet::new();
         for file in files {
             contents.insert((file.file_name()?, evidence.add_file(file, observer)?));
         }
-        evidence.add_path("/etc/ld.so.cache".as_ref(), observer)?;
-        evidence.add_survey(Survey::of_all(dirs, observer)?);
+        surroundings.add_path("/etc/ld.so.cache".as_ref(), observer)?;
+        surroundings.add_survey(Survey::of_all(dirs, observer)?);
         let key =
             contents.iter().fold(Key::new("contents"), |key, (name, digest)| key.word(name).bytes(digest));
-        Some(Self { digest: key.finish(), evidence })
+        Some(Self { digest: key.finish(), files: evidence, surroundings })
     }
 }
 

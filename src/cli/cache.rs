@@ -103,13 +103,14 @@ fn statistics(dir: &Utf8Path, settings: &Settings, as_json: bool) -> String {
         });
         return format!("{report:#}\n");
     }
+    let limit = if settings.max_size == Some(0) {
+        "any size".to_owned()
+    } else {
+        ByteSize(settings.size_limit()).to_string()
+    };
     let access = if settings.read_only { ", read-only" } else { "" };
-    let mut text = format!(
-        "{dir}: {} of {} in {} entries{access}\n",
-        ByteSize(usage.bytes),
-        ByteSize(settings.size_limit()),
-        usage.entries
-    );
+    let mut text =
+        format!("{dir}: {} of {limit} in {} entries{access}\n", ByteSize(usage.bytes), usage.entries);
     for (group, title) in GROUPS {
         let row = |counter: &counter::Counter| {
             let event = counter

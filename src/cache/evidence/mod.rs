@@ -4,15 +4,11 @@ mod observer;
 mod stamp;
 mod survey;
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    ffi::OsString,
-    path::Path,
-};
+use std::{collections::BTreeMap, ffi::OsString, path::Path};
 
 pub use observer::Observer;
 use serde::{Deserialize, Serialize};
-use stamp::Stamp;
+use stamp::{Stamp, Stamper};
 pub use survey::Survey;
 use tracing::debug;
 
@@ -27,7 +23,7 @@ pub struct Evidence {
     copies: Vec<Copies>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct FileFact {
     path: OsString,
     stamp: Option<Stamp>,
@@ -36,7 +32,8 @@ struct FileFact {
     code: Option<Digest>,
 }
 
-/// Headers with the same code. `#pragma once` treats a link to a header differently from a copy.
+/// Paths for which it matters whether they are links to one file or copies of it. `#pragma once` reads
+/// a header once, and clang drops `-I` for a directory that is also a system one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Copies {
     paths: Vec<OsString>,
@@ -84,8 +81,26 @@ impl Evidence {
                 code: (!comments_matter(input)).then_some(input.source.code),
             });
         }
-        let groups = alike.into_values().filter(|paths| paths.len() > 1);
-        self.copies.extend(groups.map(|paths| Copies { first_alike: first_alike(&paths), paths }));
+        self.sort_files();
+        alike.into_values().for_each(|paths| self.add_copies(paths));
+    }
+
+    /// By directory, for `Stamper`. Two facts about one file both stay if they differ.
+    fn sort_files(&mut self) {
+        self.files.sort_by_cached_key(|file| {
+            (
+                Path::new(&file.path).parent().map(|dir| dir.as_os_str().to_owned()),
+                file.path.clone(),
+                file.code,
+            )
+        });
+        self.files.dedup();
+    }
+
+    pub fn add_copies(&mut self, paths: Vec<OsString>) {
+        if paths.len() > 1 {
+            self.copies.push(Copies { first_alike: first_alike(&paths), paths });
+        }
     }
 
     pub fn add_survey(&mut self, survey: Survey) {
@@ -95,9 +110,8 @@ impl Evidence {
     }
 
     pub fn merge(&mut self, other: Self) {
-        let known: HashSet<_> = self.files.iter().collect();
-        let files: Vec<_> = other.files.into_iter().filter(|file| !known.contains(file)).collect();
-        self.files.extend(files);
+        self.files.extend(other.files);
+        self.sort_files();
         self.absent.extend(other.absent);
         self.absent.sort();
         self.absent.dedup();
@@ -112,21 +126,20 @@ impl Evidence {
     /// Checks everything and brings the stamps up to date. If it all holds, returns how many bytes had
     /// to be read to be sure.
     pub fn confirm(&mut self, observer: &Observer) -> Option<u64> {
-        let mut read = None;
+        let (mut read, mut stamper) = (0, Stamper::default());
         for file in &mut self.files {
-            if file.stamp.is_none() || file.stamp != Stamp::of(&file.path) {
+            if file.stamp.is_none() || file.stamp != stamper.stamp(&file.path) {
                 let Some(size) = file.reread(observer) else {
                     debug!("cache: {} has changed", file.path.display());
                     return None;
                 };
-                *read.get_or_insert(0) += size;
+                read += size;
             }
         }
         let holds = self.absent.iter().all(|path| !Path::new(path).is_file())
             && self.surveys.iter_mut().all(|survey| survey.holds(observer))
-            && (read.is_none()
-                || self.copies.iter().all(|copies| first_alike(&copies.paths) == copies.first_alike));
-        holds.then_some(read.unwrap_or(0))
+            && self.copies.iter().all(|copies| first_alike(&copies.paths) == copies.first_alike);
+        holds.then_some(read)
     }
 
     /// Whether no file has been touched since it was added.

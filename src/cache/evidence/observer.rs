@@ -62,7 +62,7 @@ impl<'a> Observer<'a> {
         read: impl FnOnce(Stamp) -> Option<T>,
     ) -> Option<(Stamp, T)> {
         // Reading a pipe would take the text from the compiler.
-        let stamp = Stamp::new(&fs::metadata(path).ok().filter(|metadata| metadata.is_file())?);
+        let stamp = Stamp::of(path).filter(Stamp::is_file)?;
         if let Some(known) = memory.lock().unwrap().get(&stamp) {
             return Some((stamp, known.clone()));
         }
@@ -78,10 +78,7 @@ impl<'a> Observer<'a> {
     pub fn routes_are_unchanged<'p>(&self, paths: impl IntoIterator<Item = &'p Path>) -> bool {
         let steps: HashSet<_> = paths.into_iter().flat_map(Path::ancestors).collect();
         steps.into_iter().filter(|step| step.file_name().is_some()).all(|step| {
-            fs::symlink_metadata(step).is_ok_and(|metadata| {
-                let stamp = Stamp::new(&metadata);
-                stamp.predates(self.start) || metadata.is_dir() && stamp.was_last_written()
-            })
+            Stamp::of_entry(step).is_some_and(|stamp| stamp.predates(self.start) || stamp.is_unmoved_dir())
         })
     }
 }

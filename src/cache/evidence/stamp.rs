@@ -1,12 +1,17 @@
 //! What `stat` says of a file, as a cheap sign that it has not changed.
 
 use std::{
-    fs::{self, Metadata},
-    os::unix::fs::MetadataExt,
+    ffi::OsStr,
+    os::{fd::OwnedFd, unix::ffi::OsStrExt},
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use nix::{
+    fcntl::{AtFlags, OFlag, open},
+    libc::{S_IFDIR, S_IFMT, S_IFREG},
+    sys::stat::{FileStat, Mode, fstatat, lstat, stat},
+};
 use serde::{Deserialize, Serialize};
 
 const SECOND: i64 = 1_000_000_000;
@@ -16,6 +21,7 @@ const TICK: i64 = SECOND / 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     inode: (u64, u64),
+    mode: u32,
     pub size: u64,
     modified: i64,
     /// The ctime, which no program can set back.
@@ -33,19 +39,29 @@ impl Moment {
 }
 
 impl Stamp {
-    pub fn new(metadata: &Metadata) -> Self {
+    fn new(status: FileStat) -> Self {
         let time =
             |seconds: i64, nanoseconds: i64| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
         Self {
-            inode: (metadata.dev(), metadata.ino()),
-            size: metadata.size(),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            changed: time(metadata.ctime(), metadata.ctime_nsec()),
+            inode: (status.st_dev as _, status.st_ino as _),
+            mode: status.st_mode,
+            size: status.st_size as _,
+            modified: time(status.st_mtime as _, status.st_mtime_nsec as _),
+            changed: time(status.st_ctime as _, status.st_ctime_nsec as _),
         }
     }
 
     pub fn of(path: impl AsRef<Path>) -> Option<Self> {
-        fs::metadata(path).ok().map(|metadata| Self::new(&metadata))
+        stat(path.as_ref()).ok().map(Self::new)
+    }
+
+    /// Of a link itself, where `path` is one.
+    pub fn of_entry(path: &Path) -> Option<Self> {
+        lstat(path).ok().map(Self::new)
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.mode & S_IFMT == S_IFREG
     }
 
     /// Whether the last change surely came before `moment`. Only then must a later one alter the stamp.
@@ -55,8 +71,33 @@ impl Stamp {
         self.changed.saturating_add(precision + TICK) < moment.0
     }
 
-    /// Whether the last change was to the content, and not a rename or a change of mode.
-    pub fn was_last_written(&self) -> bool {
-        self.modified == self.changed
+    /// Whether this is a directory whose last change was to its entries, and not a rename.
+    pub fn is_unmoved_dir(&self) -> bool {
+        self.mode & S_IFMT == S_IFDIR && self.modified == self.changed
+    }
+}
+
+/// Stamps a sorted list of files, walking the path to each directory once. Most of a hit's time would
+/// go on paths such as `/usr/lib/gcc/TRIPLE/14/../../../../include/c++/14/bits`.
+#[derive(Default)]
+pub struct Stamper {
+    dir: Vec<u8>,
+    handle: Option<OwnedFd>,
+}
+
+impl Stamper {
+    pub fn stamp(&mut self, path: &OsStr) -> Option<Stamp> {
+        let (dir, name) =
+            path.as_bytes().split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |at| at + 1));
+        if dir != self.dir {
+            // A directory with one file to stamp is not worth opening.
+            (self.dir, self.handle) = (dir.to_vec(), None);
+        } else if self.handle.is_none() {
+            self.handle = open(dir, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).ok();
+        }
+        match &self.handle {
+            Some(handle) => fstatat(handle, name, AtFlags::empty()).ok().map(Stamp::new),
+            None => Stamp::of(path),
+        }
     }
 }

@@ -77,7 +77,7 @@ impl Survey {
                 if *kind == Kind::Dangling {
                     survey.dangling.push(path.join(name).into());
                 } else if may_have_grown && *kind == Kind::File {
-                    observer.trusted(Stamp::new(&fs::symlink_metadata(path.join(name)).ok()?))?;
+                    observer.trusted(Stamp::of_entry(&path.join(name))?)?;
                 }
             }
             survey.dirs.push(Dir { path: path.into(), stamp, entries: entries.as_deref().map(digest) });

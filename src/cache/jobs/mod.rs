@@ -73,6 +73,9 @@ impl Graph {
         for words in listing.commands {
             jobs.push(Job::new(words, &jobs, scratch)?);
         }
+        if let Some(stdout) = &request.plan.stdout {
+            redirect_depfiles(&mut jobs, stdout)?;
+        }
         let (last, earlier) = jobs.split_last_mut().ok_or(counter::UNKNOWN_JOBS)?;
         if !earlier.iter().all(|job| job.output.starts_with(scratch)) {
             return Err(counter::UNKNOWN_JOBS.into());
@@ -117,6 +120,21 @@ impl Graph {
     pub fn links_targets(&self) -> bool {
         self.jobs.iter().any(|job| matches!(job.kind, Kind::Link) || job.makes_fatbin())
     }
+}
+
+/// Under Bazel every pass prints its rule, and the plan sends them all to one file.
+fn redirect_depfiles(jobs: &mut [Job], stdout: &Path) -> Result<(), Counter> {
+    for job in jobs {
+        if let Kind::Pass(options) = &mut job.kind {
+            options
+                .depfile
+                .as_mut()
+                .filter(|depfile| depfile.path == "-")
+                .ok_or(counter::SIDE_OUTPUT)?
+                .path = stdout.into();
+        }
+    }
+    Ok(())
 }
 
 fn major(notes: &[u8]) -> Option<u32> {

@@ -89,7 +89,8 @@ pub fn check_link<'a>(words: impl Iterator<Item = &'a OsStr>, scratch: &Path) ->
         // The linker wrapper passes on `--device-linker=[TRIPLE=]OPTION`.
         let option = word.strip_prefix(b"--device-linker=").unwrap_or(word);
         let option = option.strip_prefix(b"amdgcn-amd-amdhsa=").unwrap_or(option);
-        let is_toolchain = word.starts_with(b"--linker-path=") || contains(word, "--rocm-path=");
+        let is_toolchain = word.starts_with(b"--linker-path=")
+            || ["--rocm-path=", "--hip-path="].iter().any(|flag| contains(word, flag));
         if !is_toolchain {
             if !matches(option, LINK_OPTIONS) && !matches(previous, &["-flavor", "-m", "-mllvm"]) {
                 return Err(counter::HIDDEN_INPUT);

@@ -71,6 +71,8 @@ impl<'a> Inputs<'a> {
         }
         let mut evidence = Evidence::default();
         evidence.add_survey(Survey::of_names(&roots, &names, observer)?);
+        let search_dirs: BTreeSet<_> = self.options.search_dirs.iter().collect();
+        evidence.add_copies(search_dirs.into_iter().map(Into::into).collect());
         // A forced header is looked for in the working directory first.
         self.options
             .forced_headers

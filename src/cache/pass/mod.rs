@@ -256,7 +256,7 @@ impl<'a> Pass<'a> {
     /// with their present places; any that the back end gave would be out of date.
     fn find_by_ir(&self, key: &Digest, stderr: &[u8]) -> Option<(Outcome, Vec<u8>)> {
         let (outcome, _): (Outcome, _) = self.session.store.get(key)?;
-        let summary = diagnostics::summary(&outcome.stderr).unwrap_or_default().to_vec();
+        let summary = diagnostics::plain(diagnostics::summary(&outcome.stderr).unwrap_or_default());
         let says_the_same = diagnostics::messages(stderr) == diagnostics::messages(&outcome.stderr)
             && stderr.is_empty() == summary.is_empty()
             && outcome.stderr.is_empty() == summary.is_empty()

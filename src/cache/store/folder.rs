@@ -17,6 +17,8 @@ use crate::cache::key::{self, Digest};
 const TEMPORARY: &str = ".rocwrap-";
 /// A temporary file of this age was left by a process that was killed.
 const ABANDONED: Duration = Duration::from_secs(3600);
+/// An entry used this lately is far from eviction already, and touching it costs a journal write.
+const RECENT: Duration = Duration::from_secs(60);
 const GROUP_WRITE: u32 = 0o020;
 
 pub struct Folder {
@@ -53,7 +55,8 @@ impl Folder {
     /// With `touch`, the entry moves to the back of the queue for eviction.
     pub fn read(&self, key: &Digest, touch: bool) -> Option<Vec<u8>> {
         let mut file = File::open(self.entry_path(key)).ok()?;
-        if touch {
+        let age = file.metadata().ok()?.modified().ok()?.elapsed();
+        if touch && !age.is_ok_and(|age| age < RECENT) {
             // "Now" needs only write access; any other time needs the file's owner.
             let _ = futimens(&file, &TimeSpec::UTIME_NOW, &TimeSpec::UTIME_NOW);
         }

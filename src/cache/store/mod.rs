@@ -125,7 +125,8 @@ impl<'a> Store<'a> {
         if is_down.load(Relaxed) {
             return None;
         }
-        request(remote)
+        remote
+            .ask(request)
             .inspect_err(|fault| {
                 debug!("cache: remote store: {fault:?}");
                 if let Fault::Status(_) = fault {

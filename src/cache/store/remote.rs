@@ -1,6 +1,9 @@
 //! A shared store behind plain HTTP GET and PUT.
 
-use std::time::Duration;
+use std::{
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
 use once_cell::sync::OnceCell;
 use ureq::{
@@ -15,11 +18,14 @@ use crate::cache::{
 };
 
 const DEFAULT_TIMEOUT: u64 = 10;
+/// A compile makes dozens of requests. All together they get this many timeouts.
+const PATIENCE: u32 = 3;
 
 pub struct Remote<'a> {
     url: &'a str,
     token: Option<&'a str>,
     timeout: Duration,
+    waited: Mutex<Duration>,
     agent: OnceCell<Agent>,
 }
 
@@ -45,9 +51,23 @@ impl<'a> Remote<'a> {
         Some(Self {
             url: settings.remote_url.as_deref()?.trim_end_matches('/'),
             token: settings.remote_token.as_deref().map(str::trim),
-            timeout: Duration::from_secs(settings.remote_timeout.unwrap_or(DEFAULT_TIMEOUT)),
+            timeout: Duration::from_secs(
+                settings.remote_timeout.unwrap_or(DEFAULT_TIMEOUT).min(u32::MAX.into()),
+            ),
+            waited: Mutex::default(),
             agent: OnceCell::new(),
         })
+    }
+
+    /// Makes a request, unless the server has been too slow over the earlier ones.
+    pub fn ask<T>(&self, request: impl FnOnce(&Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        if *self.waited.lock().unwrap() / PATIENCE > self.timeout {
+            return Err(Fault::TimedOut);
+        }
+        let start = Instant::now();
+        let answer = request(self);
+        *self.waited.lock().unwrap() += start.elapsed();
+        answer
     }
 
     pub fn get(&self, key: &Digest) -> Result<Option<Vec<u8>>, Fault> {
