@@ -1,0 +1,222 @@
+#!/usr/bin/env python3
+"""Times rocwrap's cache against ccache and sccache. docs/benchmarks/cache.md has the method."""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
+FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
+TOOLS = ["ccache", "sccache", "rocwrap"]
+DEFAULT_RUNS = ["scale", "hipcub", "scale+g", "scale:two-cores"]
+# The peers do not trust a file that is newer than this.
+SETTLE_SECONDS = 2.1
+
+
+@dataclass(frozen=True)
+class Case:
+    targets: list[str]
+    # What is appended to the source, and to ggml.h.
+    source_edit: str = ""
+    header_edit: str = ""
+    runs: int = 1
+    unpacks_each_run: bool = False
+
+
+# Each differs from "cold" in one way, and none helps another, so they can share one cache.
+CASES = {
+    "cold": Case(TARGETS),
+    "nothing": Case(TARGETS, runs=31),
+    "unpacked": Case(TARGETS, runs=5, unpacks_each_run=True),
+    "comment": Case(TARGETS, source_edit="// A note.\n"),
+    "drop": Case(TARGETS[:0:-1]),
+    "add": Case([*TARGETS, "gfx1101"]),
+    "host-edit": Case(TARGETS, source_edit="int host_only_addition() { return 1; }\n"),
+    "header-edit": Case(TARGETS, header_edit="void unused_declaration(void);\n"),
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    processor: float
+    wall: float
+
+
+class Bench:
+    """One source with one set of flags, and an empty cache for each tool."""
+
+    def __init__(self, work: Path, rocwrap: Path, ggml: Path, name: str, flags: list[str]) -> None:
+        self.work, self.rocwrap, self.ggml, self.flags = work, rocwrap, ggml, flags
+        self.tree = work / "ggml"
+        self.source = self.tree / ("cub.hip" if name == "hipcub" else f"src/ggml-cuda/{name}.cu")
+        self.object = work / "build/out.o"
+        self.object.parent.mkdir()
+        self.state: tuple[str, str] | None = None
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(work),
+            "CCACHE_DIR": str(work / "ccache"),
+            "SCCACHE_DIR": str(work / "sccache"),
+            "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
+            "SCCACHE_IDLE_TIMEOUT": "0",
+            "ROCWRAP_CACHE_DIR": str(work / "rocwrap"),
+        }
+        server_env = self.env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
+        self.server = subprocess.Popen(["sccache"], env=server_env)
+
+    def close(self) -> None:
+        self.server.terminate()
+        self.server.wait()
+
+    def unpack(self, case: Case) -> None:
+        shutil.rmtree(self.tree, ignore_errors=True)
+        for part in ["include", "src"]:
+            shutil.copytree(self.ggml / part, self.tree / part, copy_function=shutil.copyfile)
+        shutil.copyfile(HERE / "cache.hip", self.tree / "cub.hip")
+        self.state = None
+        self.edit(case)
+
+    def edit(self, case: Case) -> None:
+        wanted = (case.source_edit, case.header_edit)
+        if self.state != wanted:
+            files = [self.source, self.tree / "include/ggml.h"]
+            for file, old, new in zip(files, self.state or ("", ""), wanted):
+                if old != new:
+                    file.write_text(file.read_text().removesuffix(old) + new)
+            self.state = wanted
+            time.sleep(SETTLE_SECONDS)
+
+    def output(self, words: list[str]) -> str:
+        return subprocess.check_output(words, env=self.env, cwd=self.object.parent, text=True)
+
+    def commands(self, case: Case) -> dict[str, list[str]]:
+        """The peers and plain clang get the very command that rocwrap runs."""
+        words = [f"--offload-arch={target}" for target in case.targets] + self.flags
+        words += [f"-I{self.tree}/include", f"-I{self.tree}/src", "-x", "hip", "-c", str(self.source)]
+        words += ["-o", str(self.object)]
+        plain = json.loads(self.output([str(self.rocwrap), "explain", "--json", "--", *words]))["command"]
+        peers = {peer: [peer, *plain] for peer in ["ccache", "sccache"]}
+        return peers | {"rocwrap": [str(self.rocwrap), *words], "clang": plain}
+
+    def server_seconds(self) -> float:
+        """sccache works in its server. The clock is finer than the ticks that count its children."""
+        fields = Path(f"/proc/{self.server.pid}/stat").read_text().split()
+        children = (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime((~self.server.pid << 3) | 2) + children
+
+    def time(self, words: list[str], extra_env: dict[str, str] | None = None) -> tuple[Timing, bytes]:
+        for output in self.object.parent.iterdir():
+            output.unlink()
+        server, start = self.server_seconds(), time.perf_counter()
+        child = subprocess.Popen(words, env=self.env | (extra_env or {}), cwd=self.object.parent)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - start
+        child.returncode = status
+        if status:
+            raise SystemExit(f"failed: {words}")
+        served = self.server_seconds() - server if words[0] == "sccache" else 0
+        return Timing(usage.ru_utime + usage.ru_stime + served, wall), self.object.read_bytes()
+
+    def ccache_misses(self) -> int:
+        counts = dict(line.split("\t") for line in self.output(["ccache", "--print-stats"]).splitlines())
+        return int(counts["cache_miss"])
+
+    def warm_up(self) -> None:
+        """Lets each tool identify the compiler, which it does once for a whole build."""
+        self.unpack(CASES["cold"])
+        source, self.source = self.source, self.work / "empty.hip"
+        self.source.touch()
+        commands = self.commands(Case(TARGETS[:1]))
+        for tool in TOOLS:
+            self.time([*commands[tool], "-nogpuinc"])
+        self.source = source
+
+    def run(self, name: str, references: dict[str, bytes], report: Callable[[str], None]) -> None:
+        case = CASES[name]
+        self.edit(case)
+        commands = self.commands(case)
+        misses = self.ccache_misses()
+        timings: dict[str, list[Timing]] = {tool: [] for tool in TOOLS}
+        objects: dict[str, set[bytes]] = {tool: set() for tool in TOOLS}
+        for _ in range(case.runs):
+            if case.unpacks_each_run:
+                self.unpack(case)
+            for tool in TOOLS:
+                timing, made = self.time(commands[tool])
+                timings[tool].append(timing)
+                objects[tool].add(made)
+        state = repr((case.targets, self.state))
+        if state not in references:
+            # On a miss ccache has just run the plain command, so that need not be paid for twice.
+            is_plain = self.ccache_misses() > misses
+            references[state] = next(iter(objects["ccache"])) if is_plain else self.time(commands["clang"])[1]
+        processor = {tool: statistics.median(timing.processor for timing in timings[tool]) for tool in TOOLS}
+        wall = {tool: statistics.median(timing.wall for timing in timings[tool]) for tool in TOOLS}
+        cells = [
+            f"{processor[tool]:.3g} ({wall[tool]:.3g})" + ("" if objects[tool] == {references[state]} else " **differs**")
+            for tool in TOOLS
+        ]
+        ratios = [min(times["ccache"], times["sccache"]) / times["rocwrap"] for times in [processor, wall]]
+        report(f"{name} | {' | '.join(cells)} | {ratios[0]:.2f}x ({ratios[1]:.2f}x)")
+        if objects["rocwrap"] != {references[state]}:
+            raise SystemExit("rocwrap's object differs from the uncached one")
+
+    def two_cores(self, report: Callable[[str], None]) -> None:
+        """One cold file with a core to spare."""
+        commands = self.commands(CASES["cold"])
+        plain, expected = self.time(commands["clang"])
+        parallel, made = self.time(commands["rocwrap"], {"ROCWRAP_CACHE_JOBS": "2"})
+        if made != expected:
+            raise SystemExit("rocwrap's object differs from the uncached one")
+        report(
+            f"two cores | clang alone: {plain.processor:.3g} ({plain.wall:.3g}) | | "
+            f"{parallel.processor:.3g} ({parallel.wall:.3g}) | "
+            f"{plain.processor / parallel.processor:.2f}x ({plain.wall / parallel.wall:.2f}x)"
+        )
+
+
+def main() -> None:
+    data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
+    parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
+    parser.add_argument(
+        "runs",
+        nargs="*",
+        default=DEFAULT_RUNS,
+        metavar="SOURCE[+g][:CASE,...]",
+        help=f"a file of ggml-cuda without .cu, or hipcub; +g adds -g; the cases are {', '.join(CASES)} or two-cores",
+    )
+    options = parser.parse_args()
+    print("Processor seconds, with wall seconds in brackets.\n")
+    print("| Source | Case | ccache | sccache | rocwrap | Against the better peer |\n|---|---|---|---|---|---|")
+    for run in options.runs:
+        label, _, chosen = run.partition(":")
+        name = label.removesuffix("+g")
+        with tempfile.TemporaryDirectory(prefix="cache-bench-") as work:
+            bench = Bench(Path(work), options.rocwrap.resolve(), options.ggml, name, FLAGS + ["-g"] * (name != label))
+            try:
+                bench.warm_up()
+                references: dict[str, bytes] = {}
+
+                def report(row: str, label: str = label) -> None:
+                    print(f"| {Path(label).name} | {row} |", flush=True)
+
+                for case in chosen.split(",") if chosen else CASES:
+                    bench.two_cores(report) if case == "two-cores" else bench.run(case, references, report)
+            finally:
+                bench.close()
+    print(f"\nLoad average at the end: {os.getloadavg()[1]:.1f}")
+
+
+if __name__ == "__main__":
+    main()
