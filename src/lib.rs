@@ -40,7 +40,8 @@ use host::Host;
 use persona::Persona;
 
 pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
-    dispatch(argv).unwrap_or_else(|error| {
+    // The program has no Rust runtime to flush stdout for it.
+    dispatch(argv).and_then(|status| run::print("").map(|()| status)).unwrap_or_else(|error| {
         eprint!("{}", error.report());
         ExitCode::from(2)
     })

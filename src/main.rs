@@ -22,5 +22,6 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         std::slice::from_raw_parts(words, count as usize).iter().map(|&word| CStr::from_ptr(word))
     };
     let status = rocwrap::main(words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned()));
+    // An ExitCode does not give its number away.
     (0..=u8::MAX).find(|&code| ExitCode::from(code) == status).map_or(1, c_int::from)
 }

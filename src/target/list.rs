@@ -58,11 +58,12 @@ fn members(family: &str) -> impl Iterator<Item = &'static Gpu> {
     })
 }
 
-/// Splits on commas, semicolons and white space. Empty items and letter case do not matter.
+/// Splits on commas, semicolons and white space. Empty items, letter case, `#` comments, and the quotes
+/// and brackets of a list pasted from a config file do not matter.
 pub fn parse_items(text: &str) -> Result<Vec<Item>> {
-    let words = text
-        .split(|c: char| matches!(c, ',' | ';' | '\u{feff}') || c.is_whitespace())
-        .filter(|word| !word.is_empty());
+    let is_separator = |c: char| c.is_whitespace() || ",;\"'[]\u{feff}".contains(c);
+    let lines = text.split(['\n', '\r']).filter_map(|line| line.split('#').next());
+    let words = lines.flat_map(|line| line.split(is_separator)).filter(|word| !word.is_empty());
     if words.clone().nth(MAX_ITEMS).is_some() {
         return Err(Error::new(format!("a target list holds at most {MAX_ITEMS} items")));
     }
@@ -132,6 +133,7 @@ mod tests {
     fn splits_on_every_separator() {
         assert_eq!(list("\u{feff}GFX1030;gfx906,, gfx90a:xnack-\r\ngfx000;"), "gfx1030 gfx906 gfx90a:xnack-");
         assert_eq!(list(";"), "");
+        assert_eq!(list("# Mine.\r[\"gfx900\", 'gfx906'] # not gfx908\n"), "gfx900 gfx906");
     }
 
     #[test]
