@@ -28,6 +28,11 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
         .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
+/// Such a block is a record of one machine.
+fn shows_output(block: &str) -> bool {
+    block.lines().any(|line| !line.starts_with("$ "))
+}
+
 /// Each page's `$ ` lines run in order, in a directory with `kernel.cpp` and a CMake project.
 #[test]
 fn console_commands_succeed() {
@@ -44,7 +49,11 @@ fn console_commands_succeed() {
         sandbox.write("Makefile", "app: kernel.cpp\n\t$(ROCM_PATH)/bin/hipcc $< -o $@\n");
         let project = "project(app HIP)\nset_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)\nadd_executable(app kernel.cpp)";
         sandbox.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.21)\n{project}\n"));
-        for line in blocks(&page, "console").flat_map(str::lines).filter_map(|line| line.strip_prefix("$ ")) {
+        for line in blocks(&page, "console")
+            .filter(|block| !shows_output(block))
+            .flat_map(str::lines)
+            .filter_map(|line| line.strip_prefix("$ "))
+        {
             sandbox.run_words(["sh", "-c", line]).ok();
             count += 1;
         }
@@ -57,8 +66,12 @@ fn console_commands_succeed() {
 fn every_rocwrap_command_shown_is_one_that_exists() {
     use clap::Parser;
     for (path, page) in pages() {
-        for block in blocks(&page, "sh").map(|block| block.replace("\\\n", " ")) {
-            for line in block.lines().filter_map(|line| line.strip_prefix("rocwrap ")) {
+        for block in
+            blocks(&page, "sh").chain(blocks(&page, "console")).map(|block| block.replace("\\\n", " "))
+        {
+            for line in
+                block.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("rocwrap "))
+            {
                 let words = shlex::split(line)
                     .unwrap()
                     .into_iter()

@@ -52,9 +52,9 @@ fn an_rdc_link_finds_its_targets_and_flags_in_the_objects() {
     bench.ok("ar rcs libb.a b.o");
     for line in ["hipcc -fgpu-rdc b.o", "hipcc b.o", "clang++ b.o", "hipcc -fgpu-rdc libb.a", "hipcc -L. -lb"]
     {
-        bench.run(&format!("{line} -o b")).quiet();
-        assert_eq!(bench.kernels_in("b", "gfx1030"), 1, "{line}");
-        assert!(!bench.ok("readelf -lW b").contains("RWE"), "the stack is executable");
+        bench.run(&format!("{line} -o app")).quiet();
+        assert_eq!(bench.kernels_in("app", "gfx1030"), 1, "{line}");
+        assert!(!bench.ok("readelf -lW app").contains("RWE"), "the stack is executable");
     }
 }
 
