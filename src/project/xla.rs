@@ -2,6 +2,7 @@
 
 mod checkout;
 mod components;
+mod findings;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use checkout::Checkout;
@@ -10,9 +11,8 @@ use super::{Request, Setup};
 use crate::{
     discover::Toolchain,
     error::{Error, Result},
-    finding::{Finding, Severity},
+    finding::Finding,
     generate::{Tree, bazel},
-    packages,
     target::join,
 };
 
@@ -45,7 +45,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         bazel_flags: repo_env.chain(["--define=using_rocm_hipcc=true".into()]).collect(),
         variables: variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
         defines: DEFINES.iter().map(|define| define.to_string()).collect(),
-        notes: findings(request, checkout.as_ref())?,
+        notes: findings::all(request, checkout.as_ref())?,
         ..Setup::default()
     })
 }
@@ -56,7 +56,7 @@ pub fn check(request: &Request) -> Result<Vec<Finding>> {
     if !request.context.toolchain()?.is_complete() {
         return Ok(Vec::new());
     }
-    findings(request, checkout.as_ref())
+    findings::all(request, checkout.as_ref())
 }
 
 /// Completes the tree's root, and returns the path to give XLA for it.
@@ -92,63 +92,4 @@ fn add_root(
     let name = format!("{root}-{}", components::digest(toolchain, stand_ins)?);
     tree.link_within(&name, root);
     Ok(dir.join(name))
-}
-
-fn findings(request: &Request, checkout: Option<&Checkout>) -> Result<Vec<Finding>> {
-    let (host, toolchain) = (&request.context.host, request.context.toolchain()?);
-    let hip = toolchain.hip()?;
-    let mut findings = Vec::new();
-
-    let [major, minor, patch] = hip.rocm_version();
-    if let Some([oldest_major, oldest_minor]) =
-        checkout.and_then(Checkout::oldest_rocm).filter(|oldest| [major, minor] < *oldest)
-    {
-        findings.push(Finding::new(
-            "xla-rocm-too-old",
-            Severity::Error,
-            format!("this XLA needs ROCm {oldest_major}.{oldest_minor} or later, and {} has {major}.{minor}.{patch}", hip.root),
-            "install a newer ROCm, or build an older XLA such as the branch rocm-jaxlib-v0.6.0",
-        ));
-    }
-
-    let missing: Vec<_> =
-        components::missing(toolchain, checkout)?.iter().map(|component| component.name).collect();
-    if !missing.is_empty() {
-        let (names, install) = (missing.join(", "), packages::install_hint_for(host, &missing, None));
-        findings.push(if request.stand_ins {
-            let cause = format!(
-                "these components are empty stand-ins, and code that uses one will not compile: {names}"
-            );
-            Finding::new("xla-stand-ins", Severity::Warning, cause, install)
-        } else {
-            let cause = format!("XLA's configure step demands components that are not installed: {names}");
-            let remedy = format!("{install}; or add --stand-ins to build only what does not use them");
-            Finding::new("xla-missing-component", Severity::Error, cause, remedy)
-        });
-    }
-
-    let absent: Vec<_> =
-        ["rocprim", "hipcub"].into_iter().filter(|name| !hip.include_dir().join(name).exists()).collect();
-    if !absent.is_empty() {
-        let cause = format!("XLA's sort kernels need headers that are not installed: {}", absent.join(", "));
-        findings.push(Finding::new(
-            "xla-missing-headers",
-            Severity::Warning,
-            cause,
-            packages::install_hint_for(host, &absent, None),
-        ));
-    }
-
-    if toolchain.host_clang.is_none()
-        && request.context.config.host_compiler.is_some()
-        && checkout.is_some_and(|checkout| !checkout.takes_gcc())
-    {
-        findings.push(Finding::new(
-            "xla-wants-clang",
-            Severity::Warning,
-            "toolchain.host_compiler names GCC, and this XLA's build flags are written for clang",
-            "remove that setting, so that ROCm's clang compiles the host code too",
-        ));
-    }
-    Ok(findings)
 }

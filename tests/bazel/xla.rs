@@ -82,7 +82,17 @@ fn a_missing_component_is_named_and_stood_in_for_only_on_request() {
     let notes = sandbox.run(&format!("{GENERATE} --source 2025 --stand-ins")).ok().stderr;
     assert!(notes.contains("stand-ins") && notes.contains("roctracer"), "{notes}");
     assert_ne!(repo_env(&sandbox, "ROCM_PATH"), before, "XLA would not configure again");
-    sandbox.ok("readelf --dynamic repo/rocm/lib/libroctracer64.so");
+    // Configure takes an empty answer for a failure.
+    assert_ne!(sandbox.ok("readelf --dynamic repo/rocm/lib/libroctracer64.so"), "");
+    sandbox.write("main.c", "int main(void) {}");
+    for linker in ["bfd", "lld"] {
+        sandbox
+            .run(&format!(
+                "repo/bin/rocwrap-crosstool -fuse-ld={linker} main.c -Lrepo/rocm/lib -lroctracer64"
+            ))
+            .quiet();
+        assert!(!sandbox.ok("readelf --dynamic a.out").contains("roctracer"));
+    }
     sandbox.write("a.cc", "#include <roctracer/roctracer.h>");
     sandbox
         .run("repo/bin/rocwrap-crosstool -I repo/rocm/include -c a.cc")
@@ -139,4 +149,31 @@ fn refuses_what_xla_could_not_use() {
     sandbox.config("");
     sandbox.run(GENERATE).code(2).fails_with(&["no GPU target"]);
     assert!(!sandbox.path("repo").exists() && !sandbox.path("a b").exists());
+}
+
+#[test]
+fn doctor_reports_what_the_checkout_would_trip_over() {
+    let sandbox = need!(sandbox());
+    sandbox.config("targets = 'gfx906 gfx1030'\ntoolchain.host_compiler = 'g++'");
+    sandbox.write(
+        "2025/xla/stream_executor/device_description.h",
+        "kSupportedGfxVersions[]{\n\"gfx906\", // MI50\n}; \"gfx1030\"",
+    );
+    let json = sandbox.run("rocwrap doctor --for xla --source 2025 --no-build --json").code(1).stdout;
+    for text in [
+        "xla-missing-component",
+        "xla-wants-clang",
+        "built for gfx1030, but at run time it accepts only gfx906",
+    ] {
+        assert!(json.contains(text), "{json}");
+    }
+}
+
+#[test]
+fn an_xla_for_rocm_5_is_told_when_rocm_is_newer() {
+    let sandbox = need!(sandbox());
+    sandbox.write("old/third_party/gpus/rocm_configure.bzl", "\"-D__HIP_PLATFORM_HCC__\"");
+    let notes = sandbox.run(&format!("{GENERATE} --source old")).ok().stderr;
+    let is_rocm_5 = sandbox.text("/usr/share/hip/version").contains("HIP_VERSION_MAJOR=5");
+    assert_eq!(notes.contains("written for ROCm 5"), !is_rocm_5, "{notes}");
 }

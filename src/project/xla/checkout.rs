@@ -12,11 +12,16 @@ use crate::{
 const PLACES: &[&str] =
     &["third_party/gpus", "third_party/tsl/third_party/gpus", "third_party/xla/third_party/gpus"];
 
+const GPU_LISTS: &[&str] =
+    &["xla/stream_executor/rocm/rocm_compute_capability.h", "xla/stream_executor/device_description.h"];
+
 pub struct Checkout {
     /// rocm_configure.bzl, which looks for libraries and the host compiler.
     rule: String,
     /// find_rocm_config.py, which reads version headers.
     finder: String,
+    /// The GPUs that XLA accepts when it runs; empty if the list was not found.
+    pub gpus: Vec<String>,
 }
 
 impl Checkout {
@@ -26,6 +31,7 @@ impl Checkout {
                 return Ok(Self {
                     rule,
                     finder: text::read(dir.join("find_rocm_config.py"))?.unwrap_or_default(),
+                    gpus: accepted_gpus(source),
                 });
             }
         }
@@ -50,8 +56,19 @@ impl Checkout {
         self.rule.contains("target_cc_name = \"gcc\"")
     }
 
+    /// ROCm 6 removed this macro, along with names that XLA's runtime then used.
+    pub fn predates_rocm_6(&self) -> bool {
+        self.rule.contains("-D__HIP_PLATFORM_HCC__") && !self.rule.contains("-D__HIP_PLATFORM_AMD__")
+    }
+
     pub fn oldest_rocm(&self) -> Option<[u32; 2]> {
         let version = self.finder.split_once("requires ROCm ")?.1.split_whitespace().next()?;
         text::numbers(version).first_chunk().copied()
     }
+}
+
+fn accepted_gpus(source: &Utf8Path) -> Vec<String> {
+    let headers: String = GPU_LISTS.iter().filter_map(|file| text::read(source.join(file)).ok()?).collect();
+    let list = headers.split_once("kSupportedGfxVersions[]").and_then(|(_, rest)| rest.split('}').next());
+    list.unwrap_or_default().split('"').filter(|word| word.starts_with("gfx")).map(str::to_owned).collect()
 }

@@ -1,11 +1,19 @@
 //! The ROCm components of `toolchains/xla.toml`, and stand-ins for those that are not installed.
 
-use std::fs;
+use std::{
+    fs::{self, File},
+    io::Read,
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Checkout;
-use crate::{discover::Toolchain, error::Result, generate::Tree, glob};
+use crate::{
+    discover::Toolchain,
+    error::{Error, Result},
+    generate::Tree,
+    glob,
+};
 
 pub struct Row {
     pub name: &'static str,
@@ -17,9 +25,6 @@ pub struct Row {
 
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static COMPONENTS: &[Row] = table!("xla.component");
-
-/// readelf and the linkers accept it as a library, and it leaves no trace in what they link.
-const EMPTY_ARCHIVE: &str = "!<arch>\n";
 
 /// The components that configure demands and this ROCm lacks. With no checkout, any XLA's demands count.
 pub fn missing(toolchain: &Toolchain, checkout: Option<&Checkout>) -> Result<Vec<&'static Row>> {
@@ -64,7 +69,7 @@ impl Row {
         if let Some(path) =
             self.library_file().map(|file| root.join("lib").join(file)).filter(|path| !tree.has(path))
         {
-            tree.file(path, EMPTY_ARCHIVE);
+            tree.file(path, empty_library(&toolchain.runtime()?.path)?);
         }
         let (real, linked) = (toolchain.hip()?.include_dir(), root.join("include"));
         if real.join(self.header).exists() {
@@ -84,4 +89,21 @@ impl Row {
         tree.file(linked.join(self.header), error + &versions);
         Ok(())
     }
+}
+
+/// An archive, which unlike a shared library leaves no trace in what is linked with it. Configure
+/// wants readelf to print something, so it holds an object with no sections, for `model`'s processor.
+fn empty_library(model: &Utf8Path) -> Result<Vec<u8>> {
+    const RELOCATABLE: u16 = 1;
+    let mut object = [0; 64];
+    File::open(model)
+        .and_then(|mut file| file.read_exact(&mut object[..24]))
+        .map_err(|error| Error::io("read", model, error))?;
+    object[16..18].copy_from_slice(&RELOCATABLE.to_ne_bytes());
+    let member = |name: &str, content: &[u8]| {
+        [format!("{name:<16}{0:<12}{0:<6}{0:<6}{1:<8}{2:<10}`\n", 0, 644, content.len()).as_bytes(), content]
+            .concat()
+    };
+    let no_symbols = member("/", &[0; 4]);
+    Ok([&b"!<arch>\n"[..], &no_symbols, &member("empty.o/", &object)].concat())
 }
