@@ -16,7 +16,8 @@ fn sandbox() -> Option<Sandbox> {
     let sandbox = Sandbox::new();
     sandbox.alias("rocwrap-crosstool");
     sandbox.config("targets = 'gfx1030'");
-    sandbox.write("quick/hip/hip_runtime.h", BARE_KERNEL);
+    // ROCm's real headers, too, hold code that clang warns of.
+    sandbox.write("quick/hip/hip_runtime.h", format!("{BARE_KERNEL}inline char narrow() {{ return 1000; }}"));
     sandbox.write("k.cc", "");
     Some(sandbox)
 }

@@ -22,6 +22,10 @@ pub fn apply(draft: &mut Draft) {
     draft.remove(why, |arg| {
         arg.matches_any(&["-W*", "-pedantic*"]) && !arg.matches_any(&["-Wno-*", "-Wp,*", "-Wa,*", "-Wl,*"])
     });
+    draft.prepend(
+        "XLA reaches ROCm's headers through -I, which would show their warnings",
+        ["--system-header-prefix=hip/", "--system-header-prefix=rocm/include/"],
+    );
     if draft.has_match(&["-Wno-*"]) {
         draft.prepend(why, ["-Wno-unknown-warning-option"]);
     }
