@@ -62,7 +62,7 @@ fn missing_components(request: &Request, checkout: Option<&Checkout>) -> Result<
         (false, true) => Some(Finding::new(
             "xla-stand-ins",
             Severity::Warning,
-            format!("these components are empty stand-ins, and code that uses one will not compile: {names}"),
+            format!("these components are empty stand-ins, and code that uses one will not build: {names}"),
             install,
         )),
         (false, false) => Some(Finding::new(
