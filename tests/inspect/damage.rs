@@ -142,6 +142,8 @@ fn a_compressed_bundle_must_have_the_size_it_claims() {
     for method in [Method::Zlib, Method::Zstd] {
         assert!(cause(&made::compressed(&plain, plain.len() + 1, 2, method)).contains("ends before"));
         assert!(cause(&made::compressed(&plain, plain.len() - 1, 2, method)).contains("more than"));
+        // The decoder is shared, and must not remember those.
+        assert!(read_bytes(&made::compressed(&plain, plain.len(), 2, method)).is_ok());
     }
 }
 

@@ -10,6 +10,7 @@ use miniz_oxide::{
     DataFormat, MZFlush, MZStatus,
     inflate::stream::{InflateState, inflate},
 };
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{
     bundle,
@@ -67,11 +68,24 @@ pub fn parse(span: Span) -> Parsed<Bundle> {
 }
 
 fn unpack(input: &mut BufReader<Span>, method: Method, size: u64) -> Result<Bundle, String> {
+    thread_local! {
+        /// Kept between bundles: faulting in a new window for each costs more than unpacking does.
+        static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+    }
+    match method {
+        Method::Zlib => {
+            parse_stream(&mut Zlib { input, state: InflateState::new_boxed(DataFormat::Zlib) }, size)
+        }
+        Method::Zstd => ZSTD.with_borrow_mut(|context| {
+            // A damaged bundle leaves it in the middle of a frame. This kind of reset cannot fail.
+            _ = context.reset(ResetDirective::SessionOnly);
+            parse_stream(&mut zstd::Decoder::with_context(input, context).single_frame(), size)
+        }),
+    }
+}
+
+fn parse_stream(decoder: &mut dyn Read, size: u64) -> Result<Bundle, String> {
     let failed = |error: io::Error| format!("cannot unpack the bundle: {error}");
-    let decoder: Box<dyn Read> = match method {
-        Method::Zlib => Box::new(Zlib { input, state: InflateState::new_boxed(DataFormat::Zlib) }),
-        Method::Zstd => Box::new(zstd::Decoder::with_buffer(input).map_err(failed)?.single_frame()),
-    };
     let stream = Unpacking(RefCell::new(Window { decoder, start: 0, held: Vec::new() }));
     let bundle = bundle::parse(Span::new(&stream, 0, size));
     let bundle = bundle.map_err(|damage| format!("in the unpacked bundle, {damage}"))?;
@@ -106,7 +120,7 @@ impl<R: BufRead> Read for Zlib<R> {
 struct Unpacking<'a>(RefCell<Window<'a>>);
 
 struct Window<'a> {
-    decoder: Box<dyn Read + 'a>,
+    decoder: &'a mut dyn Read,
     start: u64,
     held: Vec<u8>,
 }
