@@ -45,6 +45,26 @@ fn a_new_header_that_shadows_an_old_one() {
 }
 
 #[test]
+fn includes_that_climb_out_of_a_directory() {
+    let project = need!(Project::new());
+    project.write("top/far/keep", "");
+    define(&project, "top/value.h", 1);
+    for (number, include) in
+        ["#include \"../value.h\"", "#define TEXT(x) #x\n#include TEXT(../value.h)"].into_iter().enumerate()
+    {
+        project.write(format!("lib{number}/inner/outer.h"), format!("{include}\n"));
+        project.source_of_value(&format!("#include \"lib{number}/inner/outer.h\""));
+        project.notices("-Itop/far", || define(&project, &format!("lib{number}/value.h"), 2));
+    }
+    // The same names, but `..` now leads elsewhere.
+    project.source_of_value("#include \"lib0/inner/../value.h\"");
+    project.notices("", || {
+        fs::remove_dir_all(project.path("lib0/inner")).unwrap();
+        project.link("lib0/inner", "../top/far");
+    });
+}
+
+#[test]
 fn a_forced_header_that_appears_in_the_working_directory() {
     let project = need!(Project::new());
     project.source_of_value("");

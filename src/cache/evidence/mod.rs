@@ -1,13 +1,19 @@
 //! The state of the file system that a result depends on, in a form that can be checked with no process.
 
 mod observer;
+mod shortcuts;
 mod stamp;
 mod survey;
 
-use std::{collections::BTreeMap, ffi::OsString, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 pub use observer::Observer;
 use serde::{Deserialize, Serialize};
+pub use shortcuts::Shortcuts;
 use stamp::{Stamp, Stamper};
 pub use survey::Survey;
 use tracing::debug;
@@ -19,6 +25,8 @@ use crate::host::file_id;
 pub struct Evidence {
     files: Vec<FileFact>,
     absent: Vec<OsString>,
+    /// Directories that are not links.
+    real_dirs: BTreeSet<OsString>,
     surveys: Vec<Survey>,
     copies: Vec<Copies>,
 }
@@ -42,8 +50,8 @@ struct Copies {
 }
 
 /// A source file as it was when the compile began.
-pub struct Input<'a> {
-    pub path: &'a Path,
+pub struct Input {
+    pub path: PathBuf,
     pub stamp: Stamp,
     pub source: std::sync::Arc<Source>,
 }
@@ -73,9 +81,9 @@ impl Evidence {
     pub fn add_inputs(&mut self, inputs: &[Input], comments_matter: impl Fn(&Input) -> bool) {
         let mut alike = BTreeMap::<_, Vec<OsString>>::new();
         for input in inputs {
-            alike.entry(input.source.code).or_default().push(input.path.into());
+            alike.entry(input.source.code).or_default().push(input.path.clone().into());
             self.files.push(FileFact {
-                path: input.path.into(),
+                path: input.path.clone().into(),
                 stamp: Some(input.stamp),
                 content: input.source.content,
                 code: (!comments_matter(input)).then_some(input.source.code),
@@ -103,6 +111,10 @@ impl Evidence {
         }
     }
 
+    pub fn add_shortcuts(&mut self, shortcuts: &Shortcuts) {
+        self.real_dirs.extend(shortcuts.dirs_left_out().map(Into::into));
+    }
+
     pub fn add_survey(&mut self, survey: Survey) {
         if !self.surveys.contains(&survey) {
             self.surveys.push(survey);
@@ -112,6 +124,7 @@ impl Evidence {
     pub fn merge(&mut self, other: Self) {
         self.files.extend(other.files);
         self.sort_files();
+        self.real_dirs.extend(other.real_dirs);
         self.absent.extend(other.absent);
         self.absent.sort();
         self.absent.dedup();
@@ -137,6 +150,7 @@ impl Evidence {
             }
         }
         let holds = self.absent.iter().all(|path| !Path::new(path).is_file())
+            && self.real_dirs.iter().all(shortcuts::is_real_dir)
             && self.surveys.iter_mut().all(|survey| survey.holds(observer))
             && self.copies.iter().all(|copies| first_alike(&copies.paths) == copies.first_alike);
         holds.then_some(read)

@@ -60,6 +60,10 @@ impl Stamp {
         lstat(path).ok().map(Self::new)
     }
 
+    pub fn is_dir(&self) -> bool {
+        self.mode & S_IFMT == S_IFDIR
+    }
+
     pub fn is_file(&self) -> bool {
         self.mode & S_IFMT == S_IFREG
     }
@@ -73,7 +77,7 @@ impl Stamp {
 
     /// Whether this is a directory whose last change was to its entries, and not a rename.
     pub fn is_unmoved_dir(&self) -> bool {
-        self.mode & S_IFMT == S_IFDIR && self.modified == self.changed
+        self.is_dir() && self.modified == self.changed
     }
 }
 

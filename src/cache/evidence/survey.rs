@@ -13,7 +13,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{Observer, stamp::Stamp};
+use super::{Observer, Shortcuts, stamp::Stamp};
 use crate::cache::key::{Digest, Key};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,19 +42,26 @@ enum Kind {
 
 impl Survey {
     /// Watches for any of `names`, which may have several components, under any of `roots`.
-    pub fn of_names(roots: &BTreeSet<&Path>, names: &BTreeSet<&Path>, observer: &Observer) -> Option<Self> {
+    pub fn of_names(
+        roots: BTreeSet<PathBuf>,
+        names: &BTreeSet<&Path>,
+        shortcuts: &mut Shortcuts,
+        observer: &Observer,
+    ) -> Option<Self> {
         let components: BTreeSet<_> =
             names.iter().flat_map(|name| name.iter()).map(|part| part.to_ascii_lowercase()).collect();
         // Sorted, so a parent comes before what is in it.
         let subdirs: BTreeSet<_> = names.iter().flat_map(|name| name.ancestors().skip(1)).collect();
-        let mut dirs: BTreeSet<PathBuf> = roots.iter().map(|root| Path::new(".").join(root)).collect();
+        let mut dirs = roots.clone();
         for root in roots {
             let mut present = HashSet::from([Path::new("")]);
             for subdir in subdirs.iter().filter(|subdir| !subdir.as_os_str().is_empty()) {
-                let path = || Path::new(".").join(root).join(subdir);
-                if subdir.parent().is_none_or(|parent| present.contains(parent)) && path().is_dir() {
-                    present.insert(subdir);
-                    dirs.insert(path());
+                if subdir.parent().is_none_or(|parent| present.contains(parent)) {
+                    let path = shortcuts.shorten(&root.join(subdir));
+                    if dirs.contains(&path) || path.is_dir() {
+                        present.insert(subdir);
+                        dirs.insert(path);
+                    }
                 }
             }
         }

@@ -1,10 +1,15 @@
 //! The sources and headers that a pass has read, and the evidence that it would read the same again.
 
-use std::{collections::BTreeSet, ffi::OsString, os::unix::ffi::OsStrExt, path::Path};
+use std::{
+    collections::{BTreeSet, HashSet},
+    ffi::OsString,
+    os::unix::ffi::OsStrExt,
+    path::Path,
+};
 
 use crate::cache::{
     diagnostics,
-    evidence::{Evidence, Input, Observer, Survey},
+    evidence::{Evidence, Input, Observer, Shortcuts, Survey},
     jobs::PassOptions,
     key::Key,
     scan::{Source, contains, probes},
@@ -12,20 +17,33 @@ use crate::cache::{
 
 pub struct Inputs<'a> {
     options: &'a PassOptions,
-    files: Vec<Input<'a>>,
+    /// As clang found them, which may be one file in many ways.
+    spellings: &'a [OsString],
+    files: Vec<Input>,
+    shortcuts: Shortcuts,
     macros: Source,
 }
 
 impl<'a> Inputs<'a> {
     /// `None` if any has changed since the start, so that what the compiler saw is unknown.
-    pub fn read(paths: &'a [OsString], options: &'a PassOptions, observer: &Observer) -> Option<Self> {
-        let read = |path: &'a OsString| {
+    pub fn read(spellings: &'a [OsString], options: &'a PassOptions, observer: &Observer) -> Option<Self> {
+        let mut shortcuts = Shortcuts::default();
+        let paths: BTreeSet<OsString> =
+            spellings.iter().map(|path| shortcuts.shorten(path.as_ref()).into()).collect();
+        let read = |path: OsString| {
             let (stamp, source) = observer.source(path.as_ref())?;
-            Some(Input { path: path.as_ref(), stamp: observer.trusted(stamp)?, source })
+            Some(Input { path: path.into(), stamp: observer.trusted(stamp)?, source })
         };
-        let files: Vec<_> = paths.iter().map(read).collect::<Option<_>>()?;
-        let is_sound = !files.is_empty() && observer.routes_are_unchanged(files.iter().map(|file| file.path));
-        is_sound.then(|| Self { options, files, macros: Source::new(options.macros.clone()) })
+        let files: Vec<_> = paths.into_iter().map(read).collect::<Option<_>>()?;
+        let routes = files.iter().map(|file| file.path.as_path()).chain(shortcuts.dirs_left_out());
+        let is_sound = observer.routes_are_unchanged(routes) && !files.is_empty();
+        is_sound.then(|| Self {
+            options,
+            spellings,
+            files,
+            shortcuts,
+            macros: Source::new(options.macros.clone()),
+        })
     }
 
     fn sources(&self) -> impl Iterator<Item = &Source> {
@@ -45,7 +63,7 @@ impl<'a> Inputs<'a> {
     /// Adds what preprocessed text loses: the lines and columns of tokens, or with `exact` every byte.
     pub fn add_to(&self, key: Key, exact: bool) -> Key {
         let add = |key: Key, file: &Input| {
-            key.word(file.path).bytes(if exact { file.source.content } else { file.source.layout })
+            key.word(&file.path).bytes(if exact { file.source.content } else { file.source.layout })
         };
         self.files.iter().fold(key, add)
     }
@@ -57,28 +75,22 @@ impl<'a> Inputs<'a> {
         }
         let probed = probes::headers(&self.sources().collect::<Vec<_>>())?;
         // A name in quotes is looked for beside the file that includes it, and then along the search path.
-        let includers = self.files.iter().filter_map(|file| file.path.parent());
-        let roots: BTreeSet<_> =
+        let includers = self.spellings.iter().filter_map(|path| Path::new(path).parent());
+        let roots: HashSet<_> =
             self.options.search_dirs.iter().map(|dir| dir.as_path()).chain(includers).map(relative).collect();
-        let mut names: BTreeSet<_> = probed.iter().map(|name| relative(name)).collect();
-        for path in self.files.iter().map(|file| relative(file.path)) {
-            names.extend(
-                path.ancestors()
-                    .skip(1)
-                    .filter(|dir| roots.contains(dir))
-                    .filter_map(|root| path.strip_prefix(root).ok()),
-            );
-        }
-        let mut evidence = Evidence::default();
-        evidence.add_survey(Survey::of_names(&roots, &names, observer)?);
-        let search_dirs: BTreeSet<_> = self.options.search_dirs.iter().collect();
+        let mut names = self.names(&roots);
+        names.extend(probed.iter().map(|name| relative(name)));
+
+        let (mut evidence, mut shortcuts) = (Evidence::default(), self.shortcuts.clone());
+        let roots = roots.iter().map(|root| shortcuts.shorten(root)).collect();
+        evidence.add_survey(Survey::of_names(roots, &names, &mut shortcuts, observer)?);
+        let search_dirs: BTreeSet<_> =
+            self.options.search_dirs.iter().map(|dir| shortcuts.shorten(dir)).collect();
         evidence.add_copies(search_dirs.into_iter().map(Into::into).collect());
+        evidence.add_shortcuts(&shortcuts);
         // A forced header is looked for in the working directory first.
-        self.options
-            .forced_headers
-            .iter()
-            .filter(|header| !self.has(header))
-            .try_for_each(|header| evidence.add_path(header, observer))?;
+        let mut forced = self.options.forced_headers.iter().filter(|header| !self.has(header));
+        forced.try_for_each(|header| evidence.add_path(header, observer))?;
         let places = diagnostics::places(stderr);
         let is_quoted = |file: &Input| {
             let name = file.path.file_name().unwrap_or_default().as_bytes();
@@ -89,12 +101,37 @@ impl<'a> Inputs<'a> {
         Some(evidence)
     }
 
+    /// Every name by which an input may have been asked for: what is left of its path after a root.
+    fn names(&self, roots: &HashSet<&Path>) -> BTreeSet<&Path> {
+        // Nested includes with `..` leave a great many such remainders, of which few were ever written.
+        let lists: Option<Vec<_>> = self.sources().map(|source| source.climbing_includes.as_ref()).collect();
+        let written: Option<HashSet<_>> = lists.map(|lists| {
+            lists
+                .into_iter()
+                .flatten()
+                .chain(&self.options.forced_headers)
+                .map(|name| relative(name))
+                .collect()
+        });
+        let is_possible = |name: &&Path| {
+            !contains(name.as_os_str().as_bytes(), "../")
+                || written.as_ref().is_none_or(|written| written.contains(name))
+        };
+        let paths = self.spellings.iter().map(|path| relative(path.as_ref()));
+        let remainders = paths.flat_map(|path| {
+            let names =
+                path.ancestors().skip(1).filter_map(move |dir| Some((dir, path.strip_prefix(dir).ok()?)));
+            names.filter(|(dir, name)| is_possible(name) && roots.contains(dir)).map(|(_, name)| name)
+        });
+        remainders.collect::<HashSet<_>>().into_iter().collect()
+    }
+
     fn has(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| relative(file.path) == relative(path))
+        self.spellings.iter().any(|known| relative(known.as_ref()) == relative(path))
     }
 }
 
-/// Clang leaves a leading `./` off the names in a dependency list. `..` stays, since it may follow a link.
+/// Clang leaves a leading `./` off the names in a dependency list.
 fn relative(path: &Path) -> &Path {
     path.strip_prefix(".").unwrap_or(path)
 }

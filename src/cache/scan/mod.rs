@@ -3,6 +3,8 @@
 mod comments;
 pub mod probes;
 
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
+
 use comments::{COMMENT, COMMENT_BREAK};
 pub use comments::{contains, is_word};
 use memchr::{memchr_iter, memmem};
@@ -19,6 +21,8 @@ pub struct Source {
     pub layout: Digest,
     /// With lines spliced, and with comments blanked if they could be told from code.
     text: Vec<u8>,
+    /// The names with `..` that it includes. `None` if it includes a name that a macro gives.
+    pub climbing_includes: Option<Vec<PathBuf>>,
     pub clock_macros: Vec<&'static str>,
     /// Has `#embed` or `__has_embed`, which read files as data and search in their own way.
     pub embeds: bool,
@@ -51,6 +55,7 @@ impl Source {
             content,
             code,
             layout,
+            climbing_includes: climbing_includes(&text),
             clock_macros: CLOCK_MACROS.into_iter().filter(|name| contains(&text, name)).collect(),
             embeds: contains(&text, "__has_embed") || has_directive(|rest| split_word(rest).0 == b"embed"),
             has_assembler_include: has_assembler_include(&text),
@@ -60,6 +65,23 @@ impl Source {
             text,
         }
     }
+}
+
+fn climbing_includes(text: &[u8]) -> Option<Vec<PathBuf>> {
+    let mut names = Vec::new();
+    for at in memchr_iter(b'#', text) {
+        let (directive, rest) = split_word(skip_blanks(&text[at + 1..]));
+        if matches!(directive, b"include" | b"include_next" | b"import") {
+            let name = match skip_blanks(rest) {
+                [b'"', name @ ..] => &name[..memchr::memchr(b'"', name)?],
+                [b'<', name @ ..] => &name[..memchr::memchr(b'>', name)?],
+                [first, ..] if is_word(*first) || *first == b'/' => return None,
+                _ => continue,
+            };
+            names.extend(contains(name, "../").then(|| OsStr::from_bytes(name).into()));
+        }
+    }
+    Some(names)
 }
 
 pub fn has_assembler_include(text: &[u8]) -> bool {
@@ -80,14 +102,13 @@ enum Keep {
 
 fn positions(code: &[u8], keep: Keep) -> Digest {
     let mut kept = Vec::with_capacity(code.len());
-    let (mut start, mut in_directive) = (0, false);
+    let (mut start, mut in_directive, mut starts_line) = (0, false, true);
     for end in memchr::memchr2_iter(b'\n', COMMENT_BREAK, code).chain([code.len()]) {
         let line = &code[start..end];
         let trimmed = &line[..line.iter().rposition(|byte| !is_blank(*byte)).map_or(0, |last| last + 1)];
         let is_spliced = trimmed.ends_with(b"\\");
         let has_comment = line[trimmed.len()..].contains(&COMMENT);
-        // A `#` that follows a splice or a comment's line break may be in the middle of a line.
-        let starts_line = start == 0 || kept.ends_with(b"\n") && !kept.trim_ascii_end().ends_with(b"\\");
+
         in_directive |= keep == Keep::NoDirectives && starts_line && skip_blanks(line).starts_with(b"#");
         if !in_directive {
             kept.extend_from_slice(if is_spliced || keep == Keep::Everything && !has_comment {
@@ -97,7 +118,9 @@ fn positions(code: &[u8], keep: Keep) -> Digest {
             });
         }
         kept.extend(code.get(end));
-        in_directive &= is_spliced || code.get(end) == Some(&COMMENT_BREAK);
+        // After a splice, or a line break in a comment, the same line goes on.
+        starts_line = !is_spliced && code.get(end) != Some(&COMMENT_BREAK);
+        in_directive &= !starts_line;
         start = end + 1;
     }
     kept.truncate(

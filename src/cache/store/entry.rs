@@ -4,7 +4,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::cache::key::Digest;
 
-const VERSION: &[u8] = b"rocwrap1";
+const VERSION: &[u8] = b"rocwrap2";
 /// An entry that would unpack to more is neither written nor read.
 pub const MAX_SIZE: u64 = 2 << 30;
 
