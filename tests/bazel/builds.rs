@@ -14,7 +14,9 @@ fn bazel_6_builds_through_crosstool_top() {
     follows_xlas_conventions(&bazel);
     sees_a_header_that_only_gpu_code_includes(&bazel);
     links_a_test_dynamically_with_clang(&bazel);
+    uses_the_cache_from_the_sandbox(&bazel);
     needs_clangs_own_headers_declared(&bazel);
+    stops_after_an_upgrade(&bazel);
 }
 
 #[test]
@@ -96,4 +98,27 @@ fn needs_clangs_own_headers_declared(bazel: &Bazel) {
     bazel
         .run(&format!("{BUILD} //:kernels"))
         .fails_with(&["undeclared inclusion", "__clang_hip_runtime_wrapper.h"]);
+}
+
+fn uses_the_cache_from_the_sandbox(bazel: &Bazel) {
+    for targets in ["gfx900 gfx906", "gfx906"] {
+        bazel.generate(&format!("targets = '{targets}'\ncache.dir = '~/cache'"));
+        bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed //:saxpy")).ok();
+    }
+    starts(bazel, &["gfx906"]);
+    let stats: serde_json::Value =
+        serde_json::from_str(&bazel.sandbox.ok("rocwrap cache stats --json")).unwrap();
+    let counts = &stats["counts"];
+    assert!(counts["command.miss"] == 1 && counts["command.assembled"] == 1, "{counts}");
+}
+
+fn stops_after_an_upgrade(bazel: &Bazel) {
+    let (sandbox, bitcode) = (&bazel.sandbox, support::rocm().unwrap().bitcode);
+    sandbox.ok(&format!("cp -rL {} home/bitcode", bitcode.display()));
+    // The step before has edited this file, and rocwrap overwrites no edit.
+    sandbox.ok("rm 'home/the toolchain/facts.bzl'");
+    bazel.generate("targets = 'gfx906'\ntoolchain.bitcode = '~/bitcode'");
+    bazel.run(&format!("{BUILD} //checks:mode")).ok();
+    sandbox.write("home/bitcode/ockl.bc", "another version");
+    bazel.run(&format!("{BUILD} //checks:mode")).fails_with(&["ockl.bc has changed", "rocwrap generate"]);
 }
