@@ -40,8 +40,7 @@ pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup)
         tree.file(name, *text);
     }
     facts::add(tree, &context.host, setup)?;
-    tree.file("rocwrap.bazelrc", rc::text(tree.dir(), options, request, setup)?);
-    Ok(())
+    rc::add(tree, options, request, setup)
 }
 
 pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {

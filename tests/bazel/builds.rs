@@ -110,6 +110,9 @@ fn uses_the_cache_from_the_sandbox(bazel: &Bazel) {
         serde_json::from_str(&bazel.sandbox.ok("rocwrap cache stats --json")).unwrap();
     let counts = &stats["counts"];
     assert!(counts["command.miss"] == 1 && counts["command.assembled"] == 1, "{counts}");
+
+    bazel.sandbox.ok("rm -r home/cache");
+    bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed --copt=-DAGAIN //:kernels")).ok();
 }
 
 fn stops_after_an_upgrade(bazel: &Bazel) {

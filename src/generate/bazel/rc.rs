@@ -10,8 +10,9 @@ use camino::Utf8Path;
 
 use super::{Options, quoted};
 use crate::{
+    cache,
     error::{Error, Result},
-    generate::fill,
+    generate::{Tree, fill},
     host::Host,
     project::{Request, Setup},
     text,
@@ -19,24 +20,36 @@ use crate::{
 
 const OLDEST_BAZEL: u32 = 6;
 const FIRST_TO_INJECT: u32 = 8;
+const CACHE_RC: &str = "cache.bazelrc";
 
-pub fn text(dir: &Utf8Path, options: &Options, request: &Request, setup: &Setup) -> Result<String> {
+pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
+    let dir = tree.dir().to_owned();
     if dir.as_str().contains("%workspace%") {
         return Err(
             Error::new(format!("Bazel would expand %workspace% in {dir}")).remedy("choose another directory")
         );
     }
-    let way = way(options, request)?;
-    let mut flags = setup.bazel_flags.clone();
-    let cache = &request.context.config.cache;
-    // Bazel refuses a writable path that does not exist. A cache that cannot be made is left out.
-    let cache_dir = cache.dir.iter().filter(|dir| !cache.read_only && fs::create_dir_all(dir).is_ok());
-    flags.extend(cache_dir.map(|dir| format!("--sandbox_writable_path={dir}")));
-    let flags = flags.iter().map(|flag| Ok(format!("build:rocwrap-settings {}\n", quoted(flag)?)));
-    Ok(fill(
-        include_str!("../../../bazel/rocwrap.bazelrc"),
-        &[("WAY", way), ("DIR", &quoted(dir.as_str())?), ("FLAGS", &flags.collect::<Result<String>>()?)],
-    ))
+    let (way, dir) = (way(options, request)?, quoted(dir.as_str())?);
+    let mut flags = setup.bazel_flags.iter().map(|flag| setting(flag)).collect::<Result<String>>()?;
+    flags += &add_cache(tree, &request.context.config.cache)?;
+    let template = include_str!("../../../bazel/rocwrap.bazelrc");
+    tree.file("rocwrap.bazelrc", fill(template, &[("WAY", way), ("DIR", &dir), ("FLAGS", &flags)]));
+    Ok(())
+}
+
+fn setting(flag: &str) -> Result<String> {
+    Ok(format!("build:rocwrap-settings {}\n", quoted(flag)?))
+}
+
+/// Lets the sandbox write to the cache. Bazel fails if a writable path does not exist, so the flag is
+/// in a file of its own, which the returned lines reach only by way of that directory.
+fn add_cache(tree: &mut Tree, cache: &cache::Settings) -> Result<String> {
+    let writable = cache.dir.as_ref().filter(|dir| !cache.read_only && fs::create_dir_all(dir).is_ok());
+    let Some(dir) = writable.and_then(|dir| dir.canonicalize_utf8().ok()) else { return Ok(String::new()) };
+    tree.file(CACHE_RC, setting(&format!("--sandbox_writable_path={dir}"))?);
+    let up = "/..".repeat(dir.components().count() - 1);
+    let file = quoted(&format!("{dir}{up}{}", tree.dir().join(CACHE_RC)))?;
+    Ok(format!("# This path leads to the file only while the cache's directory exists.\ntry-import {file}\n"))
 }
 
 fn way(options: &Options, request: &Request) -> Result<&'static str> {
