@@ -64,7 +64,9 @@ impl Pin {
 
     /// The pin beside the name that rocwrap was called by, or else beside its own file.
     pub fn find(host: &Host) -> Result<Option<Self>> {
-        let as_called = (host.argv0.components().count() > 1).then(|| host.cwd.join(&host.argv0));
+        let as_called = (host.argv0.components().count() > 1)
+            .then(|| host.cwd.join(&host.argv0))
+            .filter(|path| *path != host.exe);
         as_called
             .iter()
             .chain([&host.exe])

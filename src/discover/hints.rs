@@ -45,7 +45,7 @@ impl Hint {
 
     /// `rocwrap env` points variables at a generated root. They mean the install behind it.
     fn behind_root(self, part: fn(Toolchain) -> Option<Utf8PathBuf>) -> Option<Self> {
-        match self.path.ancestors().take(4).find_map(Pin::of_root) {
+        match self.path.ancestors().take(3).find_map(Pin::of_root) {
             Some(pin) => part(pin.toolchain).filter(|path| path.exists()).map(|path| Self { path, ..self }),
             None => Some(self),
         }

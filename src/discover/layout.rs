@@ -4,15 +4,16 @@ pub struct Layout {
     pub name: &'static str,
     pub clang: &'static [&'static str],
     pub bitcode: &'static [&'static str],
+    pub in_resources: &'static [&'static str],
 }
 
 type Row = Layout;
 
 impl Layout {
-    const BLANK: Self = Self { name: "", clang: &[], bitcode: &[] };
+    const BLANK: Self = Self { name: "", clang: &[], bitcode: &[], in_resources: &[] };
 }
 
-#[allow(clippy::needless_update, reason = "generated")]
+#[allow(clippy::needless_update, reason = "a row may give every field")]
 pub static LAYOUTS: &[Layout] = table!("layouts.layout");
 pub static IN_PREFIX: &[&str] = table!("layouts.in_prefix");
 pub static ROOTS: &[&str] = table!("layouts.roots");

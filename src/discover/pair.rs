@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{
     Bitcode, Clang, Hint, Located, Part, Toolchain,
-    layout::{LAYOUTS, RESOURCE_BITCODE},
+    layout::{LAYOUTS, Layout, RESOURCE_BITCODE},
 };
 use crate::{error::Result, glob, host::Host};
 
@@ -28,8 +28,11 @@ impl Named {
 
 /// A hint is a prefix, a directory or the program. Debian's /usr/bin has only `clang++-15`.
 fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
-    let mut paths: Vec<_> = glob::expand_all(&hint.path, &["bin/clang++", "clang++", "clang++-*"]).collect();
-    paths.extend(hint.path.is_file().then(|| hint.path.clone()));
+    let mut paths: Vec<_> = glob::expand_all(&hint.path, &["clang++", "bin/clang++"]).take(1).collect();
+    if paths.is_empty() || hint.path.ends_with("usr/bin") {
+        paths.extend(glob::expand(&hint.path, "clang++-*"));
+        paths.extend(hint.path.is_file().then(|| hint.path.clone()));
+    }
     let mut why = if hint.path.exists() { "it holds no clang++" } else { "it does not exist" }.to_owned();
     let is_wrapper = |why: &str| why.ends_with("rocwrap") || why.ends_with("ccache");
     let clangs: Vec<_> = paths
@@ -38,6 +41,20 @@ fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
         .collect();
     // A directory of wrappers, such as rocwrap's own, says nothing about the real clang.
     if clangs.is_empty() && !is_wrapper(&why) { Err(hint.wrong(&why)) } else { Ok(clangs) }
+}
+
+fn bitcode_dirs<'a>(
+    layout: &'a Layout,
+    root: &'a Utf8Path,
+    clangs: &'a [Clang],
+) -> impl Iterator<Item = Utf8PathBuf> + 'a {
+    let resource_dirs = clangs
+        .iter()
+        .filter_map(|clang| clang.resource_dir.as_deref())
+        .filter(move |dir| dir.starts_with(root));
+    resource_dirs
+        .flat_map(|dir| glob::expand_all(dir, layout.in_resources))
+        .chain(glob::expand_all(root, layout.bitcode))
 }
 
 impl Toolchain {
@@ -52,8 +69,7 @@ impl Toolchain {
                 Vec::new()
             };
             let clangs = if own.is_empty() { &named.clangs } else { &own };
-            if !clangs.is_empty() && self.pair(clangs, glob::expand_all(root, layout.bitcode), &origin, named)
-            {
+            if !clangs.is_empty() && self.pair(clangs, bitcode_dirs(layout, root, clangs), &origin, named) {
                 self.layout = Some(layout.name.to_owned());
                 return;
             }

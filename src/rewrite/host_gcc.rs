@@ -41,7 +41,9 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     };
     let given = args::last_value(&draft.args, &GCC_FLAGS[..1])
         .and_then(|dir| file_id(facts.context.host.cwd.join(dir)));
-    if gcc.chosen_by_clang || facts.clang.at_least(16) && given == file_id(&gcc.install_dir) {
+    if gcc.chosen_by_clang
+        || facts.clang.at_least(16) && given.is_some_and(|id| Some(id) == file_id(&gcc.install_dir))
+    {
         return Ok(());
     }
     let why = format!("GCC {} serves every compile and link", gcc.version());

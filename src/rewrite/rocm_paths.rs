@@ -44,7 +44,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             .iter()
             .for_each(|bitcode| set(facts, draft, BITCODE_FLAGS, &bitcode.dir, &bitcode.origin));
     }
-    if facts.is_hip() && !facts.clang.bin_dir().join("lld").exists() {
+    if facts.is_hip() {
         let elsewhere = toolchain
             .lld
             .as_ref()
