@@ -6,8 +6,9 @@ usage: benches/overhead.py [ROCWRAP] [--runs N] [--peer NAME=COMMAND]...
 A wrapper's cost is its time less that of the command it ends up running. The stock hipcc is
 measured over the real clang with -###, because it also runs `clang --version`. That clang takes
 30 ms and varies by more than all of rocwrap, so rocwrap, which ends in exec and starts nothing
-else, is measured over a compiler that only exits. A peer's COMMAND gets the same arguments and is
-compared with that compiler too; {compiler} in it stands for that compiler's path.
+else, is measured over a compiler that only exits, mounted over clang in a private namespace. A
+peer's COMMAND gets the same arguments and is compared with that compiler too; {compiler} in it
+stands for that compiler's path.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,14 +70,11 @@ def explained(rocwrap: str, name: str, args: list[str], env: dict[str, str]) -> 
     return json.loads(output)["command"]
 
 
-def idle_compiler(clang: Path) -> Path:
-    """A program that only exits, in a prefix that rocwrap takes for the real clang's."""
-    idle = Path("idle/bin/clang++").absolute()
-    idle.parent.mkdir(parents=True)
-    Path("idle/lib").symlink_to(clang.parent.parent / "lib")
-    Path("idle/bin/ld.lld").symlink_to(clang.parent / "ld.lld")
-    subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", str(idle)], input=b"int main(void){return 0;}", check=True)
-    return idle
+def make_idle(clang: Path) -> None:
+    """Mounts a program that only exits over clang, so that discovery runs on the real install."""
+    source = b"int main(void) { return 0; }"
+    subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", "idle"], input=source, check=True)
+    subprocess.run(["mount", "--bind", "idle", str(clang)], check=True)
 
 
 def stock_hipcc(env: dict[str, str], runs: int) -> float:
@@ -90,12 +89,11 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
     env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": os.getcwd()}
     Path("k.hip").touch()
     Path("config.toml").write_text(CONFIG)
-    idle = idle_compiler(Path(explained(rocwrap, "rocwrap", ["-v"], env)[0]))
+    idle = Path(explained(rocwrap, "rocwrap", ["-v"], env)[0])
     peer = stock_hipcc(env, max(runs // 10, 10))
     print(f"{'stock hipcc':<44}{peer:8.2f} ms")
 
-    env["HIP_CLANG_PATH"] = str(idle.parent)
-    env["ROCM_PATH"] = "/usr"
+    make_idle(idle)
     for name in ("rocwrap", "hipcc", "clang++", "rocwrap-crosstool"):
         Path(name).symlink_to(rocwrap)
     subprocess.run([rocwrap, "generate", "root", "--out", "root"], env=env | {"ROCWRAP_TARGETS": "gfx1030"}, check=True)
@@ -106,6 +104,7 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
         ("rocwrap, config file", "./rocwrap", FLAGS, with_config),
         ("hipcc", "./hipcc", FLAGS, env),
         ("hipcc, config file", "./hipcc", FLAGS, with_config),
+        ("hipcc, HIP_CLANG_PATH set", "./hipcc", FLAGS, env | {"HIP_CLANG_PATH": str(idle.parent)}),
         ("clang++", "./clang++", FLAGS, env),
         ("hipcc in a generated root", "root/bin/hipcc", FLAGS, env),
         ("crosstool in a generated root", "root/bin/rocwrap-crosstool", ["-x", "rocm", *FLAGS], env),
@@ -131,6 +130,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--peer", action="append", default=[])
     options = parser.parse_args()
+    if os.environ.get("OVERHEAD_UNSHARED") is None:
+        rights = [] if os.geteuid() == 0 else ["--map-root-user"]
+        command = ["unshare", *rights, "--mount", sys.executable, *sys.argv]
+        os.execvpe("unshare", command, os.environ | {"OVERHEAD_UNSHARED": "1"})
     rocwrap = str(Path(options.rocwrap).resolve())
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)

@@ -146,9 +146,12 @@ fn assemble(hip: Hip, second_root: Option<&Utf8Path>, named: &Named, host: &Host
 fn usual_roots(host: &Host) -> impl Iterator<Item = (Utf8PathBuf, &'static str)> {
     let variable = |name: &'static str| Some((Utf8PathBuf::from(host.var(name)?.to_str()?), name));
     // /usr is on every PATH, so a hipcc there is no sign of preference.
-    let hipcc = host.on_path("hipcc").filter_map(|path| program::resolve(&path, host).ok()).take(1);
+    let hipcc = host
+        .on_path("hipcc")
+        .take_while(|path| path != "/usr/bin/hipcc")
+        .find_map(|path| program::resolve(&path, host).ok());
     let hipcc_prefix = hipcc
-        .filter_map(|path| Some((path.parent()?.parent()?.to_owned(), "hipcc on PATH")))
+        .and_then(|path| Some((path.parent()?.parent()?.to_owned(), "hipcc on PATH")))
         .filter(|(prefix, _)| prefix != "/usr");
     let prefixes = ["VIRTUAL_ENV", "CONDA_PREFIX"]
         .into_iter()

@@ -1,5 +1,7 @@
 //! Chooses a clang together with bitcode that it can read.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{
@@ -93,7 +95,7 @@ impl Toolchain {
             return;
         }
         for root in roots {
-            let looked_in = |paths: Vec<&str>| format!("none in {}", paths.join(", "));
+            let looked_in = |paths: BTreeSet<&str>| format!("none in {}", Vec::from_iter(paths).join(", "));
             self.reject(
                 Part::Clang,
                 *root,
