@@ -11,8 +11,6 @@ CRATES="
 	arrayvec@0.7.9
 	assert_cmd@2.2.2
 	autocfg@1.5.2
-	aws-lc-rs@1.20.0
-	aws-lc-sys@0.48.0
 	base64@0.23.1
 	bitflags@2.13.4
 	blake3@1.8.9
@@ -30,7 +28,6 @@ CRATES="
 	clap_derive@4.6.9
 	clap_lex@1.1.2
 	clap_mangen@0.3.4
-	cmake@0.1.58
 	cobs@0.3.0
 	colorchoice@1.0.6
 	console@0.16.8
@@ -40,7 +37,6 @@ CRATES="
 	core_detect@1.0.0
 	cpufeatures@0.3.2
 	difflib@0.4.0
-	dunce@1.0.5
 	embedded-io@0.4.0
 	embedded-io@0.6.1
 	encode_unicode@1.0.0
@@ -149,7 +145,6 @@ CRATES="
 	walkdir@3.1.1
 	wasi@0.11.1+wasi-snapshot-preview1
 	webpki-root-certs@1.0.12
-	webpki-roots@1.0.10
 	which@8.0.7
 	winapi-util@0.1.11
 	windows-link@0.2.1

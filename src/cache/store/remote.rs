@@ -106,12 +106,19 @@ impl<'a> Remote<'a> {
 
     fn agent(&self) -> &Agent {
         self.agent.get_or_init(|| {
+            // aws-lc doubles the data that the loader relocates, in every compiler call.
+            #[allow(deprecated, reason = "ring has no post-quantum key exchange")]
+            let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
+            let tls = TlsConfig::builder()
+                .unversioned_rustls_crypto_provider(provider)
+                .root_certs(RootCerts::PlatformVerifier)
+                .build();
             Agent::config_builder()
                 .timeout_global(Some(self.timeout))
                 .http_status_as_error(false)
                 // The token is for the configured server alone.
                 .max_redirects(0)
-                .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+                .tls_config(tls)
                 .user_agent(concat!("rocwrap/", env!("CARGO_PKG_VERSION")))
                 .build()
                 .into()
