@@ -17,7 +17,14 @@ HERE = Path(__file__).resolve().parent
 TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
 FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
 TOOLS = ["ccache", "sccache", "rocwrap"]
-DEFAULT_RUNS = ["scale", "hipcub", "scale+g", "scale:two-cores"]
+MAIN_CASES = "cold,nothing,unpacked,comment,drop,add,host-edit"
+DEFAULT_RUNS = [
+    "scale",
+    "template-instances/fattn-vec-instance-f16-f16:cold,nothing,add,host-edit,header-edit",
+    f"hipcub:{MAIN_CASES}",
+    f"scale+g:{MAIN_CASES}",
+    "scale:two-cores",
+]
 # The peers do not trust a file that is newer than this.
 SETTLE_SECONDS = 2.1
 
@@ -212,7 +219,10 @@ def main() -> None:
                     print(f"| {Path(label).name} | {row} |", flush=True)
 
                 for case in chosen.split(",") if chosen else CASES:
-                    bench.two_cores(report) if case == "two-cores" else bench.run(case, references, report)
+                    if case == "two-cores":
+                        bench.two_cores(report)
+                    else:
+                        bench.run(case, references, report)
             finally:
                 bench.close()
     print(f"\nLoad average at the end: {os.getloadavg()[1]:.1f}")
