@@ -106,7 +106,7 @@ impl<'a> Remote<'a> {
 
     fn agent(&self) -> &Agent {
         self.agent.get_or_init(|| {
-            // aws-lc doubles the data that the loader relocates, in every compiler call.
+            // aws-lc has a constructor and more data to relocate, which every compiler call would pay for.
             #[allow(deprecated, reason = "ring has no post-quantum key exchange")]
             let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
             let tls = TlsConfig::builder()
