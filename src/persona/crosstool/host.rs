@@ -42,10 +42,6 @@ pub fn plan(mut draft: Draft, invocation: &Invocation, context: &Context) -> Res
             draft.append("GCC would look for ld.lld on PATH only", dir.map(|dir| format!("-B{dir}")));
         }
     }
-    if context.host.var("PATH").is_none() {
-        let path = format!("{}:/usr/bin:/bin", compiler.c.parent().unwrap_or(&compiler.c));
-        draft.set_env("the compiler looks there for the assembler and the linker", "PATH", Some(path.into()));
-    }
     if compiler.is_clang {
         drop_gcc_flags(&mut draft);
     }
