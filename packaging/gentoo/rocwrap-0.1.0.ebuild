@@ -179,7 +179,7 @@ SRC_URI="${CARGO_CRATE_URIS}"
 
 LICENSE="|| ( Apache-2.0 MIT )"
 # The crates' licences.
-LICENSE+=" Apache-2.0 BSD ISC MIT Unicode-3.0"
+LICENSE+=" Apache-2.0 BSD BSD-2 ISC MIT Unicode-3.0"
 SLOT="0"
 KEYWORDS="~amd64"
 
