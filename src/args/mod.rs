@@ -52,13 +52,20 @@ pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
 }
 
 /// A pattern is a whole flag, or a prefix followed by `*`.
+#[inline(always)]
 pub fn matches(flag: &[u8], pattern: &str) -> bool {
     match pattern.as_bytes() {
-        // Nearly every comparison fails, and most at the byte after the dash.
-        [b'-', second, _, ..] if flag.get(1) != Some(second) => false,
-        [prefix @ .., b'*'] => flag.starts_with(prefix),
-        whole => flag == whole,
+        [prefix @ .., b'*'] => after(flag, prefix).is_some(),
+        whole => flag.len() == whole.len() && after(flag, whole).is_some(),
     }
+}
+
+/// `strip_prefix` without a call to memcmp: the rules make thousands of comparisons, and nearly all
+/// fail within three bytes.
+#[inline(always)]
+fn after<'a>(flag: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
+    let (start, rest) = flag.split_at_checked(prefix.len())?;
+    start.iter().zip(prefix).all(|(one, other)| one == other).then_some(rest)
 }
 
 /// A flag and its value as one word.
@@ -88,7 +95,7 @@ impl Arg {
     }
 
     pub fn is(&self, flag: &str) -> bool {
-        self.option() == Some(flag.as_bytes())
+        self.option().and_then(|option| after(option, flag.as_bytes())).is_some_and(<[u8]>::is_empty)
     }
 
     pub fn is_any(&self, flags: &[&str]) -> bool {
@@ -96,7 +103,7 @@ impl Arg {
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.option().is_some_and(|option| option.starts_with(prefix.as_bytes()))
+        self.option().is_some_and(|option| after(option, prefix.as_bytes()).is_some())
     }
 
     pub fn matches(&self, pattern: &str) -> bool {
@@ -112,7 +119,7 @@ impl Arg {
     pub fn value_of(&self, names: &[&str]) -> Option<&OsStr> {
         let option = self.option()?;
         names.iter().find_map(|name| {
-            let rest = option.strip_prefix(name.as_bytes())?;
+            let rest = after(option, name.as_bytes())?;
             match self.values.first() {
                 Some(value) => rest.is_empty().then_some(value.as_os_str()),
                 None if name.starts_with("--") => rest.strip_prefix(b"=").map(OsStr::from_bytes),
