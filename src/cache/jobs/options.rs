@@ -59,11 +59,7 @@ const LINK_OPTIONS: &[&str] = &[
 
 /// Whether `word` is one of the patterns, or starts as one that ends in `*`.
 pub fn matches(word: &[u8], patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| {
-        pattern
-            .strip_suffix('*')
-            .map_or(word == pattern.as_bytes(), |prefix| word.starts_with(prefix.as_bytes()))
-    })
+    patterns.iter().any(|pattern| crate::args::matches(word, pattern))
 }
 
 /// Refuses a word of an unknown option if it could name a file.
