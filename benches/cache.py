@@ -17,12 +17,11 @@ HERE = Path(__file__).resolve().parent
 TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
 FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
 TOOLS = ["ccache", "sccache", "rocwrap"]
-MAIN_CASES = "cold,nothing,unpacked,comment,drop,add,host-edit"
 DEFAULT_RUNS = [
     "scale",
-    "template-instances/fattn-vec-instance-f16-f16:cold,nothing,add,host-edit,header-edit",
-    f"hipcub:{MAIN_CASES}",
-    f"scale+g:{MAIN_CASES}",
+    "template-instances/fattn-vec-instance-f16-f16",
+    "hipcub:cold,nothing,unpacked,comment,drop,add,host-edit",
+    "scale+g",
     "scale:two-cores",
 ]
 # The peers do not trust a file that is newer than this.
