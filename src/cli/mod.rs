@@ -16,7 +16,7 @@ use clap::{Parser, Subcommand};
 use crate::{error::Result, host::Host};
 
 const AFTER_HELP: &str = "\
-With any other arguments rocwrap is a clang++ that compiles HIP: cmake -DCMAKE_HIP_COMPILER=rocwrap
+With any other arguments rocwrap is a clang++ that compiles HIP, fit for CMAKE_HIP_COMPILER.
 Through a link it is also hipcc, hipconfig, clang, rocm_agent_enumerator and Bazel's crosstool wrapper.";
 
 /// Makes AMD ROCm software build on any Linux layout

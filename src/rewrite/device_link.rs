@@ -72,7 +72,7 @@ fn show_to_clang(file: &LinkFile, facts: &Facts, draft: &mut Draft) -> Result<()
 
 pub fn is_needed(facts: &Facts, draft: &Draft) -> Result<bool> {
     let contents = facts.link_contents(draft)?;
-    let unasked = !contents.unlinked.is_empty() && !contents.device_linked && !draft.has(&["-r"]);
+    let unasked = !contents.unlinked.is_empty() && !contents.device_linked;
     Ok(facts.is_link() && (facts.invocation.rdc || unasked))
 }
 

@@ -116,6 +116,15 @@ impl Draft {
         why: &str,
         wanted: impl Fn(&Arg, Option<Language>) -> Option<&'static str>,
     ) {
+        // After `--` a `-x` would be a file, so those inputs become ordinary ones.
+        if self.args.iter().skip_while(|arg| !arg.is("--")).skip(1).any(|arg| wanted(arg, None).is_some()) {
+            self.replace(why, |arg| match arg.input() {
+                Some(path) if path != "-" && path.as_encoded_bytes().starts_with(b"-") => {
+                    Some(vec![args::joined("./", path)])
+                }
+                _ => arg.is("--").then(Vec::new),
+            });
+        }
         let mut stated = OsString::from("none");
         let mut in_force = stated.clone();
         self.replace(why, |arg| {

@@ -13,6 +13,9 @@ use crate::{
 };
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if facts.is_link() && draft.has(&["-r"]) && !facts.is_cross {
+        draft.prepend_optional("a partial link takes no shared library", ["-no-hip-rt"]);
+    }
     if !facts.is_link()
         || facts.is_cross
         || draft.has(&["-r", "-nostdlib", "-static", "-no-hip-rt", "--emit-static-lib"])

@@ -28,6 +28,7 @@ fn flags_and_suffixes() {
         ("-Os a.cc b.o", "--hip-link -Os -x hip a.cc -x none b.o"),
         ("-c -x c++ a.cpp b.hip", "-O3 -c -x c++ a.cpp b.hip"),
         ("-c a.S", "-c a.S"),
+        ("-c -- -a.cpp", "-O3 -c -x hip ./-a.cpp"),
         ("-S a.cpp", "-O3 -S -x hip a.cpp"),
         ("-fsyntax-only a.cpp", "-O3 -fsyntax-only -x hip a.cpp"),
         ("-MM a.cpp", "--cuda-host-only -O3 -MM -x hip a.cpp"),

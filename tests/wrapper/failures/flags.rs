@@ -36,6 +36,7 @@ fn host_only_flags_stay_on_the_host() {
         "-mtls-dialect=gnu2",
         "--coverage",
         "-pg",
+        "-fsanitize=undefined",
         "-fprofile-instr-generate",
         "-mcmodel=large",
         "-fpatchable-function-entry=2",

@@ -89,6 +89,16 @@ fn an_archives_kernels_survive_beside_other_rdc_objects() {
 }
 
 #[test]
+fn a_partial_link_keeps_the_kernels_of_every_rdc_object() {
+    let bench = need!(bench());
+    bench.write("l.hip", BARE_KERNEL.replace("twice", "other"));
+    bench.ok("hipcc -nogpuinc -fgpu-rdc -c b.hip l.hip");
+    bench.run("hipcc -r b.o l.o -o both.o").quiet();
+    bench.run("hipcc both.o -o app").quiet();
+    assert_eq!(bench.kernels_in("app", "gfx1030"), 2);
+}
+
+#[test]
 fn an_rdc_link_for_another_target_is_refused() {
     let mut bench = need!(bench()).without_targets();
     bench.ok("hipcc -nogpuinc -fgpu-rdc --offload-arch=gfx1030 -c b.hip");
