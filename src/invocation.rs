@@ -9,6 +9,7 @@ use std::{
 use crate::args::{self, Arg};
 
 pub const LANGUAGE: &[&str] = &["-x", "--language"];
+pub const TRIPLE: &[&str] = &["--target", "-target"];
 pub const OUTPUT: &[&str] = &["-o", "--output"];
 
 /// The last step that runs.

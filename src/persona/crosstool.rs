@@ -17,8 +17,7 @@ use crate::{
 pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
     draft.rule = "crosstool";
     draft.remove("only XLA's own wrapper reads it", |arg| arg.is_any(&["", "--rocm_log"]));
-    if draft.args.last().is_some_and(args::Arg::lacks_value) {
-        // The compiler reports this itself, and would take anything appended for the value.
+    if draft.is_cut_short() {
         return Ok(draft.finish(context.toolchain()?.host_compiler()?.c));
     }
     if args::last_value(&draft.args, LANGUAGE).is_some_and(|language| language == "rocm") {

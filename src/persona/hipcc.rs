@@ -57,7 +57,7 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
     if draft.has(&["--version"]) {
         stdout.extend(line("HIP version: ", hipconfig::version(toolchain.hip()?).into()));
     }
-    if !draft.args.last().is_some_and(args::Arg::lacks_value) {
+    if !draft.is_cut_short() {
         let forces_inlining =
             args::switch(&draft.args, &["--hipcc-no-func-supp"], &["--hipcc-func-supp"]) == Some(true);
         translate_own_flags(&mut draft);

@@ -53,7 +53,7 @@ fn edit(draft: &mut Draft, side: &str, edits: &FlagEdits) {
 /// after the last input does: that is this rule's own.
 fn add(draft: &mut Draft, side: &str, words: Vec<OsString>) {
     let wanted = args::parse(&words);
-    let end = draft.args.iter().position(|arg| arg.is("--")).unwrap_or(draft.args.len());
+    let end = draft.end_of_options();
     let start = draft.args[..end].iter().rposition(|arg| arg.input().is_some()).unwrap_or(0);
     if !wanted.is_empty() && !draft.args[start..end].windows(wanted.len()).any(|present| present == wanted) {
         draft.append_again(&format!("flags.{side}.add"), words);

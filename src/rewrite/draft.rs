@@ -32,6 +32,17 @@ impl Draft {
         self.args.iter().any(|arg| arg.matches_any(patterns))
     }
 
+    /// Whether the last option lacks its value. The compiler reports that itself, and would take anything
+    /// appended for the value.
+    pub fn is_cut_short(&self) -> bool {
+        self.args.last().is_some_and(Arg::lacks_value)
+    }
+
+    /// Where an appended flag goes: before any `--`.
+    pub(super) fn end_of_options(&self) -> usize {
+        self.args.iter().position(|arg| arg.is("--")).unwrap_or(self.args.len())
+    }
+
     /// Adds flags that the caller's own override. Like the two below, it adds nothing twice.
     pub fn prepend<W: Into<OsString>>(&mut self, why: &str, words: impl IntoIterator<Item = W>) {
         let added = self.fresh(why, words);
@@ -59,7 +70,7 @@ impl Draft {
     }
 
     fn insert_last(&mut self, added: Vec<Arg>) {
-        let end = self.args.iter().position(|arg| arg.is("--")).unwrap_or(self.args.len());
+        let end = self.end_of_options();
         self.args.splice(end..end, added);
     }
 

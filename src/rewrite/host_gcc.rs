@@ -11,10 +11,7 @@ use crate::{
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let is_query = facts.invocation.mode == Mode::Query;
-    if facts.is_cross
-        || draft.has(&["-m32", "-mx32"])
-        || is_query && !draft.has_match(&["-print-*", "--print-*"])
-    {
+    if facts.is_cross || draft.has(&["-m32", "-mx32"]) || is_query && !facts.asks_for_paths(draft) {
         return Ok(());
     }
     let other_library =

@@ -37,7 +37,7 @@ use crate::{
     discover::{Clang, Toolchain},
     error::{Error, Result},
     host::{FileId, Host},
-    invocation::{Invocation, Language, Mode},
+    invocation::{Invocation, Language, Mode, TRIPLE},
     plan::Plan,
 };
 
@@ -104,8 +104,7 @@ const FOR_HOST: &[Rule] = &[
 pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
     let clang = context.toolchain_for(&draft.args)?.clang()?;
     let is_internal = draft.args.first().is_some_and(|arg| arg.starts_with("-cc1"));
-    // Clang reports a missing value itself, and would take anything appended for that value.
-    if !is_internal && !draft.args.last().is_some_and(args::Arg::lacks_value) {
+    if !is_internal && !draft.is_cut_short() {
         apply(FOR_CLANG, context, &mut draft, driver)?;
     }
     Ok(draft.finish(if driver == Driver::C { clang.c_driver() } else { clang.path.clone() }))
@@ -121,7 +120,7 @@ pub fn for_host(context: &Context, mut draft: Draft, driver: Driver) -> Result<P
 fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -> Result<()> {
     let toolchain = context.toolchain()?;
     let invocation = Invocation::of(&draft.args);
-    let triple = args::last_value(&draft.args, &["--target", "-target"]);
+    let triple = args::last_value(&draft.args, TRIPLE);
     let sysroot =
         args::last_value(&draft.args, &["--sysroot"]).filter(|root| !root.is_empty() && *root != "/");
     let facts = Facts {
@@ -178,6 +177,11 @@ impl Facts<'_> {
             Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), arg.as_one_word()],
             _ => Vec::new(),
         }
+    }
+
+    /// A query such as `-print-file-name=`, whose answer depends on where the parts are.
+    fn asks_for_paths(&self, draft: &Draft) -> bool {
+        self.invocation.mode == Mode::Query && draft.has_match(&["-print-*", "--print-*"])
     }
 
     fn is_link(&self) -> bool {

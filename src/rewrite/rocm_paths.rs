@@ -8,15 +8,13 @@ use crate::{
     discover::{BITCODE_FLAGS, HIP_FLAG, ROCM_FLAG},
     error::Result,
     host::file_id,
-    invocation::{Language, Mode},
+    invocation::{Language, TRIPLE},
 };
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let toolchain = facts.toolchain;
-    let asks_for_root = facts.invocation.mode == Mode::Query
-        && draft.has_match(&["-print-*", "--print-*"])
-        && toolchain.hip.is_some();
-    let is_gpu_target = args::last_value(&draft.args, &["--target", "-target"])
+    let asks_for_root = facts.asks_for_paths(draft) && toolchain.hip.is_some();
+    let is_gpu_target = args::last_value(&draft.args, TRIPLE)
         .is_some_and(|triple| triple.to_string_lossy().starts_with("amdg"));
     if facts.is_hip() || asks_for_root || draft.has(&["--hip-link"]) {
         let hip = toolchain.hip()?;
