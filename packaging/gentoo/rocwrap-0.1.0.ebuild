@@ -63,6 +63,8 @@ CRATES="
 	libc@0.2.192
 	linux-raw-sys@0.12.1
 	log@0.4.35
+	lz4@1.28.1
+	lz4-sys@1.11.1+lz4-1.10.0
 	memchr@2.8.4
 	memmap2@0.9.12
 	miniz_oxide@0.9.1
@@ -108,6 +110,7 @@ CRATES="
 	security-framework-sys@2.17.0
 	semver@1.0.28
 	serde@1.0.230
+	serde_bytes@0.11.19
 	serde_core@1.0.230
 	serde_derive@1.0.230
 	serde_json@1.0.158

@@ -71,14 +71,14 @@ pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observ
     let depfile = graph.passes().rev().find_map(|pass| {
         pass.depfile
             .as_ref()
-            .map(|depfile| (depfile.path.clone(), depfile.render(&pass.source, listed.clone())))
+            .map(|depfile| (depfile.path.clone(), depfile.render(&pass.source, listed.clone()).into()))
     });
     let output = &graph.jobs.last().ok_or(counter::UNKNOWN_JOBS)?.output;
     let product = Product {
         path: graph.output.clone().into(),
         executable: is_executable(output),
         depfile,
-        stderr,
+        stderr: stderr.into(),
         colour,
     };
     let counter = match finished.iter().filter(|finished| finished.was_compiled).count() {

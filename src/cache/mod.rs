@@ -20,6 +20,7 @@ mod settings;
 mod signals;
 mod splice;
 mod store;
+mod stored_path;
 mod tools;
 mod workers;
 
@@ -97,15 +98,16 @@ fn serve(request: &Request, store: &Store, settings: &Settings) -> Result<Counte
         && let Some(bytes_read) = evidence.confirm(&observer)
     {
         product.deliver(&object, request.host)?;
-        if bytes_read > REFRESH_AFTER.max(object.len() as u64 * 4) {
+        if bytes_read > REFRESH_AFTER.max(object.len() as u64) {
             store.put_in(Place::Local, &key, &(evidence, product), &object);
         }
         return Ok(counter::COMMAND_HIT);
     }
     let built = build::build(request, store, &Workers::new(settings), &observer)?;
-    built.product.deliver(&built.object, request.host)?;
+    let object = product::pack(&built.object)?;
+    built.product.deliver(&object, request.host)?;
     if let Some(evidence) = built.evidence {
-        store.put_in(Place::Local, &key, &(evidence, built.product), &built.object);
+        store.put_in(Place::Local, &key, &(evidence, built.product), &object);
     }
     Ok(built.counter)
 }

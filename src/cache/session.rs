@@ -81,18 +81,14 @@ impl Session<'_> {
             executable: is_executable(&job.output),
             stderr: stderr.to_vec(),
         };
-        self.store.put(&outcome.key(), &(), &bytes);
+        self.store.put(&outcome.key(), &(), &zstd::bulk::compress(&bytes, 1).ok()?);
         Some(outcome)
     }
 
-    /// The output, unless it has been evicted.
-    pub fn fetch(&self, outcome: &Outcome) -> Option<Vec<u8>> {
-        self.store.get::<()>(&outcome.key()).map(|((), bytes)| bytes)
-    }
-
-    /// Puts the output where the job would have.
+    /// Puts the output where the job would have, unless it has been evicted.
     pub fn restore(&self, job: &Job, outcome: &Outcome) -> Option<()> {
-        fs::write(&job.output, self.fetch(outcome)?).ok()?;
+        let ((), packed) = self.store.get(&outcome.key())?;
+        fs::write(&job.output, zstd::decode_all(packed.as_slice()).ok()?).ok()?;
         if outcome.executable {
             fs::set_permissions(&job.output, Permissions::from_mode(0o700)).ok()?;
         }

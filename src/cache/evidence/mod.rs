@@ -7,7 +7,6 @@ mod survey;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -18,25 +17,27 @@ use stamp::{Stamp, Stamper};
 pub use survey::Survey;
 use tracing::debug;
 
-use super::{key::Digest, scan::Source};
+use super::{key::Digest, scan::Source, stored_path::StoredPath};
 use crate::host::file_id;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     files: Vec<FileFact>,
-    absent: Vec<OsString>,
+    absent: Vec<StoredPath>,
     /// Directories that are not links.
-    real_dirs: BTreeSet<OsString>,
+    real_dirs: BTreeSet<StoredPath>,
     surveys: Vec<Survey>,
     copies: Vec<Copies>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct FileFact {
-    path: OsString,
+    path: StoredPath,
     stamp: Option<Stamp>,
+    #[serde(with = "serde_bytes")]
     content: Digest,
     /// Present if an edit to comments alone cannot change the result.
+    #[serde(with = "serde_bytes")]
     code: Option<Digest>,
 }
 
@@ -44,7 +45,7 @@ struct FileFact {
 /// a header once, and clang drops `-I` for a directory that is also a system one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Copies {
-    paths: Vec<OsString>,
+    paths: Vec<StoredPath>,
     /// For each path, the first that leads to the same file.
     first_alike: Vec<usize>,
 }
@@ -62,7 +63,7 @@ impl Evidence {
         if path.is_file() {
             return self.add_file(path, observer).map(drop);
         }
-        self.absent.push(path.into());
+        self.absent.push(StoredPath::new(path));
         Some(())
     }
 
@@ -70,7 +71,7 @@ impl Evidence {
     pub fn add_file(&mut self, path: &Path, observer: &Observer) -> Option<Digest> {
         let (stamp, content) = observer.digest(path)?;
         self.files.push(FileFact {
-            path: path.into(),
+            path: StoredPath::new(path),
             stamp: Some(observer.trusted(stamp)?),
             content,
             code: None,
@@ -79,11 +80,11 @@ impl Evidence {
     }
 
     pub fn add_inputs(&mut self, inputs: &[Input], comments_matter: impl Fn(&Input) -> bool) {
-        let mut alike = BTreeMap::<_, Vec<OsString>>::new();
+        let mut alike = BTreeMap::<_, Vec<StoredPath>>::new();
         for input in inputs {
-            alike.entry(input.source.code).or_default().push(input.path.clone().into());
+            alike.entry(input.source.code).or_default().push(StoredPath::new(&input.path));
             self.files.push(FileFact {
-                path: input.path.clone().into(),
+                path: StoredPath::new(&input.path),
                 stamp: Some(input.stamp),
                 content: input.source.content,
                 code: (!comments_matter(input)).then_some(input.source.code),
@@ -96,23 +97,19 @@ impl Evidence {
     /// By directory, for `Stamper`. Two facts about one file both stay if they differ.
     fn sort_files(&mut self) {
         self.files.sort_by_cached_key(|file| {
-            (
-                Path::new(&file.path).parent().map(|dir| dir.as_os_str().to_owned()),
-                file.path.clone(),
-                file.code,
-            )
+            (file.path.parent().map(StoredPath::new), file.path.clone(), file.code)
         });
         self.files.dedup();
     }
 
-    pub fn add_copies(&mut self, paths: Vec<OsString>) {
+    pub fn add_copies(&mut self, paths: Vec<StoredPath>) {
         if paths.len() > 1 {
             self.copies.push(Copies { first_alike: first_alike(&paths), paths });
         }
     }
 
     pub fn add_shortcuts(&mut self, shortcuts: &Shortcuts) {
-        self.real_dirs.extend(shortcuts.dirs_left_out().map(Into::into));
+        self.real_dirs.extend(shortcuts.dirs_left_out().map(StoredPath::new));
     }
 
     pub fn add_survey(&mut self, survey: Survey) {
@@ -149,7 +146,7 @@ impl Evidence {
                 read += size;
             }
         }
-        let holds = self.absent.iter().all(|path| !Path::new(path).is_file())
+        let holds = self.absent.iter().all(|path| !path.is_file())
             && self.real_dirs.iter().all(shortcuts::is_real_dir)
             && self.surveys.iter_mut().all(|survey| survey.holds(observer))
             && self.copies.iter().all(|copies| first_alike(&copies.paths) == copies.first_alike);
@@ -171,11 +168,10 @@ impl Evidence {
 impl FileFact {
     /// Returns the size if the file is as good as the same.
     fn reread(&mut self, observer: &Observer) -> Option<u64> {
-        let (mut stamp, content) = observer.digest(self.path.as_ref())?;
+        let (mut stamp, content) = observer.digest(&self.path)?;
         if content != self.content {
             let code = self.code?;
-            let (later_stamp, source) =
-                observer.source(self.path.as_ref()).filter(|(_, now)| now.code == code)?;
+            let (later_stamp, source) = observer.source(&self.path).filter(|(_, now)| now.code == code)?;
             (stamp, self.content) = (later_stamp, source.content);
         }
         self.stamp = observer.trusted(stamp);
@@ -183,7 +179,7 @@ impl FileFact {
     }
 }
 
-fn first_alike(paths: &[OsString]) -> Vec<usize> {
+fn first_alike(paths: &[StoredPath]) -> Vec<usize> {
     let mut first = BTreeMap::new();
     let inodes = paths.iter().map(file_id);
     inodes.enumerate().map(|(index, inode)| *first.entry(inode).or_insert(index)).collect()

@@ -1,7 +1,6 @@
 //! What `stat` says of a file, as a cheap sign that it has not changed.
 
 use std::{
-    ffi::OsStr,
     os::{fd::OwnedFd, unix::ffi::OsStrExt},
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
@@ -90,9 +89,9 @@ pub struct Stamper {
 }
 
 impl Stamper {
-    pub fn stamp(&mut self, path: &OsStr) -> Option<Stamp> {
-        let (dir, name) =
-            path.as_bytes().split_at(memchr::memrchr(b'/', path.as_bytes()).map_or(0, |at| at + 1));
+    pub fn stamp(&mut self, path: &Path) -> Option<Stamp> {
+        let bytes = path.as_os_str().as_bytes();
+        let (dir, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
         if dir != self.dir {
             // A directory with one file to stamp is not worth opening.
             (self.dir, self.handle) = (dir.to_vec(), None);

@@ -4,8 +4,9 @@
 //! stamp is the same has gained no entry, so it takes one for each directory.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeSet, HashSet},
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs, io,
     path::{Path, PathBuf},
 };
@@ -14,22 +15,27 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{Observer, Shortcuts, stamp::Stamp};
-use crate::cache::key::{Digest, Key};
+use crate::cache::{
+    key::{Digest, Key},
+    stored_path::StoredPath,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Survey {
-    /// The entries that matter, in lower case since a file system may ignore case. `None` is all.
-    names: Option<Vec<OsString>>,
+    /// The entries that matter, as the components of one path, since a hit seldom has to look at them. They
+    /// are in lower case, as a file system may ignore case. `None` is all.
+    names: Option<StoredPath>,
     dirs: Vec<Dir>,
     /// Links that lead nowhere. Their targets can appear with no change to the directory.
-    dangling: Vec<OsString>,
+    dangling: Vec<StoredPath>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Dir {
-    path: OsString,
+    path: StoredPath,
     stamp: Option<Stamp>,
     /// `None` if there is no such directory.
+    #[serde(with = "serde_bytes")]
     entries: Option<Digest>,
 }
 
@@ -52,6 +58,7 @@ impl Survey {
             names.iter().flat_map(|name| name.iter()).map(|part| part.to_ascii_lowercase()).collect();
         // Sorted, so a parent comes before what is in it.
         let subdirs: BTreeSet<_> = names.iter().flat_map(|name| name.ancestors().skip(1)).collect();
+        let components = Vec::from_iter(components);
         let mut dirs = roots.clone();
         for root in roots {
             let mut present = HashSet::from([Path::new("")]);
@@ -65,7 +72,7 @@ impl Survey {
                 }
             }
         }
-        Self::take(Some(components.into_iter().collect()), dirs, observer)
+        Self::take(Some(StoredPath::new(components.join(OsStr::new("/")))), dirs, observer)
     }
 
     /// Watches for any entry coming or going.
@@ -74,41 +81,45 @@ impl Survey {
     }
 
     /// `None` if a directory cannot be listed, or has gained a file that matters since the start.
-    fn take(names: Option<Vec<OsString>>, paths: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
-        let mut survey = Self { names, dirs: Vec::new(), dangling: Vec::new() };
+    fn take(names: Option<StoredPath>, paths: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
+        let mut survey = Self { names: names.clone(), dirs: Vec::new(), dangling: Vec::new() };
+        let names = as_set(&names);
         for path in paths {
             let stamp = Stamp::of(&path).and_then(|stamp| observer.trusted(stamp));
-            let entries = list(&path, survey.names.as_deref()).ok()?;
+            let entries = list(&path, &names).ok()?;
             let may_have_grown = stamp.is_none() || stamp != Stamp::of(&path);
             for (name, kind) in entries.iter().flatten() {
                 if *kind == Kind::Dangling {
-                    survey.dangling.push(path.join(name).into());
+                    survey.dangling.push(StoredPath::new(path.join(name)));
                 } else if may_have_grown && *kind == Kind::File {
                     observer.trusted(Stamp::of_entry(&path.join(name))?)?;
                 }
             }
-            survey.dirs.push(Dir { path: path.into(), stamp, entries: entries.as_deref().map(digest) });
+            survey.dirs.push(Dir {
+                path: StoredPath::new(path),
+                stamp,
+                entries: entries.as_deref().map(digest),
+            });
         }
         let present = survey.dirs.iter().filter(|dir| dir.entries.is_some());
         observer.routes_are_unchanged(present.map(|dir| dir.path.as_ref())).then_some(survey)
     }
 
     pub fn holds(&mut self, observer: &Observer) -> bool {
-        let names = self.names.as_deref();
+        let names = LazyCell::new(|| as_set(&self.names));
         let dir_holds = |dir: &mut Dir| {
             let stamp = Stamp::of(&dir.path);
             if stamp.is_some() && stamp == dir.stamp || stamp.is_none() && dir.entries.is_none() {
                 return true;
             }
             dir.stamp = stamp.and_then(|stamp| observer.trusted(stamp));
-            let holds =
-                list(dir.path.as_ref(), names).is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
+            let holds = list(&dir.path, &names).is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
             if !holds {
                 debug!("cache: a file has come or gone in {}", dir.path.display());
             }
             holds
         };
-        self.dirs.iter_mut().all(dir_holds) && self.dangling.iter().all(|link| !Path::new(link).exists())
+        self.dirs.iter_mut().all(dir_holds) && self.dangling.iter().all(|link| !link.exists())
     }
 
     pub fn forget_stamps(&mut self) {
@@ -116,7 +127,11 @@ impl Survey {
     }
 }
 
-fn list(dir: &Path, names: Option<&[OsString]>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
+fn as_set(names: &Option<StoredPath>) -> Option<HashSet<&OsStr>> {
+    names.as_ref().map(|names| names.iter().collect())
+}
+
+fn list(dir: &Path, names: &Option<HashSet<&OsStr>>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
     let listing = match fs::read_dir(dir) {
         Ok(listing) => listing,
         // What cannot be reached at all hides its headers from the compiler too.
@@ -127,7 +142,7 @@ fn list(dir: &Path, names: Option<&[OsString]>) -> io::Result<Option<Vec<(OsStri
     for entry in listing {
         let entry = entry?;
         let name = entry.file_name();
-        if names.is_none_or(|names| names.binary_search(&name.to_ascii_lowercase()).is_ok()) {
+        if names.as_ref().is_none_or(|names| names.contains(&*name.to_ascii_lowercase())) {
             let own = entry.file_type()?;
             let target =
                 if own.is_symlink() { fs::metadata(entry.path()).map(|to| to.file_type()) } else { Ok(own) };

@@ -13,6 +13,7 @@ use crate::cache::{
     jobs::PassOptions,
     key::Key,
     scan::{Source, contains, probes},
+    stored_path::StoredPath,
 };
 
 pub struct Inputs<'a> {
@@ -86,7 +87,7 @@ impl<'a> Inputs<'a> {
         evidence.add_survey(Survey::of_names(roots, &names, &mut shortcuts, observer)?);
         let search_dirs: BTreeSet<_> =
             self.options.search_dirs.iter().map(|dir| shortcuts.shorten(dir)).collect();
-        evidence.add_copies(search_dirs.into_iter().map(Into::into).collect());
+        evidence.add_copies(search_dirs.into_iter().map(StoredPath::new).collect());
         evidence.add_shortcuts(&shortcuts);
         // A forced header is looked for in the working directory first.
         let mut forced = self.options.forced_headers.iter().filter(|header| !self.has(header));

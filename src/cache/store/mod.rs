@@ -72,7 +72,7 @@ impl<'a> Store<'a> {
                 stored
             }
         };
-        let decoded = entry::decode(key, &stored);
+        let decoded = entry::decode(key, stored);
         if decoded.is_none() {
             self.count(counter::DAMAGED);
         }
