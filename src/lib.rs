@@ -10,6 +10,7 @@ macro_rules! table {
 pub mod args;
 pub mod cache;
 pub mod cli;
+mod columns;
 pub mod config;
 pub mod context;
 pub mod discover;

@@ -44,3 +44,8 @@ pub fn shown<W: AsRef<OsStr>>(words: impl IntoIterator<Item = W>) -> String {
 pub fn numbers(text: &str) -> Vec<u32> {
     text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
+
+/// As in "1 file" and "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

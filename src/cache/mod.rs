@@ -16,7 +16,7 @@ mod product;
 mod request;
 mod scan;
 mod session;
-mod settings;
+
 mod signals;
 mod splice;
 mod store;
@@ -30,7 +30,7 @@ use counter::Counter;
 use evidence::{Evidence, Observer};
 use product::Product;
 use request::Request;
-pub use settings::Settings;
+
 pub use store::{Folder, Usage, ledger};
 use store::{Place, Store};
 use tracing::debug;
@@ -38,6 +38,7 @@ use workers::Workers;
 
 use crate::{
     args,
+    config::CacheSettings,
     host::Host,
     invocation::{Invocation, Language, Mode},
     plan::Plan,
@@ -73,7 +74,7 @@ impl From<io::Error> for Stop {
 
 /// Serves the plan and returns the compiler's status, or returns `None` for the caller to run the
 /// plan, which may then name a launcher.
-pub fn compile(plan: &mut Plan, settings: &Settings, host: &Host) -> Option<ExitStatus> {
+pub fn compile(plan: &mut Plan, settings: &CacheSettings, host: &Host) -> Option<ExitStatus> {
     let is_launched = add_launcher(plan, &settings.launcher);
     let store = Store::open(settings)?;
     let hold = signals::Hold::start();
@@ -91,7 +92,7 @@ pub fn compile(plan: &mut Plan, settings: &Settings, host: &Host) -> Option<Exit
     signals::received().map(|signal| ExitStatus::from_raw(signal as i32)).or(status)
 }
 
-fn serve(request: &Request, store: &Store, settings: &Settings) -> Result<Counter, Stop> {
+fn serve(request: &Request, store: &Store, settings: &CacheSettings) -> Result<Counter, Stop> {
     let key = request.key();
     let observer = Observer::starting_now(store);
     if let Some(((mut evidence, product), object)) = store.get_from::<(Evidence, Product)>(Place::Local, &key)

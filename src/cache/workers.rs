@@ -11,7 +11,8 @@ use std::{
 
 use jobserver::{Acquired, Client};
 
-use super::{Settings, Stop};
+use super::Stop;
+use crate::config::CacheSettings;
 
 /// Asking now and then, and not queueing, takes only the tokens that the build has no use for.
 const ASK_EVERY: Duration = Duration::from_millis(40);
@@ -23,7 +24,7 @@ pub struct Workers {
 
 impl Workers {
     /// Has to come before any file is left open: make names descriptors that it may not have passed on.
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &CacheSettings) -> Self {
         // SAFETY: this process has opened no descriptor that could be mistaken for the jobserver's.
         let jobserver = unsafe { Client::from_env_ext(true) }.client.ok();
         let default = if jobserver.is_some() { usize::MAX } else { 1 };

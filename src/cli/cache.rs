@@ -7,11 +7,11 @@ use camino::Utf8Path;
 use serde_json::json;
 
 use crate::{
-    cache::{Folder, Settings, counter, ledger},
-    config::Config,
+    cache::{Folder, counter, ledger},
+    columns,
+    config::{CacheSettings, Config},
     error::{Error, Result},
     host::Host,
-    inspect::columns,
     run,
 };
 
@@ -90,7 +90,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(left.bytes > limit)))
 }
 
-fn statistics(dir: &Utf8Path, settings: &Settings, as_json: bool) -> String {
+fn statistics(dir: &Utf8Path, settings: &CacheSettings, as_json: bool) -> String {
     let folder = Folder::new(dir);
     let (usage, counts) = (folder.usage(), ledger::read(&folder));
     let count = |counter: &counter::Counter| counts.get(counter.name).copied().unwrap_or(0);

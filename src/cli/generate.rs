@@ -8,9 +8,9 @@ use crate::{
     context::Context,
     error::Result,
     finding::Severity,
-    generate::{Tree, bazel, cmake, root},
+    generate::{Setup, Tree, bazel, cmake, root},
     host::Host,
-    project::{self, Request, Setup},
+    project::{self, Request},
 };
 
 #[derive(clap::Subcommand)]
@@ -51,9 +51,20 @@ pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
         root::add(&mut tree, "", context.toolchain()?)?;
     }
     let setup = request.prepare(&mut tree)?;
+    let builds_gpu_code = match kind {
+        // Triton and aotriton make theirs without this compiler.
+        Kind::Cmake { .. } => request.project.is_none(),
+        Kind::Bazel { .. } => true,
+        Kind::Root(_) => false,
+    };
+    if builds_gpu_code && context.targets()?.is_some() {
+        context.usable_targets()?;
+    }
     match &kind {
-        Kind::Cmake { options, .. } => cmake::add(&mut tree, options, &request, &setup)?,
-        Kind::Bazel { options, .. } => bazel::add(&mut tree, options, &request, &setup)?,
+        Kind::Cmake { options, .. } => cmake::add(&mut tree, options, &context, &setup)?,
+        Kind::Bazel { options, .. } => {
+            bazel::add(&mut tree, options, &context, request.source.as_deref(), &setup)?
+        }
         Kind::Root(_) => {}
     }
     tree.write()?;

@@ -1,5 +1,6 @@
 //! The settings in force, each with its origin.
 
+mod cache;
 mod file;
 mod keys;
 mod layers;
@@ -7,6 +8,7 @@ mod value;
 
 use std::collections::BTreeMap;
 
+pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
 pub use keys::{KEYS, Key};
 pub use layers::user_file;
@@ -15,7 +17,6 @@ use serde_json::Value;
 use value::Kind;
 
 use crate::{
-    cache,
     error::{Error, Result},
     host::Host,
     target::Policy,
@@ -45,7 +46,7 @@ pub struct Config {
     pub host_flags: FlagEdits,
     pub device_flags: FlagEdits,
     pub link_flags: FlagEdits,
-    pub cache: cache::Settings,
+    pub cache: CacheSettings,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -97,7 +98,7 @@ impl Config {
             host_flags: flags("host")?,
             device_flags: flags("device")?,
             link_flags: flags("link")?,
-            cache: cache::Settings {
+            cache: CacheSettings {
                 dir: get(&settings, "cache.dir")?,
                 max_size: get(&settings, "cache.max_size")?,
                 read_only: get(&settings, "cache.read_only")?,

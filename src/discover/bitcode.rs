@@ -5,7 +5,7 @@ use std::{fs::File, io::Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use crate::{target::card::SPIRV_TARGET, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bitcode {
@@ -33,7 +33,7 @@ impl Bitcode {
 
     pub fn has(&self, processor: &str) -> bool {
         // SPIR-V is finished at run time and needs no library.
-        processor == "amdgcnspirv"
+        processor == SPIRV_TARGET
             || self.dir.join(format!("oclc_isa_version_{}.bc", processor.trim_start_matches("gfx"))).exists()
     }
 }

@@ -14,13 +14,14 @@ use super::{
     targets,
 };
 use crate::{
+    columns,
     config::{Config, KEYS},
     discover::Toolchain,
     finding::{Finding, Severity},
     host::Host,
-    inspect::{columns, report::count},
     packages,
     target::{Selection, Target, join},
+    text::count,
 };
 
 /// Raised when a field goes away or changes its meaning.

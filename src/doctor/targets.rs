@@ -7,8 +7,7 @@ use crate::{
     context::Context,
     discover::Toolchain,
     finding::{Finding, Severity},
-    inspect::card,
-    target::{self, Item, Selection, Target, join, sysfs},
+    target::{self, Item, Selection, Target, card, join, sysfs},
 };
 
 pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";

@@ -14,8 +14,8 @@ use crate::{
     error::{Error, Result},
     glob,
     host::Host,
-    inspect::{self, card},
-    target::{Target, join},
+    inspect,
+    target::{Target, card, join},
 };
 
 const STEM: &str = "TensileLibrary";

@@ -4,11 +4,13 @@ mod facts;
 mod include_dirs;
 mod rc;
 
-use super::{Tree, root};
+use camino::Utf8Path;
+
+use super::{Setup, Tree, root};
 use crate::{
+    context::Context,
     discover::Toolchain,
     error::{Error, Result},
-    project::{Request, Setup},
 };
 
 /// Where the repository holds its tree shaped like /opt/rocm.
@@ -30,17 +32,20 @@ pub struct Options {
     bazel_version: Option<String>,
 }
 
-pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
-    let context = request.context;
-    if context.targets()?.is_some() {
-        context.usable_targets()?;
-    }
+/// `source` is the workspace, if that is not the one around the working directory.
+pub fn add(
+    tree: &mut Tree,
+    options: &Options,
+    context: &Context,
+    source: Option<&Utf8Path>,
+    setup: &Setup,
+) -> Result<()> {
     add_root(tree, context.toolchain()?)?;
     for (name, text) in STARLARK {
         tree.file(name, *text);
     }
     facts::add(tree, &context.host, setup)?;
-    rc::add(tree, options, request, setup)
+    rc::add(tree, options, context, source, setup)
 }
 
 pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {

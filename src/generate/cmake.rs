@@ -2,13 +2,12 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Tree, cmake_string, tree::short_digest};
+use super::{Setup, Tree, cmake_string, tree::short_digest};
 use crate::{
     context::Context,
     discover::Toolchain,
     error::{Error, Result},
     pin::Pin,
-    project::{Request, Setup},
     target::{Mode, Target, join},
 };
 
@@ -33,13 +32,8 @@ const CHAINED: &str = "toolchain/chained.cmake";
 const FILE: &str = "toolchain.cmake";
 const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 
-pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
-    let context = request.context;
+pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup) -> Result<()> {
     let chain = options.chain.as_ref().map(|file| context.host.absolute(file)).transpose()?;
-    // Triton and aotriton make their GPU code without this compiler.
-    if request.project.is_none() && context.targets()?.is_some() {
-        context.usable_targets()?;
-    }
     let mut settings = setup.cmake.clone();
     settings.extend(host_tools(tree.dir(), context.toolchain()?)?);
     add_files(tree, context, Variant { chain, settings, follows_environment: false }, setup)

@@ -4,10 +4,12 @@ pub mod bazel;
 pub mod cmake;
 pub mod environment;
 pub mod root;
+mod setup;
 pub mod stand_in;
 mod tree;
 mod write;
 
+pub use setup::Setup;
 pub use tree::Tree;
 
 /// Text as a quoted argument in CMake's language.

@@ -6,11 +6,10 @@ use std::{collections::BTreeSet, path::Path};
 use serde::Serialize;
 
 use super::{
-    card,
     model::Contents,
     survey::{Found, Survey},
 };
-use crate::target::{Target, join};
+use crate::target::{Target, card, join};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

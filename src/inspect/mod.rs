@@ -1,8 +1,7 @@
 //! Finds the GPU code in files by parsing their formats.
 
-pub mod card;
 pub mod check;
-pub mod columns;
+
 mod file;
 mod format;
 pub mod model;

@@ -9,9 +9,6 @@ use serde::Serialize;
 
 use crate::target::Target;
 
-/// Not a processor: the runtime compiles this code for whichever card it finds.
-pub const SPIRV_TARGET: &str = "amdgcnspirv";
-
 #[derive(Debug, Serialize)]
 pub struct Contents {
     pub kind: Kind,

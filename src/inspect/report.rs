@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 
 use super::{
     check::Mismatch,
-    columns,
     model::{Bundle, Total, totals},
     survey::{Found, Survey},
 };
-use crate::target::{Target, join};
+use crate::{
+    columns,
+    target::{Target, join},
+    text::count,
+};
 
 /// Raised when a field goes away or changes its meaning.
 const SCHEMA: u32 = 1;
@@ -86,10 +89,6 @@ fn compression(total: &Total) -> String {
         all if all == total.bundles => methods,
         some => format!("{methods} ({some} of {})", total.bundles),
     }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn json(survey: &Survey, mismatches: &[Mismatch]) -> Value {

@@ -6,12 +6,12 @@ mod python;
 mod targets;
 
 use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
-use super::{Request, Setup, triton};
+use super::{Request, triton};
 use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    generate::{Tree, cmake},
+    generate::{Setup, Tree, cmake},
     glob,
     host::Host,
     packages::install_hint,

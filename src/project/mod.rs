@@ -1,6 +1,7 @@
 //! What particular projects need beyond a compiler: `--for`.
 
 pub mod aotriton;
+mod release;
 pub mod triton;
 pub mod xla;
 
@@ -10,7 +11,7 @@ use crate::{
     context::Context,
     error::{Error, Result},
     finding::Finding,
-    generate::{Tree, environment::Variables},
+    generate::{Setup, Tree},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -45,19 +46,6 @@ pub struct Request<'a> {
     pub source: Option<Utf8PathBuf>,
     pub stand_ins: bool,
     pub triton: Option<Utf8PathBuf>,
-}
-
-/// What a project adds to a generated toolchain, besides its files.
-#[derive(Debug, Default)]
-pub struct Setup {
-    pub variables: Variables,
-    /// CMake cache entries.
-    pub cmake: Vec<(String, String)>,
-    pub bazel_flags: Vec<String>,
-    /// Macros for every compile.
-    pub defines: Vec<String>,
-    /// Printed on stderr.
-    pub notes: Vec<Finding>,
 }
 
 impl<'a> Request<'a> {

@@ -4,19 +4,19 @@ mod checkout;
 mod llvm;
 mod pairs;
 mod prefix;
-mod release;
+
 mod search;
 
 use camino::{Utf8Path, Utf8PathBuf};
-pub(super) use {checkout::Checkout, release::Release};
+pub(super) use checkout::Checkout;
 
 use self::{llvm::Llvm, pairs::Fit};
-use super::{Request, Setup};
+use super::{Request, release::Release};
 use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    generate::{Tree, cmake, cmake_string, environment::Variables},
+    generate::{Setup, Tree, cmake, cmake_string, environment::Variables},
     host::Host,
     packages::install_hint,
     target::join,

@@ -7,12 +7,12 @@ mod findings;
 use camino::{Utf8Path, Utf8PathBuf};
 use checkout::Checkout;
 
-use super::{Request, Setup};
+use super::Request;
 use crate::{
     discover::Toolchain,
     error::{Error, Result},
     finding::Finding,
-    generate::{Tree, bazel},
+    generate::{Setup, Tree, bazel},
     target::join,
 };
 

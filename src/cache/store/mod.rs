@@ -21,10 +21,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use tracing::debug;
 
 use super::{
-    Settings,
     counter::{self, Counter},
     key::Digest,
 };
+use crate::config::CacheSettings;
 
 /// How long all builds leave a server alone after it has failed to answer.
 const OUTAGE: Duration = Duration::from_secs(60);
@@ -36,7 +36,7 @@ pub enum Place {
 }
 
 pub struct Store<'a> {
-    settings: &'a Settings,
+    settings: &'a CacheSettings,
     folder: Folder,
     remote: Option<Remote<'a>>,
     remote_is_down: OnceCell<AtomicBool>,
@@ -44,7 +44,7 @@ pub struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub fn open(settings: &'a Settings) -> Option<Self> {
+    pub fn open(settings: &'a CacheSettings) -> Option<Self> {
         Some(Self {
             settings,
             folder: Folder::new(settings.dir.as_ref()?),

@@ -12,9 +12,9 @@ use ureq::{
 };
 
 use super::entry;
-use crate::cache::{
-    Settings,
-    key::{self, Digest},
+use crate::{
+    cache::key::{self, Digest},
+    config::CacheSettings,
 };
 
 const DEFAULT_TIMEOUT: u64 = 10;
@@ -47,7 +47,7 @@ impl From<ureq::Error> for Fault {
 }
 
 impl<'a> Remote<'a> {
-    pub fn new(settings: &'a Settings) -> Option<Self> {
+    pub fn new(settings: &'a CacheSettings) -> Option<Self> {
         Some(Self {
             url: settings.remote_url.as_deref()?.trim_end_matches('/'),
             token: settings.remote_token.as_deref().map(str::trim),

@@ -8,10 +8,10 @@ use super::{include_dirs, quoted};
 use crate::{
     discover::Toolchain,
     error::{Error, Result},
+    generate::Setup,
     generate::Tree,
     host::Host,
     packages, pin,
-    project::Setup,
 };
 
 const COMPILER: &str = "bin/rocwrap-crosstool";

@@ -10,11 +10,11 @@ use camino::Utf8Path;
 
 use super::{Options, quoted};
 use crate::{
-    cache,
+    config::CacheSettings,
+    context::Context,
     error::{Error, Result},
-    generate::{Tree, fill},
+    generate::{Setup, Tree, fill},
     host::Host,
-    project::{Request, Setup},
     text,
 };
 
@@ -22,16 +22,22 @@ const OLDEST_BAZEL: u32 = 6;
 const FIRST_TO_INJECT: u32 = 8;
 const CACHE_RC: &str = "cache.bazelrc";
 
-pub fn add(tree: &mut Tree, options: &Options, request: &Request, setup: &Setup) -> Result<()> {
+pub fn add(
+    tree: &mut Tree,
+    options: &Options,
+    context: &Context,
+    source: Option<&Utf8Path>,
+    setup: &Setup,
+) -> Result<()> {
     let dir = tree.dir().to_owned();
     if dir.as_str().contains("%workspace%") {
         return Err(
             Error::new(format!("Bazel would expand %workspace% in {dir}")).remedy("choose another directory")
         );
     }
-    let (way, dir) = (way(options, request)?, quoted(dir.as_str())?);
+    let (way, dir) = (way(options, source, &context.host)?, quoted(dir.as_str())?);
     let mut flags = setup.bazel_flags.iter().map(|flag| setting(flag)).collect::<Result<String>>()?;
-    flags += &add_cache(tree, &request.context.config.cache)?;
+    flags += &add_cache(tree, &context.config.cache)?;
     let template = include_str!("../../../bazel/rocwrap.bazelrc");
     tree.file("rocwrap.bazelrc", fill(template, &[("WAY", way), ("DIR", &dir), ("FLAGS", &flags)]));
     Ok(())
@@ -43,7 +49,7 @@ fn setting(flag: &str) -> Result<String> {
 
 /// Lets the sandbox write to the cache. Bazel fails if a writable path does not exist, so the flag is
 /// in a file of its own, which the returned lines reach only by way of that directory.
-fn add_cache(tree: &mut Tree, cache: &cache::Settings) -> Result<String> {
+fn add_cache(tree: &mut Tree, cache: &CacheSettings) -> Result<String> {
     let writable = cache.dir.as_ref().filter(|dir| !cache.read_only && fs::create_dir_all(dir).is_ok());
     let Some(dir) = writable.and_then(|dir| dir.canonicalize_utf8().ok()) else { return Ok(String::new()) };
     tree.file(CACHE_RC, setting(&format!("--sandbox_writable_path={dir}"))?);
@@ -52,9 +58,8 @@ fn add_cache(tree: &mut Tree, cache: &cache::Settings) -> Result<String> {
     Ok(format!("# This path leads to the file only while the cache's directory exists.\ntry-import {file}\n"))
 }
 
-fn way(options: &Options, request: &Request) -> Result<&'static str> {
-    let host = &request.context.host;
-    let start = request.source.clone().map_or_else(|| host.absolute("."), Ok)?;
+fn way(options: &Options, source: Option<&Utf8Path>, host: &Host) -> Result<&'static str> {
+    let start = host.absolute(source.unwrap_or(".".as_ref()))?;
     let has_workspace_file =
         |dir: &Utf8Path| ["WORKSPACE", "WORKSPACE.bazel"].iter().any(|name| dir.join(name).is_file());
     let workspace =

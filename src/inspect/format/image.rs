@@ -5,8 +5,8 @@ use super::{
     span::{Parsed, Span},
 };
 use crate::{
-    inspect::model::{Code, Form, SPIRV_TARGET},
-    target::Target,
+    inspect::model::{Code, Form},
+    target::{Target, card::SPIRV_TARGET},
 };
 
 const SPIRV_MAGIC: &[u8] = &[0x03, 0x02, 0x23, 0x07];

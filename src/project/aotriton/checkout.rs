@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use crate::{
     error::{Error, Result},
     generate::cmake,
-    project::triton::Release,
+    project::release::Release,
     target::Target,
     text,
 };

@@ -5,11 +5,8 @@ use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    generate::{Tree, cmake},
-    project::{
-        Request, Setup,
-        triton::{self, Release},
-    },
+    generate::{Setup, Tree, cmake},
+    project::{Request, release::Release, triton},
     target::join,
 };
 

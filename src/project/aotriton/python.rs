@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     glob,
     host::Host,
-    project::triton::Release,
+    project::release::Release,
 };
 
 /// Triton's builds for ROCm go by several names.

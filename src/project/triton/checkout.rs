@@ -6,9 +6,10 @@ use std::{env::consts::ARCH, fs};
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::WalkDir;
 
-use super::{llvm::Need, release::Release};
+use super::llvm::Need;
 use crate::{
     error::{Error, Result},
+    project::release::Release,
     text,
 };
 

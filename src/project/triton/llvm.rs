@@ -4,8 +4,8 @@ use std::{fmt, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{checkout::Checkout, release::Release};
-use crate::generate::cmake;
+use super::checkout::Checkout;
+use crate::{generate::cmake, project::release::Release};
 
 pub struct Llvm {
     pub prefix: Utf8PathBuf,

@@ -1,6 +1,7 @@
 //! Whether a Triton's pinned LLVM commit goes with a given LLVM, from `toolchains/triton.toml`.
 
-use super::{llvm::Llvm, release::Release};
+use super::llvm::Llvm;
+use crate::project::release::Release;
 
 mod pins {
     pub struct Row {

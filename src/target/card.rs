@@ -1,7 +1,9 @@
 //! Which code a card can load.
 
-use super::model::SPIRV_TARGET;
-use crate::target::Target;
+use super::Target;
+
+/// Not a processor: the runtime compiles this code for whichever card it finds.
+pub const SPIRV_TARGET: &str = "amdgcnspirv";
 
 /// Whether a card finds code that it can load among `code`.
 ///

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 
 /// A field is `None`, false or empty when its key is not set.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct CacheSettings {
     pub dir: Option<Utf8PathBuf>,
     /// In bytes. Zero is no limit.
     pub max_size: Option<u64>,
@@ -19,7 +19,7 @@ pub struct Settings {
     pub remote_timeout: Option<u64>,
 }
 
-impl Settings {
+impl CacheSettings {
     pub fn size_limit(&self) -> u64 {
         match self.max_size {
             None => 10 << 30,
