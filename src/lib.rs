@@ -32,6 +32,7 @@ pub mod rewrite;
 pub mod run;
 pub mod target;
 pub mod text;
+mod workers;
 mod wrapper;
 
 use std::{ffi::OsString, process::ExitCode};

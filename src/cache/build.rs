@@ -15,8 +15,8 @@ use super::{
     signals, splice,
     store::Store,
     tools::Tools,
-    workers::Workers,
 };
+use crate::{args, workers::Workers};
 
 const NO_COLOUR: &[&str] = &["-fno-color-diagnostics", "-fno-diagnostics-color", "-fdiagnostics-color=never"];
 
@@ -51,7 +51,7 @@ pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observ
     };
     let colour = match () {
         _ if graph.passes().any(|pass| pass.colour) => Colour::Always,
-        _ if crate::args::has(&request.args, NO_COLOUR) => Colour::Never,
+        _ if args::has(&request.args, NO_COLOUR) => Colour::Never,
         _ => Colour::OnTerminal,
     };
 
@@ -140,7 +140,7 @@ fn run_all(steps: &mut Vec<Step>, session: &Session, workers: &Workers) -> Resul
             steps.splice(first..=first, jobs.into_iter().map(|job| Step { job, finished: None }));
             continue;
         }
-        let results = workers.map(&wave, |index| run(&steps[*index].job, session));
+        let results = workers.try_map(&wave, |index| run(&steps[*index].job, session));
         for (index, result) in wave.into_iter().zip(results) {
             steps[index].finished = Some(result?);
         }

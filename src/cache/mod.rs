@@ -22,7 +22,6 @@ mod splice;
 mod store;
 mod stored_path;
 mod tools;
-mod workers;
 
 use std::{io, iter, mem, os::unix::process::ExitStatusExt, process::ExitStatus};
 
@@ -34,7 +33,6 @@ use request::Request;
 pub use store::{Folder, Usage, ledger};
 use store::{Place, Store};
 use tracing::debug;
-use workers::Workers;
 
 use crate::{
     args,
@@ -42,6 +40,7 @@ use crate::{
     host::Host,
     invocation::{Invocation, Language, Mode},
     plan::Plan,
+    workers::Workers,
 };
 
 /// Past this many bytes read because of new time stamps, it pays to write the stamps down.
@@ -104,7 +103,7 @@ fn serve(request: &Request, store: &Store, settings: &CacheSettings) -> Result<C
         }
         return Ok(counter::COMMAND_HIT);
     }
-    let built = build::build(request, store, &Workers::new(settings), &observer)?;
+    let built = build::build(request, store, &Workers::within_build(settings.jobs), &observer)?;
     let object = product::pack(&built.object)?;
     built.product.deliver(&object, request.host)?;
     if let Some(evidence) = built.evidence {

@@ -15,9 +15,9 @@ use crate::{
         self,
         check::{Problem, Subject},
         model::Contents,
-        parallel,
     },
     target::{GPUS, Target, join},
+    workers::Workers,
 };
 
 struct Known {
@@ -88,7 +88,7 @@ pub fn survey(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Lib
     let cards = cards(targets);
     let (Ok(dir), false) = (toolchain.lib_dir(), cards.is_empty()) else { return Vec::new() };
     let installed = |known| Some((known, library_file(dir, known)?));
-    parallel::map(&KNOWN.iter().filter_map(installed).collect::<Vec<_>>(), |(known, path)| {
+    Workers::on_all_cores().map(&KNOWN.iter().filter_map(installed).collect::<Vec<_>>(), |(known, path)| {
         examine(known, path, &cards, host)
     })
 }

@@ -14,10 +14,11 @@ use crate::{
     error::{Error, Result},
     finding::{Finding, Severity},
     host::Host,
-    inspect::{self, parallel},
+    inspect,
     persona::Persona,
     run,
     target::{Item, Policy, Target, join},
+    workers::Workers,
 };
 
 /// Uses the C++ library on both sides, the device libraries and the runtime.
@@ -50,7 +51,7 @@ pub fn run(
 ) -> Result<Vec<Proof>> {
     let targets = buildable(context.toolchain()?, targets);
     let (host, started) = (&context.host, AtomicUsize::new(0));
-    let proofs = parallel::map(&targets, |target| {
+    let proofs = Workers::on_all_cores().map(&targets, |target| {
         let number = started.fetch_add(1, Ordering::Relaxed) + 1;
         progress(&format!("compiling and linking a kernel for {target} ({number} of {})", targets.len()));
         let dir = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;

@@ -5,7 +5,7 @@ pub mod check;
 mod file;
 mod format;
 pub mod model;
-pub mod parallel;
+
 pub mod report;
 pub mod survey;
 

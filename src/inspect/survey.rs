@@ -11,9 +11,8 @@ use walkdir::WalkDir;
 use super::{
     file,
     model::{Contents, Kind},
-    parallel,
 };
-use crate::error::Error;
+use crate::{error::Error, workers::Workers};
 
 #[derive(Default)]
 pub struct Survey {
@@ -58,7 +57,7 @@ impl Survey {
                 work.push((path.clone(), None));
             }
         }
-        let results = parallel::map(&work, |(path, _)| file::read(path));
+        let results = Workers::on_all_cores().map(&work, |(path, _)| file::read(path));
         for ((path, tree), result) in work.into_iter().zip(results) {
             match result {
                 Ok(Some(contents)) if tree.is_none() || contents.has_gpu_code() => {

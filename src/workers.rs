@@ -1,6 +1,7 @@
-//! Runs jobs side by side, as far as the build's jobserver or the config allows.
+//! Runs jobs side by side, as far as the cores, a build's jobserver or the config allow.
 
 use std::{
+    convert::Infallible,
     sync::{
         Mutex,
         atomic::{AtomicUsize, Ordering::SeqCst},
@@ -11,11 +12,11 @@ use std::{
 
 use jobserver::{Acquired, Client};
 
-use super::Stop;
-use crate::config::CacheSettings;
-
 /// Asking now and then, and not queueing, takes only the tokens that the build has no use for.
 const ASK_EVERY: Duration = Duration::from_millis(40);
+
+/// More threads would only add to the memory that unpacking libraries takes.
+const MAX_CORES: usize = 8;
 
 pub struct Workers {
     jobserver: Option<Client>,
@@ -23,20 +24,29 @@ pub struct Workers {
 }
 
 impl Workers {
+    pub fn on_all_cores() -> Self {
+        Self { jobserver: None, limit: thread::available_parallelism().map_or(1, usize::from).min(MAX_CORES) }
+    }
+
     /// Has to come before any file is left open: make names descriptors that it may not have passed on.
-    pub fn new(settings: &CacheSettings) -> Self {
+    pub fn within_build(jobs: Option<u64>) -> Self {
         // SAFETY: this process has opened no descriptor that could be mistaken for the jobserver's.
         let jobserver = unsafe { Client::from_env_ext(true) }.client.ok();
         let default = if jobserver.is_some() { usize::MAX } else { 1 };
-        Self { limit: settings.jobs.map_or(default, |jobs| jobs.max(1) as usize), jobserver }
+        Self { limit: jobs.map_or(default, |jobs| jobs.max(1) as usize), jobserver }
+    }
+
+    /// The results are in the order of `items`.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.try_map(items, |item| Ok::<_, Infallible>(work(item))).into_iter().flatten().collect()
     }
 
     /// Starts the items in order and starts none after a failure. Returns the results of those it started.
-    pub fn map<T: Sync, R: Send>(
+    pub fn try_map<T: Sync, R: Send, E: Send>(
         &self,
         items: &[T],
-        work: impl Fn(&T) -> Result<R, Stop> + Sync,
-    ) -> Vec<Result<R, Stop>> {
+        work: impl Fn(&T) -> Result<R, E> + Sync,
+    ) -> Vec<Result<R, E>> {
         let next = AtomicUsize::new(0);
         let results = Mutex::new(Vec::new());
         let work_on_next = || {
