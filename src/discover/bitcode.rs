@@ -5,6 +5,7 @@ use std::{fs::File, io::Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::Unfit;
 use crate::{target::card::SPIRV_TARGET, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,7 +21,7 @@ pub struct Bitcode {
 
 impl Bitcode {
     /// The libraries in `dir`, or why there are none.
-    pub fn at(dir: &Utf8Path, origin: &str) -> Result<Self, String> {
+    pub fn at(dir: &Utf8Path, origin: &str) -> Result<Self, Unfit> {
         let mut start = [0; 64];
         File::open(dir.join("ocml.bc"))
             .and_then(|mut file| file.read_exact(&mut start))

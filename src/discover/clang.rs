@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Unfit,
     layout::{CLANG_CONFIGS, RESOURCE},
     program,
 };
@@ -27,7 +28,7 @@ pub struct Clang {
 
 impl Clang {
     /// The clang that `path` leads to, or why it is not one to use.
-    pub fn at(path: &Utf8Path, origin: &str, host: &Host) -> Result<Self, String> {
+    pub fn at(path: &Utf8Path, origin: &str, host: &Host) -> Result<Self, Unfit> {
         let real = program::resolve(path, host)?;
         let dir = real.parent().unwrap_or(&real);
         let first_number = |name: Option<&str>| text::numbers(name?).first().copied();
@@ -48,7 +49,7 @@ impl Clang {
                 .and_then(|dir| first_number(dir.file_name()).or_else(|| linked_major(dir)))
         });
         if let Some(major @ ..OLDEST) = major {
-            return Err(format!("it is clang {major}, and rocwrap needs {OLDEST} or later"));
+            return Err(format!("it is clang {major}, and rocwrap needs {OLDEST} or later").into());
         }
         // The name picks the C++ driver and the config file, so the last link is not followed.
         let beside = dir.join("clang++");

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Clang, Hint, Hints, Part, Toolchain, layout::GCC_HEADERS, program};
+use super::{Clang, Flaw, Hint, Hints, Part, Toolchain, Unfit, layout::GCC_HEADERS, program};
 use crate::{
     error::Result,
     glob,
@@ -33,7 +33,7 @@ pub struct HostCompiler {
 }
 
 impl Gcc {
-    fn at(install_dir: &Utf8Path, origin: &str) -> Result<Self, String> {
+    fn at(install_dir: &Utf8Path, origin: &str) -> Result<Self, Unfit> {
         let install_dir = install_dir.canonicalize_utf8().map_err(|error| error.to_string())?;
         let mut gcc = Self {
             install_dir,
@@ -48,7 +48,7 @@ impl Gcc {
         let headers = patterns
             .flat_map(|pattern| glob::expand(&gcc.install_dir, &pattern))
             .find(|dir| dir.join("cmath").exists());
-        gcc.headers = headers.ok_or("it has no C++ headers")?;
+        gcc.headers = headers.ok_or_else(|| Flaw::NoCxxHeaders.because("it has no C++ headers"))?;
         Ok(gcc)
     }
 
@@ -145,7 +145,7 @@ fn install_of(driver: &Utf8Path) -> Option<Utf8PathBuf> {
         })
 }
 
-fn from_driver(path: &Utf8Path, origin: &str, host: &Host) -> Result<Gcc, String> {
+fn from_driver(path: &Utf8Path, origin: &str, host: &Host) -> Result<Gcc, Unfit> {
     let driver = program::resolve(path, host)?;
     let gcc = Gcc::at(&install_of(&driver).ok_or("no lib/gcc directory belongs to it")?, origin)?;
     gcc.internal("cc1plus").ok_or("it has no cc1plus")?;
@@ -206,7 +206,7 @@ impl Toolchain {
 
     /// The user's choice stands even if it looks too new.
     fn take_host_compiler(&mut self, hint: &Hint, host: &Host) -> Result<()> {
-        let mut why = "there is no such program".to_owned();
+        let mut why = Unfit::from("there is no such program");
         for path in programs(hint.path.as_str(), host) {
             let taken = if path.file_name().is_some_and(|name| name.contains("clang")) {
                 Clang::at(&path, &hint.origin, host).map(|clang| self.host_clang = Some(clang))
@@ -218,7 +218,7 @@ impl Toolchain {
                 Err(reason) => why = reason,
             }
         }
-        Err(hint.wrong(&why))
+        Err(hint.wrong(why))
     }
 
     /// The best GCC under a prefix, or the one in an install directory.
@@ -235,10 +235,10 @@ impl Toolchain {
         usable.into_iter().min_by_key(|gcc| gcc.driver.is_none())
     }
 
-    fn suitable(&mut self, path: &Utf8Path, found: Result<Gcc, String>) -> Option<Gcc> {
+    fn suitable(&mut self, path: &Utf8Path, found: Result<Gcc, Unfit>) -> Option<Gcc> {
         let why = match (found, &self.clang) {
             (Ok(gcc), Some(clang)) if gcc.is_too_new_for(clang) => {
-                format!("GCC {} is too new for {}", gcc.version(), clang.path)
+                Flaw::TooNew.because(format!("GCC {} is too new for {}", gcc.version(), clang.path))
             }
             (Ok(gcc), _) => return Some(gcc),
             (Err(why), _) => why,

@@ -1,6 +1,6 @@
 //! What the config, the command line and the environment say about where parts are.
 
-use std::ffi::OsStr;
+use std::{ffi::OsStr, fmt::Display};
 
 use camino::Utf8PathBuf;
 
@@ -38,7 +38,7 @@ pub struct Hints {
 }
 
 impl Hint {
-    pub(super) fn wrong(&self, why: &str) -> Error {
+    pub(super) fn wrong(&self, why: impl Display) -> Error {
         Error::new(format!("{} names {}, but {why}", self.origin, self.path))
             .remedy(format!("correct or remove {}", self.origin))
     }

@@ -5,7 +5,7 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::layout::LIBRARIES;
+use super::{Flaw, Unfit, layout::LIBRARIES};
 use crate::{glob, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,12 +23,13 @@ const VERSION_FILES: &[&str] = &["share/hip/version", "bin/.hipVersion", "includ
 
 impl Hip {
     /// The HIP under `root`, or why there is none.
-    pub fn at(root: &Utf8Path, origin: &str) -> Result<Self, String> {
+    pub fn at(root: &Utf8Path, origin: &str) -> Result<Self, Unfit> {
         if !root.join("include/hip/hip_runtime.h").exists() {
             return Err(match (root.exists(), runtime(root)) {
                 (false, _) => "it does not exist".into(),
                 (true, None) => "it has no include/hip/hip_runtime.h".into(),
-                (true, Some(_)) => "it is a runtime-only install, with no include/hip/hip_runtime.h".into(),
+                (true, Some(_)) => Flaw::RuntimeOnly
+                    .because("it is a runtime-only install, with no include/hip/hip_runtime.h"),
             });
         }
         let read = |version_file: Utf8PathBuf| {
@@ -48,7 +49,7 @@ impl Hip {
         };
         glob::expand_all(root, VERSION_FILES)
             .find_map(read)
-            .ok_or_else(|| format!("no HIP version is in {}", VERSION_FILES.join(", ")))
+            .ok_or_else(|| format!("no HIP version is in {}", VERSION_FILES.join(", ")).into())
     }
 
     pub fn include_dir(&self) -> Utf8PathBuf {

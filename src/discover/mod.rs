@@ -10,6 +10,7 @@ mod pair;
 mod program;
 mod support;
 mod toolchain;
+mod unfit;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -20,6 +21,7 @@ pub use self::{
     hints::{BITCODE_FLAGS, GCC_FLAGS, HIP_FLAG, Hint, Hints, ROCM_FLAG},
     hip::Hip,
     toolchain::{Located, Part, Rejected, Toolchain},
+    unfit::{Flaw, Unfit},
 };
 use self::{
     layout::{IN_PREFIX, ROOTS},
@@ -88,7 +90,7 @@ fn from_named_roots(hints: &[Hint], named: &Named, host: &Host) -> Result<Toolch
         .filter(|_| first.path.ends_with("hip"))
         .and_then(|root| Hip::at(root, &first.origin).ok());
     let hip =
-        outer.map_or_else(|| Hip::at(&first.path, &first.origin), Ok).map_err(|why| first.wrong(&why))?;
+        outer.map_or_else(|| Hip::at(&first.path, &first.origin), Ok).map_err(|why| first.wrong(why))?;
     Ok(assemble(hip, hints.get(1).map(|hint| hint.path.as_path()), named, host))
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{
-    Bitcode, Clang, Hint, Located, Part, Toolchain,
+    Bitcode, Clang, Flaw, Hint, Located, Part, Toolchain, Unfit,
     layout::{LAYOUTS, Layout, RESOURCE_BITCODE},
 };
 use crate::{error::Result, glob, host::Host};
@@ -22,7 +22,7 @@ impl Named {
         Ok(Self {
             clangs: clang.map(|hint| named_clangs(hint, host)).transpose()?.unwrap_or_default(),
             bitcode: bitcode
-                .map(|hint| Bitcode::at(&hint.path, &hint.origin).map_err(|why| hint.wrong(&why)))
+                .map(|hint| Bitcode::at(&hint.path, &hint.origin).map_err(|why| hint.wrong(why)))
                 .transpose()?,
         })
     }
@@ -35,14 +35,13 @@ fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
         paths.extend(glob::expand(&hint.path, "clang++-*"));
         paths.extend(hint.path.is_file().then(|| hint.path.clone()));
     }
-    let mut why = if hint.path.exists() { "it holds no clang++" } else { "it does not exist" }.to_owned();
-    let is_wrapper = |why: &str| why.ends_with("rocwrap") || why.ends_with("ccache");
+    let mut why = Unfit::from(if hint.path.exists() { "it holds no clang++" } else { "it does not exist" });
     let clangs: Vec<_> = paths
         .iter()
         .filter_map(|path| Clang::at(path, &hint.origin, host).map_err(|reason| why = reason).ok())
         .collect();
     // A directory of wrappers, such as rocwrap's own, says nothing about the real clang.
-    if clangs.is_empty() && !is_wrapper(&why) { Err(hint.wrong(&why)) } else { Ok(clangs) }
+    if clangs.is_empty() && why.flaw != Flaw::Wrapper { Err(hint.wrong(why)) } else { Ok(clangs) }
 }
 
 fn bitcode_dirs<'a>(
@@ -140,7 +139,7 @@ impl Toolchain {
                         "it is from LLVM {}, too new for {} (named by {})",
                         bitcode.producer, clang.path, clang.origin
                     );
-                    self.reject(Part::Bitcode, &bitcode.dir, why);
+                    self.reject(Part::Bitcode, &bitcode.dir, Flaw::TooNew.because(why));
                 }
                 continue;
             };

@@ -4,6 +4,7 @@ use std::{fs, os::unix::fs::MetadataExt};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::{Flaw, Unfit};
 use crate::host::Host;
 
 const WRAPPERS: &[&str] = &["rocwrap", "ccache", "sccache", "distcc", "icecc"];
@@ -11,24 +12,24 @@ const WRAPPERS: &[&str] = &["rocwrap", "ccache", "sccache", "distcc", "icecc"];
 const SCRIPT_SIZE: u64 = 16 << 10;
 
 /// The program with its links resolved, or why it is not to be run as a compiler.
-pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, String> {
+pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, Unfit> {
     let real = path.canonicalize_utf8().map_err(|error| error.to_string())?;
     let metadata = real.metadata().map_err(|error| error.to_string())?;
     if !metadata.is_file() || metadata.mode() & 0o111 == 0 {
         return Err("it is not an executable file".into());
     }
     if let Some(wrapper) = WRAPPERS.iter().find(|name| real.file_name() == Some(name)) {
-        return Err(format!("it is {wrapper}"));
+        return Err(Flaw::Wrapper.because(format!("it is {wrapper}")));
     }
     // By size, so that a copy is caught as well as a hard link.
     if host.exe.metadata().is_ok_and(|own| own.len() == metadata.len()) {
-        return Err("it is rocwrap".into());
+        return Err(Flaw::Wrapper.because("it is rocwrap"));
     }
     if metadata.len() < SCRIPT_SIZE
         && let Ok(script) = fs::read_to_string(&real)
         && let Some(wrapper) = WRAPPERS.iter().find(|name| runs(&script, name))
     {
-        return Err(format!("it is a script that runs {wrapper}"));
+        return Err(Flaw::Wrapper.because(format!("it is a script that runs {wrapper}")));
     }
     Ok(real)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Bitcode, Clang, Gcc, Hip, HostCompiler};
+use super::{Bitcode, Clang, Flaw, Gcc, Hip, HostCompiler, Unfit};
 use crate::error::{Error, Result};
 
 /// An install's parts. Any may be missing; the methods of the same names say so as an error.
@@ -48,6 +48,8 @@ pub struct Rejected {
     pub part: Part,
     pub path: Utf8PathBuf,
     pub why: String,
+    #[serde(skip)]
+    pub flaw: Flaw,
 }
 
 impl Toolchain {
@@ -102,8 +104,9 @@ impl Toolchain {
         limits.into_iter().flatten().min().unwrap_or(4)
     }
 
-    pub(super) fn reject(&mut self, part: Part, path: impl Into<Utf8PathBuf>, why: impl Into<String>) {
-        let rejected = Rejected { part, path: path.into(), why: why.into() };
+    pub(super) fn reject(&mut self, part: Part, path: impl Into<Utf8PathBuf>, why: impl Into<Unfit>) {
+        let Unfit { flaw, why } = why.into();
+        let rejected = Rejected { part, path: path.into(), why, flaw };
         if !self.rejected.contains(&rejected) {
             self.rejected.push(rejected);
         }

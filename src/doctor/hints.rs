@@ -1,14 +1,16 @@
 //! Variables and settings that name a part which is not there. Any one of them stops discovery, so
 //! each is tried in turn, and the rest of the report describes the system without the wrong ones.
 
+use std::ffi::OsStr;
+
 use camino::Utf8PathBuf;
 
 use super::{from_error, parts};
 use crate::{
     config::Config,
     context::Context,
-    discover::{self, Hints},
-    error::{Error, Result},
+    discover::{self, Flaw, Hints, Hip},
+    error::Result,
     finding::{Finding, Severity},
     host::Host,
 };
@@ -28,47 +30,41 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
         .into_iter()
         .chain([in_force.clang, in_force.bitcode, in_force.runtime_dir].into_iter().flatten())
         .collect();
-    let mut report = |id, severity, error: Error, host: &Host| {
-        findings.push(if parts::says_runtime_only(&error.cause) {
-            parts::runtime_only(severity, error.cause, host)
-        } else {
-            from_error(id, severity, error)
-        });
-    };
 
-    let variables: Vec<_> = VARIABLES
-        .iter()
-        .filter_map(|name| host.env.remove_entry(name.as_ref() as &std::ffi::OsStr))
-        .collect();
+    let variables: Vec<_> =
+        VARIABLES.iter().filter_map(|name| host.env.remove_entry(OsStr::new(name))).collect();
     let paths = PATH_SETTINGS.map(|setting| setting(config).take());
-    if let Err(error) = discover(config, host) {
-        report("wrong-setting", Severity::Error, error, host);
+    if let Some(finding) = fault("wrong-setting", Severity::Error, config, host) {
+        findings.push(finding);
         config.host_compiler = None;
     }
     for (setting, path) in PATH_SETTINGS.into_iter().zip(paths).filter(|(_, path)| path.is_some()) {
         *setting(config) = path;
-        if let Err(error) = discover(config, host) {
-            report("wrong-setting", Severity::Error, error, host);
+        if let Some(finding) = fault("wrong-setting", Severity::Error, config, host) {
+            findings.push(finding);
             *setting(config) = None;
         }
     }
     for (name, value) in variables {
         host.env.insert(name.clone(), value);
-        if let Err(error) = discover(&Config::default(), host) {
-            // The config may shield rocwrap from it, but CMake and PyTorch read it too.
-            let stops_builds = in_force.iter().any(|hint| name == *hint.origin);
-            report(
-                "stale-variable",
-                if stops_builds { Severity::Error } else { Severity::Warning },
-                error,
-                host,
-            );
+        // The config may shield rocwrap from it, but CMake and PyTorch read it too.
+        let stops_builds = in_force.iter().any(|hint| name == *hint.origin);
+        let severity = if stops_builds { Severity::Error } else { Severity::Warning };
+        if let Some(finding) = fault("stale-variable", severity, &Config::default(), host) {
+            findings.push(finding);
             host.env.remove(&name);
         }
     }
     Ok(context)
 }
 
-fn discover(config: &Config, host: &Host) -> Result<()> {
-    discover::toolchain(&Hints::gather(config, &[], host)?, host).map(drop)
+/// What stops discovery, if anything does.
+fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
+    let hints = Hints::gather(config, &[], host);
+    let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;
+    let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
+    Some(match flaw {
+        Some(Flaw::RuntimeOnly) => parts::runtime_only(severity, error.cause, host),
+        _ => from_error(id, severity, error),
+    })
 }

@@ -1,7 +1,7 @@
 //! Parts that are missing, or that do not suit each other.
 
 use crate::{
-    discover::{self, Clang, Hint, Hints, Part, Rejected, Toolchain},
+    discover::{self, Clang, Flaw, Hint, Hints, Part, Rejected, Toolchain},
     finding::{Finding, Severity},
     host::Host,
     packages::{install_hint, install_hint_for},
@@ -21,10 +21,6 @@ pub fn check(toolchain: &Toolchain, host: &Host) -> Vec<Finding> {
     [parts.hip(), parts.clang(), parts.bitcode(), parts.gcc()].concat()
 }
 
-pub fn says_runtime_only(why: &str) -> bool {
-    why.contains("runtime-only")
-}
-
 pub fn runtime_only(severity: Severity, cause: String, host: &Host) -> Finding {
     let remedy = format!("{}, or set toolchain.rocm to a full install", install_hint(host, "hip"));
     Finding::new("runtime-only-install", severity, cause, remedy)
@@ -39,7 +35,7 @@ impl Parts<'_> {
     fn hip(&self) -> Vec<Finding> {
         let found = self.toolchain.hip.is_some();
         let severity = if found { Severity::Note } else { Severity::Error };
-        let bare = self.rejected(Part::Hip).filter(|it| says_runtime_only(&it.why));
+        let bare = self.rejected(Part::Hip).filter(|it| it.flaw == Flaw::RuntimeOnly);
         let mut findings: Vec<_> = bare.map(|it| runtime_only(severity, describe(it), self.host)).collect();
         if !found && findings.is_empty() {
             findings.push(self.missing("missing-hip", Part::Hip, &["hip"], "rocm"));
@@ -80,7 +76,7 @@ impl Parts<'_> {
         // Bitcode is chosen to suit a clang, so without one it has not been looked for.
         let Some(clang) = &self.toolchain.clang else { return Vec::new() };
         let Some(bitcode) = &self.toolchain.bitcode else {
-            let too_new = self.rejected(Part::Bitcode).find(|it| it.why.contains("too new"));
+            let too_new = self.rejected(Part::Bitcode).find(|it| it.flaw == Flaw::TooNew);
             return vec![match too_new {
                 Some(rejected) => {
                     let remedy = format!(
@@ -120,9 +116,9 @@ impl Parts<'_> {
                     (Severity::Note, format!("{}; {aside}", describe(&rejected)))
                 }
             };
-            if rejected.why.contains("too new") {
+            if rejected.flaw == Flaw::TooNew {
                 findings.push(self.gcc_too_new(severity, cause));
-            } else if rejected.why.contains("no C++ headers") {
+            } else if rejected.flaw == Flaw::NoCxxHeaders {
                 findings.push(Finding::new("gcc-without-headers", severity, cause, self.install(&["g++"])));
             }
         }

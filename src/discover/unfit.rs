@@ -1,0 +1,40 @@
+//! Why a candidate for a part was turned down.
+
+use std::fmt;
+
+/// The kinds that call for a remedy of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    /// The runtime library is there, and HIP's headers are not.
+    RuntimeOnly,
+    /// Bitcode or a GCC that is newer than clang.
+    TooNew,
+    NoCxxHeaders,
+    /// rocwrap, ccache or the like under a compiler's name.
+    Wrapper,
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unfit {
+    pub flaw: Flaw,
+    pub why: String,
+}
+
+impl Flaw {
+    pub(super) fn because(self, why: impl Into<String>) -> Unfit {
+        Unfit { flaw: self, why: why.into() }
+    }
+}
+
+impl<T: Into<String>> From<T> for Unfit {
+    fn from(why: T) -> Self {
+        Flaw::Other.because(why)
+    }
+}
+
+impl fmt::Display for Unfit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.why)
+    }
+}
