@@ -5,8 +5,9 @@ use once_cell::unsync::OnceCell;
 use crate::{
     args::Arg,
     config::Config,
-    discover::{self, Hints, Toolchain},
+    discover::{self, Toolchain},
     error::Result,
+    hints,
     host::Host,
     pin::Pin,
     target::{self, Item, Selection, Surroundings, Target, sysfs, variables},
@@ -44,7 +45,7 @@ impl Context {
     pub fn toolchain_for(&self, args: &[Arg]) -> Result<&Toolchain> {
         self.toolchain.get_or_try_init(|| match &self.pin {
             Some(pin) => pin.current_toolchain(),
-            None => discover::toolchain(&Hints::gather(&self.config, args, &self.host)?, &self.host),
+            None => discover::toolchain(&hints::gather(&self.config, args, &self.host)?, &self.host),
         })
     }
 

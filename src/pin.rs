@@ -11,6 +11,7 @@ use crate::{
     error::{Error, Result},
     glob,
     host::Host,
+    manifest::Manifest,
     text,
 };
 
@@ -74,8 +75,9 @@ impl Pin {
             .transpose()
     }
 
-    pub fn of_root(root: &Utf8Path) -> Option<Self> {
-        Self::read(root.join(DIR_IN_ROOT).join(FILE_NAME).as_std_path()).ok()?
+    /// The pin of the generated tree that `path` is part of.
+    pub fn covering(path: &Utf8Path) -> Option<Self> {
+        Self::read(file_covering(path)?.as_std_path()).ok()?
     }
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
@@ -124,6 +126,15 @@ impl Pin {
                 .remedy("run the same `rocwrap generate`, `rocwrap env` or `rocwrap run` again, so that the build system sees the change")),
         }
     }
+}
+
+/// The file of that pin. What the user keeps in the same directory is no part of the tree.
+pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    path.ancestors().find_map(|root| {
+        let file = Some(root.join(DIR_IN_ROOT).join(FILE_NAME)).filter(|file| file.exists())?;
+        let is_part = root == path || Manifest::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
+        is_part.then(|| file.canonicalize_utf8().ok())?
+    })
 }
 
 fn stamp(path: &Utf8Path) -> Option<(u64, i64)> {

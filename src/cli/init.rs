@@ -5,9 +5,10 @@ use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::ExitCode};
 use super::config::discovered;
 use crate::{
     config::{self, KEYS},
-    discover::{self, Hints},
+    discover,
     error::{Error, Result},
     generate::fill,
+    hints,
     host::Host,
     run,
     target::{self, Item, join, sysfs, variables},
@@ -31,7 +32,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         return Err(Error::new(format!("{path} exists")).remedy("edit it, or pass --force to start again"));
     }
     let targets = targets(options.targets.as_deref(), &host)?;
-    let toolchain = discover::toolchain(&Hints::gather(&Default::default(), &[], &host)?, &host)?;
+    let toolchain = discover::toolchain(&hints::gather(&Default::default(), &[], &host)?, &host)?;
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let found = KEYS
         .iter()

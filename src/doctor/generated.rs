@@ -20,12 +20,14 @@ const VARIABLES: &[&str] = &["PATH", "ROCM_PATH", "HIP_PATH", "HIPCXX", "CXX", "
 
 pub fn check(context: &Context, dirs: &[Utf8PathBuf]) -> Result<Vec<Finding>> {
     let host = &context.host;
-    if let Some(dir) = dirs.iter().find(|dir| pin_above(dir).is_none() && CMakeCache::of(dir).is_none()) {
+    if let Some(dir) =
+        dirs.iter().find(|dir| pin::file_covering(dir).is_none() && CMakeCache::of(dir).is_none())
+    {
         return Err(Error::new(format!(
             "{dir} is neither a generated toolchain nor a CMake build directory"
         )));
     }
-    let mut pins: Vec<_> = leads(host, dirs).iter().filter_map(|path| pin_above(path)).collect();
+    let mut pins: Vec<_> = leads(host, dirs).iter().filter_map(|path| pin::file_covering(path)).collect();
     pins.sort();
     pins.dedup();
     let examine = |path: &Utf8PathBuf| {
@@ -48,12 +50,6 @@ fn leads(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
         paths.extend(named.into_iter().flatten().map(|path| build.path.with_file_name("").join(path)));
     }
     paths
-}
-
-/// The pin of the generated tree that holds `path`, which is at most `lib/llvm/bin/NAME` within it.
-pub fn pin_above(path: &Utf8Path) -> Option<Utf8PathBuf> {
-    let pin = |root: &Utf8Path| root.join(pin::DIR_IN_ROOT).join(pin::FILE_NAME).canonicalize_utf8().ok();
-    path.ancestors().take(5).find_map(pin)
 }
 
 /// It may have been generated with another profile on purpose, so this is only a note.

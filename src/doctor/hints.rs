@@ -9,9 +9,10 @@ use super::{from_error, parts};
 use crate::{
     config::Config,
     context::Context,
-    discover::{self, Flaw, Hints, Hip},
+    discover::{self, Flaw, Hip},
     error::Result,
     finding::{Finding, Severity},
+    hints,
     host::Host,
 };
 
@@ -24,7 +25,7 @@ const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |
 
 pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
-    let in_force = Hints::gather(config, &[], host)?;
+    let in_force = hints::gather(config, &[], host)?;
     let in_force: Vec<_> = in_force
         .roots
         .into_iter()
@@ -60,7 +61,7 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
 
 /// What stops discovery, if anything does.
 fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
-    let hints = Hints::gather(config, &[], host);
+    let hints = hints::gather(config, &[], host);
     let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;
     let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
     Some(match flaw {

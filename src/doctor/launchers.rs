@@ -3,10 +3,11 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{cmake_cache::CMakeCache, generated::pin_above};
+use super::cmake_cache::CMakeCache;
 use crate::{
     finding::{Finding, Severity},
     host::Host,
+    pin,
 };
 
 const CACHES: &[&str] = &["ccache", "sccache"];
@@ -70,7 +71,7 @@ fn in_build(build: &CMakeCache, host: &Host) -> Vec<Finding> {
 
 /// A generated toolchain file puts a digest of its settings in every command, where a cache sees it.
 fn is_generated(toolchain_file: Option<&str>, base: &Utf8Path) -> bool {
-    toolchain_file.is_some_and(|file| pin_above(&base.join(file)).is_some())
+    toolchain_file.is_some_and(|file| pin::file_covering(&base.join(file)).is_some())
 }
 
 fn finding(cache: &str, place: &str, remedy: &str) -> Finding {

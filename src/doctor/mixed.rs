@@ -99,7 +99,7 @@ fn variables_that_lead_elsewhere(toolchain: &Toolchain, hip: &Hip, host: &Host) 
         };
         let mut dirs = env::split_paths(host.var(variable)?).filter_map(|dir| host.absolute(dir).ok());
         let found = dirs.find_map(|dir| glob::expand(&dir, pattern).pop())?;
-        let is_generated = found.ancestors().any(|dir| Pin::of_root(dir).is_some());
+        let is_generated = Pin::covering(&found).is_some();
         (real_dir(&found) != real_dir(&own) && !is_generated).then(|| {
             let cause = format!("{variable} leads to {found}, but rocwrap builds with {}", named(hip));
             mixed(

@@ -58,7 +58,7 @@ pub fn add_for_environment(tree: &mut Tree, context: &Context, setup: &Setup) ->
 }
 
 fn is_generated(file: &Utf8Path) -> bool {
-    file.ends_with(FILE) && file.parent().and_then(Pin::of_root).is_some()
+    file.ends_with(FILE) && Pin::covering(file).is_some()
 }
 
 fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup) -> Result<()> {

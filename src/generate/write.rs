@@ -1,28 +1,20 @@
 //! Writes a tree. A manifest records what was written, and nothing else is replaced or deleted.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     fs::{self, File},
     io::{self, Write},
     os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink},
     path::Path,
 };
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Serialize};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Tree, tree::Entry};
-use crate::error::{Error, Result};
-
-const MANIFEST: &str = ".rocwrap-manifest.json";
-const FORMAT: u32 = 1;
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Manifest {
-    format: u32,
-    /// Each path's digest. During an update both the old and the new one are listed.
-    written: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
-}
+use crate::{
+    error::{Error, Result},
+    manifest::{self, Manifest},
+};
 
 impl Entry {
     fn digest(&self) -> String {
@@ -64,38 +56,6 @@ impl Entry {
     }
 }
 
-impl Manifest {
-    fn read(dir: &Utf8Path) -> Result<Self> {
-        let path = dir.join(MANIFEST);
-        let text = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                return Ok(Self { format: FORMAT, written: BTreeMap::new() });
-            }
-            read => read.map_err(|error| Error::io("read", &path, error))?,
-        };
-        let stays_inside =
-            |path: &Utf8PathBuf| path.components().all(|part| matches!(part, Utf8Component::Normal(_)));
-        let manifest = serde_json::from_slice::<Self>(&text)
-            .ok()
-            .filter(|manifest| manifest.format == FORMAT && manifest.written.keys().all(stays_inside));
-        manifest.ok_or_else(|| {
-            Error::new(format!("{path} is damaged, or a later rocwrap wrote it"))
-                .remedy("choose another directory, or delete this one")
-        })
-    }
-
-    fn entry(&self) -> Entry {
-        Entry::File {
-            content: serde_json::to_vec_pretty(self).expect("a manifest holds only text"),
-            executable: false,
-        }
-    }
-
-    fn owns(&self, path: &Utf8Path, digest: &String) -> bool {
-        self.written.get(path).is_some_and(|digests| digests.contains(digest))
-    }
-}
-
 impl Tree {
     /// Checks everything and stages every change before it makes the first; each is then one rename.
     pub fn write(&self) -> Result<()> {
@@ -106,14 +66,7 @@ impl Tree {
             nix::fcntl::Flock::lock(File::open(dir).map_err(failed)?, nix::fcntl::FlockArg::LockExclusive)
                 .map_err(|(_, errno)| failed(errno.into()))?;
         let old = Manifest::read(dir)?;
-        let new = Manifest {
-            format: FORMAT,
-            written: self
-                .entries
-                .iter()
-                .map(|(path, entry)| (path.clone(), [entry.digest()].into()))
-                .collect(),
-        };
+        let new = Manifest::new(self.entries.iter().map(|(path, entry)| (path.clone(), entry.digest())));
         let stale = self.stale(&old).map_err(failed)?;
         let changed = self.changed(&old, &new, &stale)?;
         if changed.is_empty() && old == new {
@@ -124,8 +77,9 @@ impl Tree {
         for (path, digests) in &new.written {
             both.written.entry(path.clone()).or_default().extend(digests.iter().cloned());
         }
-        let (first, last) = (both.entry(), new.entry());
-        let manifest = Utf8Path::new(MANIFEST);
+        let [first, last] =
+            [both, new].map(|manifest| Entry::File { content: manifest.to_json(), executable: false });
+        let manifest = Utf8Path::new(manifest::FILE_NAME);
         let steps: Vec<_> =
             [(manifest, &first)].into_iter().chain(changed).chain([(manifest, &last)]).collect();
         self.commit(&steps, &stale).map_err(failed)

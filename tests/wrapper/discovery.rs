@@ -107,15 +107,30 @@ fn neither_rocwrap_nor_ccache_is_taken_for_the_compiler() {
     fake::program(&sandbox, "tools/ccache");
     sandbox.link("ccache/clang++", sandbox.path("tools/ccache"));
     sandbox.link("ccache/g++", sandbox.path("tools/ccache"));
+    fake::program(&sandbox, "tools/distcc");
+    sandbox.link("distcc/clang++", sandbox.path("tools/distcc"));
     sandbox.link("link/clang++", ROCWRAP);
     sandbox.write_executable("copy/clang++", fs::read(ROCWRAP).unwrap());
     sandbox.write_executable("script/clang++", "#!/bin/sh\nexec rocwrap \"$@\"\n");
-    for dir in ["ccache", "link", "copy", "script"] {
+    for dir in ["ccache", "distcc", "link", "copy", "script"] {
         let path = format!("{0}/{dir}:{0}/bin:{0}/sys/usr/bin", sandbox.root().display());
         set_path(sandbox.set("PATH", path), "HIP_CLANG_PATH", dir);
         assert_eq!(explain(&sandbox, "-- -c a.cpp")[0], "/usr/lib/llvm-21/bin/clang++", "{dir}");
         assert!(sandbox.ok("rocwrap config").contains("usr/bin/g++-16\""));
     }
+}
+
+#[test]
+fn an_install_kept_in_a_generated_directory_is_no_part_of_it() {
+    let mut sandbox = fake::debian();
+    sandbox.set("ROCWRAP_TARGETS", "gfx1030").ok("rocwrap generate root --out toolchains");
+    fake::amd(&sandbox, "toolchains/newer", "7.2.1", 22);
+    let clang = |sandbox: &Sandbox| explain(sandbox, "-- -c a.hip").remove(0);
+    set_path(&mut sandbox, "ROCM_PATH", "toolchains");
+    set_path(&mut sandbox, "HIP_CLANG_PATH", "toolchains/lib/llvm/bin");
+    assert_eq!(clang(&sandbox), "/usr/lib/llvm-21/bin/clang++");
+    set_path(sandbox.set("HIP_CLANG_PATH", ""), "ROCM_PATH", "toolchains/newer");
+    assert!(clang(&sandbox).contains("toolchains/newer/"), "{}", clang(&sandbox));
 }
 
 #[test]
