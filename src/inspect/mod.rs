@@ -10,3 +10,4 @@ pub mod report;
 pub mod survey;
 
 pub use file::{read, read_bytes, targets, unlinked_targets, visit_objects};
+pub use format::bitcode::producer as bitcode_producer;

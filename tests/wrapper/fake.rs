@@ -55,6 +55,8 @@ pub fn clang_with_resources(sandbox: &Sandbox, prefix: &str, resources: &str) {
 
 pub fn bitcode(sandbox: &Sandbox, dir: &str, producer: u32, code_object: u32) {
     // The start of an identification block, as far as the record "LLVM<producer>.0".
+    const BLOCK_HEADER: &[u8] = &[0x35, 0x14, 0, 0, 5, 0, 0, 0];
+    const ABBREVIATION: u128 = 0x0430_0c62;
     let fields = [
         (4, 5),
         (8, 6),
@@ -69,10 +71,10 @@ pub fn bitcode(sandbox: &Sandbox, dir: &str, producer: u32, code_object: u32) {
     ];
     let (record, _) = fields
         .iter()
-        .fold((0, 27), |(bits, at), &(value, width)| (bits | u128::from(value) << at, at + width));
+        .fold((ABBREVIATION, 27), |(bits, at), &(value, width)| (bits | u128::from(value) << at, at + width));
     sandbox.write(
         format!("{dir}/ocml.bc"),
-        [&b"BC\xc0\xde"[..], &[0; 8], &record.to_le_bytes(), &[0; 64]].concat(),
+        [&b"BC\xc0\xde"[..], BLOCK_HEADER, &record.to_le_bytes(), &[0; 64]].concat(),
     );
     for processor in
         "900 906 90a 1030 1031 1036 1100 1101 1102 1151 1201 1400 9-generic 10-3-generic 11-generic"

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 
 use super::{
     bitstream::{Bitstream, Block, Item, Record},
-    span::{Parsed, Span, printable},
+    span::{InMemory, Parsed, Span, printable},
 };
 use crate::{
     inspect::model::{Code, Form},
     target::Target,
+    text::numbers,
 };
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
@@ -54,6 +55,15 @@ pub fn read(span: Span, sections: &[&'static str]) -> Parsed<Module> {
             _ => return Err(span.damage(0, "the bitcode holds no module")),
         }
     }
+}
+
+/// The major version of the LLVM that wrote a file, from the name such as "LLVM21.1.8" at its start.
+pub fn producer(start: &[u8]) -> Option<u32> {
+    let source = InMemory(Some(start).filter(|start| start.starts_with(MAGIC))?);
+    let (mut stream, mut top) = Bitstream::new(source.span());
+    let Item::Block(mut identification) = stream.next(&mut top).ok()?? else { return None };
+    let name = text(stream.next_record(&mut identification).ok()??);
+    numbers(str::from_utf8(name.strip_prefix(b"LLVM")?).ok()?).first().copied()
 }
 
 fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]) -> Parsed<Module> {

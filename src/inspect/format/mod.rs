@@ -1,7 +1,7 @@
 //! The file formats that hold GPU code. Nothing here opens a file.
 
 pub mod archive;
-mod bitcode;
+pub mod bitcode;
 mod bitstream;
 mod bundle;
 mod code_object;
