@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod clang;
+mod code_object;
 mod gcc;
 mod hints;
 mod hip;

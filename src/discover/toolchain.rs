@@ -92,18 +92,6 @@ impl Toolchain {
         self.hip.is_some() && self.runtime.is_some() && self.clang.is_some() && self.bitcode.is_some()
     }
 
-    /// The highest code object version that clang, the bitcode and the runtime all support.
-    pub fn max_code_object_version(&self) -> u32 {
-        let limits = [
-            self.clang
-                .as_ref()
-                .map(|clang| 4 + u32::from(clang.at_least(15)) + u32::from(clang.at_least(19))),
-            self.bitcode.as_ref().map(|bitcode| bitcode.code_object_version),
-            self.hip.as_ref().map(|hip| 4 + u32::from(hip.at_least(5, 3)) + u32::from(hip.at_least(6, 3))),
-        ];
-        limits.into_iter().flatten().min().unwrap_or(4)
-    }
-
     pub(super) fn reject(&mut self, part: Part, path: impl Into<Utf8PathBuf>, why: impl Into<Unfit>) {
         let Unfit { flaw, why } = why.into();
         let rejected = Rejected { part, path: path.into(), why, flaw };

@@ -1,7 +1,7 @@
 //! Parts that are missing, or that do not suit each other.
 
 use crate::{
-    discover::{self, Clang, Flaw, Hint, Hints, Part, Rejected, Toolchain},
+    discover::{self, Flaw, Hint, Hints, Part, Rejected, Toolchain},
     finding::{Finding, Severity},
     host::Host,
     packages::{install_hint, install_hint_for},
@@ -88,7 +88,7 @@ impl Parts<'_> {
                 None => self.missing("missing-bitcode", Part::Bitcode, &["bitcode"], "bitcode"),
             }];
         };
-        let wanted = default_code_object_version(clang);
+        let wanted = *clang.default_code_object_version().start();
         if wanted <= bitcode.code_object_version {
             return Vec::new();
         }
@@ -190,12 +190,4 @@ impl Parts<'_> {
 
 fn describe(rejected: &Rejected) -> String {
     format!("{}: {}", rejected.path, rejected.why)
-}
-
-fn default_code_object_version(clang: &Clang) -> u32 {
-    match clang.major {
-        Some(20..) => 6,
-        Some(18..) => 5,
-        _ => 4,
-    }
 }

@@ -10,13 +10,11 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let highest = facts.toolchain.max_code_object_version();
-    // AMD's clangs raise their default a release or two before upstream does.
-    let highest_default = 4 + u32::from(facts.clang.at_least(16)) + u32::from(facts.clang.at_least(19));
     let has_generic = draft
         .args
         .iter()
         .any(|arg| arg.starts_with("--offload-arch=") && arg.word().to_string_lossy().contains("-generic"));
-    let why = if highest < highest_default {
+    let why = if highest < *facts.clang.default_code_object_version().end() {
         "the bitcode or the runtime is too old for clang's default"
     } else if has_generic && !facts.clang.at_least(21) {
         "generic targets need it"
