@@ -36,6 +36,7 @@ CRATES="
 	core-foundation-sys@0.8.7
 	core_detect@1.0.0
 	cpufeatures@0.3.2
+	crc32fast@1.5.6
 	difflib@0.4.0
 	embedded-io@0.4.0
 	embedded-io@0.6.1
@@ -44,6 +45,7 @@ CRATES="
 	errno@0.3.15
 	fastrand@2.5.0
 	find-msvc-tools@0.1.18
+	flate2@1.2.0
 	getrandom@0.2.17
 	getrandom@0.4.4
 	hashbrown@0.17.2
@@ -117,6 +119,7 @@ CRATES="
 	serde_spanned@1.1.3
 	sharded-slab@0.1.7
 	shlex@2.0.1
+	simd-adler32@0.3.10
 	simd_cesu8@1.2.1
 	simdutf8@0.1.5
 	similar@2.7.0

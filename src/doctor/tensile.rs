@@ -3,9 +3,10 @@
 //! The library opens an index for the card. A lazy index names parts, each with a data file and a
 //! code file. A merged index describes everything itself, for one processor or for all.
 
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, io::Read};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use flate2::bufread::ZlibDecoder;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
@@ -20,7 +21,7 @@ use crate::{
 
 const STEM: &str = "TensileLibrary";
 const DATA_ENDINGS: &[&str] = &[".dat", ".dat.zlib", ".yaml"];
-const MAX_INDEX_BYTES: usize = 1 << 30;
+const MAX_INDEX_BYTES: u64 = 1 << 30;
 
 /// Where the library at `library` looks for its kernels.
 pub fn directory(library: &Utf8Path, name: &str, variable: &str, host: &Host) -> Utf8PathBuf {
@@ -146,8 +147,9 @@ impl<'a> Folder<'a> {
         let path = self.dir.join(name);
         let mut bytes = fs::read(&path).map_err(|error| Error::io("read", &path, error))?;
         if name.ends_with(".zlib") {
-            let unpacked = miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&bytes, MAX_INDEX_BYTES);
-            bytes = unpacked.map_err(|error| self.fault(name, &format!("does not unpack: {error}")))?;
+            let packed = std::mem::take(&mut bytes);
+            let unpacked = ZlibDecoder::new(packed.as_slice()).take(MAX_INDEX_BYTES).read_to_end(&mut bytes);
+            unpacked.map_err(|error| self.fault(name, &format!("does not unpack: {error}")))?;
         }
         if !name.ends_with(".yaml") {
             rmp_serde::from_slice::<IgnoredAny>(&bytes)

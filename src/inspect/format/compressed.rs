@@ -3,13 +3,10 @@
 
 use std::{
     cell::RefCell,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufReader, Read},
 };
 
-use miniz_oxide::{
-    DataFormat, MZFlush, MZStatus,
-    inflate::stream::{InflateState, inflate},
-};
+use flate2::bufread::ZlibDecoder;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::{
@@ -73,9 +70,7 @@ fn unpack(input: &mut BufReader<Span>, method: Method, size: u64) -> Result<Bund
         static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
     }
     match method {
-        Method::Zlib => {
-            parse_stream(&mut Zlib { input, state: InflateState::new_boxed(DataFormat::Zlib) }, size)
-        }
+        Method::Zlib => parse_stream(&mut ZlibDecoder::new(input), size),
         Method::Zstd => ZSTD.with_borrow_mut(|context| {
             // A damaged bundle leaves it in the middle of a frame. This kind of reset cannot fail.
             _ = context.reset(ResetDirective::SessionOnly);
@@ -94,25 +89,6 @@ fn parse_stream(decoder: &mut dyn Read, size: u64) -> Result<Bundle, String> {
         Ok(0) => Ok(bundle),
         Ok(_) => Err(format!("it unpacks to more than the {size} bytes it claims")),
         Err(error) => Err(failed(error)),
-    }
-}
-
-struct Zlib<R> {
-    input: R,
-    state: Box<InflateState>,
-}
-
-impl<R: BufRead> Read for Zlib<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let step = inflate(&mut self.state, self.input.fill_buf()?, buffer, MZFlush::None);
-            self.input.consume(step.bytes_consumed);
-            match step.status {
-                Ok(MZStatus::Ok) if step.bytes_written == 0 && step.bytes_consumed > 0 => {}
-                Ok(_) => return Ok(step.bytes_written),
-                Err(_) => return Err(io::Error::other("the zlib stream is corrupt or cut short")),
-            }
-        }
     }
 }
 
