@@ -1,16 +1,13 @@
-//! What the pages show is run or parsed here.
+//! The pages' links and config examples.
 
 use std::{fs, path::PathBuf};
 
 use rocwrap::config::KEYS;
 use walkdir::WalkDir;
 
-use crate::{
-    PROJECT, need,
-    support::{BARE_KERNEL, Sandbox, rocm, tool},
-};
+use crate::{PROJECT, support::Sandbox};
 
-fn pages() -> Vec<(PathBuf, String)> {
+pub fn pages() -> Vec<(PathBuf, String)> {
     let docs = WalkDir::new(format!("{PROJECT}/docs"))
         .sort_by_file_name()
         .into_iter()
@@ -21,73 +18,17 @@ fn pages() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
-}
-
-/// Such a block is a record of one machine.
-fn shows_output(block: &str) -> bool {
-    block.lines().any(|line| !line.starts_with("$ "))
-}
-
-/// Each page's `$ ` lines run in order, in a directory with `kernel.cpp` and a CMake project.
-#[test]
-fn console_commands_succeed() {
-    need!(rocm());
-    need!(tool("cmake"));
-    let mut count = 0;
-    for (_, page) in pages() {
-        let mut sandbox = Sandbox::new();
-        sandbox
-            .set("ROCWRAP_TARGETS", "gfx1030")
-            .set("HIPFLAGS", "-nogpuinc")
-            .set("HIPCC_COMPILE_FLAGS_APPEND", "-nogpuinc");
-        sandbox.write("kernel.cpp", format!("{BARE_KERNEL}int main() {{}}"));
-        sandbox.write("Makefile", "app: kernel.cpp\n\t$(ROCM_PATH)/bin/hipcc $< -o $@\n");
-        let project = "project(app HIP)\nset_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)\nadd_executable(app kernel.cpp)";
-        sandbox.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.21)\n{project}\n"));
-        for line in blocks(&page, "console")
-            .filter(|block| !shows_output(block))
-            .flat_map(str::lines)
-            .filter_map(|line| line.strip_prefix("$ "))
-        {
-            sandbox.run_words(["sh", "-c", line]).ok();
-            count += 1;
-        }
-    }
-    assert!(count > 5);
-}
-
-/// The other blocks need a checkout or a GPU library, so rocwrap's commands in them are only parsed.
-#[test]
-fn every_rocwrap_command_shown_is_one_that_exists() {
-    use clap::Parser;
-    for (path, page) in pages() {
-        for block in
-            blocks(&page, "sh").chain(blocks(&page, "console")).map(|block| block.replace("\\\n", " "))
-        {
-            for line in
-                block.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("rocwrap "))
-            {
-                let words = shlex::split(line)
-                    .unwrap()
-                    .into_iter()
-                    .take_while(|word| !matches!(word.as_str(), "|" | ">" | "&&" | "||"));
-                if let Err(error) = rocwrap::cli::Cli::try_parse_from(words) {
-                    panic!("{}: rocwrap {line}\n{error}", path.display());
-                }
-            }
-        }
-    }
+/// Each fenced block's language and text.
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
 #[test]
 fn config_examples_load_and_every_key_is_described() {
     let pages = pages();
-    for block in pages.iter().flat_map(|(_, page)| blocks(page, "toml")) {
+    for (_, block) in
+        pages.iter().flat_map(|(_, page)| blocks(page)).filter(|(language, _)| *language == "toml")
+    {
         let sandbox = Sandbox::new();
         sandbox.config(block);
         sandbox.alias("hipconfig");

@@ -3,6 +3,7 @@
 
 mod sandbox;
 mod tools;
+mod wheel;
 
 use proptest::test_runner::{Config, RngSeed};
 
@@ -10,6 +11,7 @@ use proptest::test_runner::{Config, RngSeed};
 pub use {
     sandbox::{Outcome, Sandbox},
     tools::{Rocm, data_dir, on_system, rocm, skip, tool},
+    wheel::{TRITON, write_triton_wheel},
 };
 
 pub const ROCWRAP: &str = env!("CARGO_BIN_EXE_rocwrap");

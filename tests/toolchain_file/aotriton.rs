@@ -2,14 +2,12 @@
 
 use crate::{
     assert_says, cmake, need, sandbox,
-    support::{Outcome, Sandbox, on_system, tool},
+    support::{Outcome, Sandbox, TRITON, on_system, tool, write_triton_wheel},
     triton_llvm,
 };
 
 const GENERATE: &str = "rocwrap generate cmake --for aotriton --source src/aotriton --out out";
 const CONFIGURE: &str = "-G Ninja -S src/aotriton -B build --toolchain ../out/toolchain.cmake";
-const TRITON: &str =
-    "def compile(target: str) -> str:\n    assert target != 'gfx90a'\n    return 'code for ' + target\n";
 
 /// A Python environment in `venv/` that holds a Triton of this version.
 fn install_triton(sandbox: &Sandbox, version: &str) -> Option<()> {
@@ -74,15 +72,8 @@ fn kernels_come_from_the_local_triton_and_a_failure_stops_the_build() {
 fn a_wheel_is_installed_even_by_a_release_with_no_option_for_it() {
     need!(on_system("sid"));
     let mut sandbox = need!(sandbox("gfx1151"));
-    sandbox.write("triton/__init__.py", TRITON);
-    sandbox.write("triton-3.4.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: triton\nVersion: 3.4.0\n");
-    sandbox.write(
-        "triton-3.4.0.dist-info/WHEEL",
-        "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    );
-    sandbox.write("triton-3.4.0.dist-info/RECORD", "");
     sandbox.write("wheels/numpy-2.0-py3-none-any.whl", "");
-    sandbox.ok("python3 -m zipfile -c wheels/triton-3.4.0-py3-none-any.whl triton triton-3.4.0.dist-info");
+    write_triton_wheel(&sandbox, "wheels", "3.4.0");
     sandbox.set("PIP_FIND_LINKS", "wheels");
     let notes = generate(&sandbox, "").ok().stderr;
     assert_says(&notes, &["would download pandas,", "pip download", "triton-3.4.0-py3-none-any.whl"]);

@@ -1,0 +1,209 @@
+//! Runs the commands that each page shows, in order, in a directory with what the page takes for granted.
+
+use std::path::Path;
+
+use crate::{
+    PROJECT,
+    bazel::Bazel,
+    need,
+    pages::{blocks, pages},
+    support::{BARE_KERNEL, PROGRAM, ROCWRAP, Sandbox, on_system, rocm, tool, write_triton_wheel},
+};
+
+/// How the blocks start that no test runs.
+const NOT_RUN: &[&str] = &[
+    // These need root and Portage's user, and a second build of every crate.
+    "install -d -o portage",
+    "cargo install --locked cargo-fuzz",
+];
+const FOLLOWED: &[&str] =
+    &["README", "bazel", "cmake", "configuration", "doctor", "hipcc", "inspect", "packaging", "triton"];
+
+/// A script, and the last line that the page shows it printing.
+fn steps(page: &str) -> Vec<(&str, Option<&str>)> {
+    let mut steps = Vec::new();
+    for (language, block) in blocks(page) {
+        match language {
+            "sh" if !NOT_RUN.iter().any(|start| block.starts_with(start)) => steps.push((block, None)),
+            "console" => {
+                for step in block.strip_prefix("$ ").unwrap().split("\n$ ") {
+                    steps.push((step.lines().next().unwrap(), step.lines().skip(1).last()));
+                }
+            }
+            _ => {}
+        }
+    }
+    steps
+}
+
+#[track_caller]
+fn follow(name: &str, sandbox: &Sandbox) {
+    assert!(FOLLOWED.contains(&name));
+    let (_, page) =
+        pages().into_iter().find(|(path, _)| path.file_stem().unwrap() == name && is_manual(path)).unwrap();
+    // Versions, sizes and offsets move with the compiler.
+    let gist = |line: &str| {
+        line.split_whitespace()
+            .filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()))
+            .collect::<String>()
+    };
+    for (script, last_line) in steps(&page) {
+        let outcome = sandbox.run_words(["bash", "-ec", script]);
+        match last_line {
+            None => drop(outcome.ok()),
+            Some(shown) => {
+                let mut printed = outcome.stdout.lines().chain(outcome.stderr.lines());
+                assert!(printed.any(|line| gist(line) == gist(shown)), "no {shown:?} in {outcome:?}");
+            }
+        }
+    }
+}
+
+/// The benchmarks take an hour.
+fn is_manual(page: &Path) -> bool {
+    !page.parent().unwrap().ends_with("benchmarks")
+}
+
+fn add_hip_project(sandbox: &mut Sandbox) -> Option<()> {
+    rocm()?;
+    tool("cmake")?;
+    sandbox.set("ROCWRAP_TARGETS", "gfx1030");
+    sandbox.set("HIPFLAGS", "-nogpuinc").set("HIPCC_COMPILE_FLAGS_APPEND", "-nogpuinc");
+    sandbox.write("kernel.cpp", format!("{BARE_KERNEL}int main() {{}}"));
+    sandbox.write("Makefile", "app: kernel.cpp\n\t$(ROCM_PATH)/bin/hipcc $< -o $@\n");
+    sandbox.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)
+         project(app CXX HIP)
+         set_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)
+         add_executable(app kernel.cpp)\n",
+    );
+    Some(())
+}
+
+fn hip_project() -> Option<Sandbox> {
+    let mut sandbox = Sandbox::new();
+    add_hip_project(&mut sandbox).map(|()| sandbox)
+}
+
+/// Cargo is simulated: it hands over the binary under test. `scripts/test` is what runs this.
+fn add_checkout(sandbox: &Sandbox) {
+    sandbox.ok("mkdir examples");
+    sandbox.ok(&format!("cp -r {PROJECT}/scripts {PROJECT}/packaging ."));
+    sandbox.ok(&format!("cp -r {PROJECT}/examples/cmake examples"));
+    sandbox.write_executable("scripts/test", "#!/bin/sh\n");
+    sandbox
+        .write_executable("bin/cargo", format!("#!/bin/sh\ninstall -D '{ROCWRAP}' target/release/rocwrap\n"));
+}
+
+#[test]
+fn every_page_with_commands_is_followed() {
+    for (path, page) in pages().iter().filter(|(path, _)| is_manual(path)) {
+        let is_followed = FOLLOWED.iter().any(|name| path.file_stem().unwrap() == *name);
+        assert_eq!(is_followed, !steps(page).is_empty(), "{}", path.display());
+        for (language, block) in blocks(page) {
+            assert!(language == "console" || !block.starts_with("$ "), "{}: {block}", path.display());
+        }
+    }
+}
+
+/// One test, since a Bazel server is slow to start. XLA is simulated by a kernel in its conventions.
+#[test]
+fn the_readme_and_the_bazel_page() {
+    let mut bazel = need!(Bazel::seven());
+    let sandbox = &mut bazel.sandbox;
+    need!(add_hip_project(sandbox));
+    add_checkout(sandbox);
+    sandbox.unset("ROCWRAP_TARGETS").unset("HIPFLAGS").unset("HIPCC_COMPILE_FLAGS_APPEND");
+    sandbox.write("kernel.cpp", PROGRAM);
+    sandbox.write("home/the toolchain/rocwrap.bazelrc", "build:rocm --define=using_rocm=true\n");
+    sandbox.write(".bazelignore", "checks\nhome\nunused\n");
+    follow("README", sandbox);
+    assert_eq!([sandbox.targets_in("app"), sandbox.targets_in("bazel-bin/saxpy")], ["gfx1100"; 2]);
+
+    sandbox.ok("mkdir my-workspace");
+    sandbox.write("xla/third_party/gpus/rocm_configure.bzl", "");
+    sandbox.write("xla/stream_executor/rocm/helpers.cc", "__global__ void help(int *to) { *to = 1; }\n");
+    sandbox.write(
+        "xla/stream_executor/rocm/BUILD",
+        "cc_library(name = 'rocm_helpers', srcs = ['helpers.cc'], copts = ['-x', 'rocm'])\n",
+    );
+    follow("bazel", sandbox);
+    assert_eq!(sandbox.targets_in("bazel-bin/xla/stream_executor/rocm/librocm_helpers.a"), "gfx1100");
+}
+
+#[test]
+fn the_cmake_page() {
+    need!(on_system("sid"));
+    let sandbox = need!(hip_project());
+    sandbox.link("bin/clangd", need!(tool("clangd-21")));
+    sandbox.write("my-toolchain.cmake", "set(CMAKE_CXX_STANDARD 20)\n");
+    follow("cmake", &sandbox);
+    assert_eq!(sandbox.targets_in("build/app"), "gfx1030");
+}
+
+#[test]
+fn the_configuration_and_hipcc_pages() {
+    let sandbox = need!(hip_project());
+    follow("configuration", &sandbox);
+    follow("hipcc", &sandbox);
+    assert_eq!(sandbox.targets_in("kernel.o"), "gfx1030");
+}
+
+#[test]
+fn the_doctor_and_inspect_pages() {
+    need!(on_system("sid"));
+    let mut sandbox = need!(hip_project());
+    sandbox.unset("ROCWRAP_TARGETS");
+    follow("doctor", &sandbox);
+
+    sandbox.write("one.hip", BARE_KERNEL.replace("twice", "again"));
+    sandbox.ok("rocwrap -nogpuinc -fPIC -c one.hip --offload-arch=gfx1030,gfx90a:xnack+");
+    sandbox.ok("rocwrap -nogpuinc -fPIC -c -x hip kernel.cpp --offload-arch=gfx1030 --offload-compress");
+    sandbox.ok("rocwrap -shared one.o kernel.o -o libdemo.so");
+    let mut damaged = sandbox.read("one.o");
+    let bundle = memchr::memmem::find(&damaged, b"__CLANG_OFFLOAD_BUNDLE__").unwrap();
+    damaged[bundle] = b'!';
+    sandbox.write("two.o", damaged);
+    sandbox.ok("ar rc libk.a two.o");
+    follow("inspect", &sandbox);
+}
+
+#[test]
+fn the_packaging_page() {
+    let sandbox = need!(hip_project());
+    add_checkout(&sandbox);
+    sandbox.config("[profile.rocblas]\nmode = 'intersect'\n");
+    follow("packaging", &sandbox);
+    assert!(sandbox.path("stage/usr/lib/rocwrap/bin/hipcc").exists());
+    assert_eq!(sandbox.targets_in("build/app"), "gfx1030");
+}
+
+/// The projects are the small ones of `tests/toolchain_file`. pip's two uses here are simulated.
+#[test]
+fn the_triton_page() {
+    need!(on_system("sid"));
+    let mut sandbox = Sandbox::new();
+    sandbox.set("ROCWRAP_TARGETS", "gfx1100");
+    let projects = format!("{PROJECT}/tests/toolchain_file/projects");
+    sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
+    // doctor would warn that Debian's libraries lack the small project's gfx1151.
+    sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
+    // A pin that sid's LLVM is known to suit, and a directory that its adapter expects.
+    sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
+    sandbox.write("triton/lib/Target/LLVMIR/CMakeLists.txt", "");
+    sandbox.write(
+        "triton/lib/CMakeLists.txt",
+        sandbox.text("triton/lib/CMakeLists.txt") + "add_subdirectory(Target/LLVMIR)\n",
+    );
+    sandbox.write_executable(
+        "bin/pip",
+        "#!/bin/sh
+         [ $1 = download ] || exec python3 $2/python/setup.py
+         mkdir $3 && touch $3/numpy-2-py3-none-any.whl $3/pandas-2-py3-none-any.whl\n",
+    );
+    write_triton_wheel(&sandbox, ".", "3.8.0");
+    follow("triton", &sandbox);
+    assert!(sandbox.path("triton/build/libtriton.so").exists());
+    assert_eq!(sandbox.text("build/v3src/gfx1100.hsaco"), "code for gfx1100");
+}
