@@ -4,8 +4,10 @@ use std::io::{self, IsTerminal, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::contains;
+use super::bytes::contains;
 use crate::host::Host;
+
+const INCLUDED_FROM: &[u8] = b"In file included from ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Colour {
@@ -50,21 +52,30 @@ pub fn summary(text: &[u8]) -> Option<&[u8]> {
         .filter(|line| plain(line).first().is_some_and(u8::is_ascii_digit) && contains(line, " generated"))
 }
 
+fn message_start(line: &[u8]) -> Option<usize> {
+    ["warning: ", "remark: ", "error: "].iter().find_map(|kind| memchr::memmem::find(line, kind.as_bytes()))
+}
+
 /// Each warning and remark, without the place that it points to.
 pub fn messages(text: &[u8]) -> Vec<Vec<u8>> {
-    let message = |line: &[u8]| {
-        let start = ["warning: ", "remark: ", "error: "]
-            .iter()
-            .find_map(|kind| memchr::memmem::find(line, kind.as_bytes()))?;
-        Some(line[start..].to_vec())
-    };
-    lines(&plain(text)).filter_map(message).collect()
+    lines(&plain(text)).filter_map(|line| Some(line[message_start(line)?..].to_vec())).collect()
+}
+
+/// Each file and line that plain text points to. `None` if one is not in clang's usual form.
+pub fn positions(text: &[u8]) -> Option<Vec<(&[u8], usize)>> {
+    let places = lines(text).filter_map(|line| {
+        let end = || message_start(line).or_else(|| memchr::memmem::find(line, b" note: "));
+        line.strip_prefix(INCLUDED_FROM).or_else(|| Some(&line[..end()?]))
+    });
+    places
+        .map(|place| {
+            let mut fields = place.split(|byte| *byte == b':');
+            Some((fields.next()?, str::from_utf8(fields.next()?).ok()?.parse().ok()?))
+        })
+        .collect()
 }
 
 /// The lines that may precede a quotation from the file that they name.
 pub fn places(text: &[u8]) -> Vec<u8> {
-    lines(&plain(text))
-        .filter(|line| !line.starts_with(b"In file included from "))
-        .collect::<Vec<_>>()
-        .concat()
+    lines(&plain(text)).filter(|line| !line.starts_with(INCLUDED_FROM)).collect::<Vec<_>>().concat()
 }

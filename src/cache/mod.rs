@@ -4,6 +4,7 @@
 //! (`jobs`), each is looked up or run (`build`, `pass`), and the object is put together from them.
 
 mod build;
+mod bytes;
 pub mod counter;
 mod depfile;
 mod diagnostics;

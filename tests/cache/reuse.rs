@@ -4,6 +4,13 @@ use std::fs;
 
 use crate::{need, project::Project, support};
 
+/// Most of its compile comes after the front end.
+const HEAVY: &str = "__attribute__((global)) void heavy(float *x) {
+      asm volatile(\"s_nop 0\");
+      #pragma unroll
+      for (int i = 0; i < 500; i++) x[i * 7 % 64] += x[i] / (x[i + 1] + i);
+    }\n";
+
 #[test]
 fn a_new_target_costs_one_pass_and_a_dropped_one_none() {
     for mut project in Project::for_each_driver() {
@@ -106,18 +113,39 @@ fn an_unused_macro_is_settled_by_the_preprocessor() {
 
 #[test]
 fn an_edit_that_leaves_the_gpu_code_alone_skips_its_optimisation() {
-    let heavy = "__attribute__((global)) void heavy(float *x) {
-      asm volatile(\"s_nop 0\");
-      #pragma unroll
-      for (int i = 0; i < 500; i++) x[i * 7 % 64] += x[i] / (x[i + 1] + i);
-    }\n";
     for project in Project::for_each_driver().into_iter().filter(|project| project.clang_major >= 18) {
-        project.source(&format!("int host() {{ int unused; return 1; }}\n{heavy}"));
+        project.source(&format!("int host() {{ int unused; return 1; }}\n{HEAVY}"));
         project.check("-Wall").are("command.miss");
-        project.source(&format!("\n\nint host() {{ int unused; return 1000; }}\n{heavy}"));
+        project.source(&format!("\n\nint host() {{ int unused; return 1000; }}\n{HEAVY}"));
         project.check("-Wall").are("pass.ir pass.compiled link.hit");
-        project.source(&heavy.replace("500", "2"));
+        project.source(&HEAVY.replace("500", "2"));
         project.check("-Wall").are("pass.ir=0 link.run");
+    }
+}
+
+#[test]
+fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
+    let project = need!(Project::new());
+    need!(support::on_system("sid"));
+    // The first kernel keeps the optimiser busy, so that the compile is ended before it warns.
+    let kernels = format!(
+        "{HEAVY}__attribute__((global)) void wide(volatile int *x) {{ // a
+           #pragma clang loop vectorize(enable)
+           for (int i = 0; i < *x; i++) x[i] = i;
+         }}\n"
+    );
+
+    for (header, start, end, expected) in [
+        (kernels.clone(), "", "", "command.miss"),
+        (format!("{kernels}void declared();\n"), "", "int host() { return 1; }\n", "pass.ir pass.compiled"),
+        (kernels.clone(), "\n", "", "link.hit"),
+        (kernels.replace("// a", "// b"), "\n", "", "link.hit"),
+    ] {
+        project.write("kernels.h", header);
+        project.source(&format!("{start}#include \"kernels.h\"\n{end}"));
+        let (outcome, counts) = project.compare("");
+        assert!(outcome.stderr.contains("-Wpass-failed"), "{}", outcome.stderr);
+        counts.are(expected);
     }
 }
 

@@ -22,8 +22,8 @@ use crate::cache::{
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Survey {
-    /// The entries that matter, as the components of one path, since a hit seldom has to look at them. They
-    /// are in lower case, as a file system may ignore case. `None` is all.
+    /// The entries that matter, sorted, and in lower case since a file system may ignore case. `None` is all.
+    /// They are joined as one path, which a hit seldom has to take apart.
     names: Option<StoredPath>,
     dirs: Vec<Dir>,
     /// Links that lead nowhere. Their targets can appear with no change to the directory.
@@ -83,7 +83,7 @@ impl Survey {
     /// `None` if a directory cannot be listed, or has gained a file that matters since the start.
     fn take(names: Option<StoredPath>, paths: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
         let mut survey = Self { names: names.clone(), dirs: Vec::new(), dangling: Vec::new() };
-        let names = as_set(&names);
+        let names = split(&names);
         for path in paths {
             let stamp = Stamp::of(&path).and_then(|stamp| observer.trusted(stamp));
             let entries = list(&path, &names).ok()?;
@@ -106,7 +106,7 @@ impl Survey {
     }
 
     pub fn holds(&mut self, observer: &Observer) -> bool {
-        let names = LazyCell::new(|| as_set(&self.names));
+        let names = LazyCell::new(|| split(&self.names));
         let dir_holds = |dir: &mut Dir| {
             let stamp = Stamp::of(&dir.path);
             if stamp.is_some() && stamp == dir.stamp || stamp.is_none() && dir.entries.is_none() {
@@ -127,11 +127,11 @@ impl Survey {
     }
 }
 
-fn as_set(names: &Option<StoredPath>) -> Option<HashSet<&OsStr>> {
+fn split(names: &Option<StoredPath>) -> Option<Vec<&OsStr>> {
     names.as_ref().map(|names| names.iter().collect())
 }
 
-fn list(dir: &Path, names: &Option<HashSet<&OsStr>>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
+fn list(dir: &Path, names: &Option<Vec<&OsStr>>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
     let listing = match fs::read_dir(dir) {
         Ok(listing) => listing,
         // What cannot be reached at all hides its headers from the compiler too.
@@ -142,7 +142,7 @@ fn list(dir: &Path, names: &Option<HashSet<&OsStr>>) -> io::Result<Option<Vec<(O
     for entry in listing {
         let entry = entry?;
         let name = entry.file_name();
-        if names.as_ref().is_none_or(|names| names.contains(&*name.to_ascii_lowercase())) {
+        if names.as_ref().is_none_or(|names| names.binary_search(&&*name.to_ascii_lowercase()).is_ok()) {
             let own = entry.file_type()?;
             let target =
                 if own.is_symlink() { fs::metadata(entry.path()).map(|to| to.file_type()) } else { Ok(own) };

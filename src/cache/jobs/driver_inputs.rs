@@ -10,9 +10,9 @@ use std::{
 
 use super::{Graph, labelled};
 use crate::cache::{
+    bytes::contains,
     evidence::{Evidence, Observer, Survey},
     request::Request,
-    scan::contains,
 };
 use crate::host::file_id;
 

@@ -20,10 +20,10 @@ pub use pass_options::PassOptions;
 
 use super::{
     Stop,
+    bytes::contains,
     counter::{self, Counter},
     process,
     request::{Request, is_special},
-    scan::contains,
 };
 use crate::args;
 

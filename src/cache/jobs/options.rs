@@ -4,8 +4,8 @@ use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
 use super::before_temporary;
 use crate::cache::{
+    bytes::contains,
     counter::{self, Counter},
-    scan::contains,
 };
 
 /// Words in the names of LLVM's options that print or save something.

@@ -8,11 +8,12 @@ use std::{
 };
 
 use crate::cache::{
+    bytes::contains,
     diagnostics,
     evidence::{Evidence, Input, Observer, Shortcuts, Survey},
     jobs::PassOptions,
     key::Key,
-    scan::{Source, contains, probes},
+    scan::{Source, probes},
     stored_path::StoredPath,
 };
 
@@ -53,6 +54,10 @@ impl<'a> Inputs<'a> {
 
     pub fn have_assembler_include(&self) -> bool {
         self.sources().any(|source| source.has_assembler_include)
+    }
+
+    pub fn rename_themselves(&self) -> bool {
+        self.sources().any(|source| source.renames_itself)
     }
 
     /// Bazel defines the macros away.

@@ -15,8 +15,9 @@ use memchr::memmem;
 use crate::{
     args,
     cache::{
+        bytes::split_word,
         key::{Digest, Key},
-        scan::{has_assembler_include, split_word},
+        scan::has_assembler_include,
     },
 };
 

@@ -3,6 +3,7 @@
 mod history;
 mod inputs;
 mod ir;
+mod replay;
 mod text;
 
 use std::{
@@ -17,13 +18,13 @@ use inputs::Inputs;
 
 use super::{
     Stop,
+    bytes::contains,
     counter::{self, Counter},
     depfile, diagnostics,
     evidence::Evidence,
     jobs::{Job, PassOptions},
     key::{Digest, Key},
     process,
-    scan::contains,
     session::{Outcome, Session},
     store::Place,
 };
@@ -222,12 +223,12 @@ impl<'a> Pass<'a> {
             found = key.and_then(|key| self.find_by_ir(&key, stderr));
             found.is_some()
         })?;
-        if let (Some((outcome, summary)), Some(inputs)) = (found, known_inputs) {
+        if let (Some((outcome, rest)), Some(inputs)) = (found, known_inputs) {
             // If another process has just evicted the output, the compile starts again.
             return match self.session.restore(self.job, &outcome) {
                 Some(()) => Ok(Made {
                     tier: counter::PASS_IR,
-                    stderr: [output.stderr, summary].concat(),
+                    stderr: [output.stderr, rest].concat(),
                     inputs,
                     ir_key: None,
                 }),
@@ -252,16 +253,10 @@ impl<'a> Pass<'a> {
         })
     }
 
-    /// Returns the outcome and the line that ends its diagnostics. The front end has just given its own
-    /// with their present places; any that the back end gave would be out of date.
+    /// Returns the outcome, and the diagnostics that follow `stderr`.
     fn find_by_ir(&self, key: &Digest, stderr: &[u8]) -> Option<(Outcome, Vec<u8>)> {
-        let (outcome, _): (Outcome, _) = self.session.store.get(key)?;
-        let summary = diagnostics::plain(diagnostics::summary(&outcome.stderr).unwrap_or_default());
-        let says_the_same = diagnostics::messages(stderr) == diagnostics::messages(&outcome.stderr)
-            && stderr.is_empty() == summary.is_empty()
-            && outcome.stderr.is_empty() == summary.is_empty()
-            && diagnostics::summary(stderr).is_none();
-        says_the_same.then_some((outcome, summary))
+        let ((outcome, quoted), _) = self.session.store.get::<(Outcome, _)>(key)?;
+        replay::remainder(stderr, &outcome.stderr, quoted).map(|rest| (outcome, rest))
     }
 
     /// Files the output under each key that is sure to be right, and returns the record for the history.
@@ -272,6 +267,8 @@ impl<'a> Pass<'a> {
         listed: &[OsString],
     ) -> Result<Option<Record>, Stop> {
         let Session { store, observer, .. } = self.session;
+        // Before the check that no input has changed.
+        let quoted = replay::quoted_sources(&made.stderr);
         let Some(inputs) =
             Inputs::read(&made.inputs, self.options, observer).filter(|_| self.data.is_untouched())
         else {
@@ -294,8 +291,11 @@ impl<'a> Pass<'a> {
             // The clock, or a file that nothing here watches, may have moved during the compile.
             before => key_of(self.preprocess()?).filter(|after| before.is_none_or(|before| before == *after)),
         };
-        for key in text_key.iter().chain(&made.ir_key) {
-            store.put(key, &outcome, &[]);
+        if let Some(key) = text_key {
+            store.put(&key, &outcome, &[]);
+        }
+        if let Some(key) = made.ir_key {
+            store.put(&key, &(&outcome, quoted.filter(|_| !inputs.rename_themselves())), &[]);
         }
         Ok(Some(Record { evidence, outcome, listed: listed.to_vec() }))
     }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::cache::{
+    bytes::{is_word, split_word},
     key::{self, Digest},
-    scan::{is_word, split_word},
 };
 
 /// `text` is from `-E -dD`. Definitions are left out, so that an unused one may change, unless a pragma

@@ -2,6 +2,8 @@
 
 use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
+use crate::cache::bytes::{contains, is_word};
+
 /// Stands for a byte of a comment, so that every token keeps its column.
 pub const COMMENT: u8 = 1;
 /// Stands for a line break inside a comment, which does not end a directive.
@@ -14,14 +16,6 @@ pub struct Blanked {
     pub code: Vec<u8>,
     /// A raw string spans lines, so a line's white space or leading `#` may be data.
     pub has_raw_lines: bool,
-}
-
-pub fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
-}
-
-pub fn contains(text: &[u8], part: &str) -> bool {
-    memmem::find(text, part.as_bytes()).is_some()
 }
 
 pub fn blank(text: &[u8]) -> Option<Blanked> {

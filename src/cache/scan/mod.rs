@@ -6,10 +6,13 @@ pub mod probes;
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
 
 use comments::{COMMENT, COMMENT_BREAK};
-pub use comments::{contains, is_word};
+
 use memchr::{memchr_iter, memmem};
 
-use super::key::{self, Digest};
+use super::{
+    bytes::{contains, is_word, split_word},
+    key::{self, Digest},
+};
 
 pub const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
@@ -151,11 +154,6 @@ fn is_blank(byte: u8) -> bool {
 
 fn skip_blanks(text: &[u8]) -> &[u8] {
     &text[text.iter().take_while(|byte| is_blank(**byte)).count()..]
-}
-
-/// The identifier that `text` starts with, and the rest.
-pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().take_while(|byte| is_word(**byte)).count())
 }
 
 #[cfg(test)]

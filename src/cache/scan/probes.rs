@@ -4,7 +4,8 @@ use std::{collections::BTreeSet, ffi::OsStr, os::unix::ffi::OsStrExt, path::Path
 
 use memchr::{memchr, memmem, memrchr};
 
-use super::{Source, is_blank, is_word, skip_blanks, split_word};
+use super::{Source, is_blank, skip_blanks};
+use crate::cache::bytes::{is_word, split_word};
 
 const TESTS_FOR_A_MACRO: [&[u8]; 6] = [b"defined", b"ifdef", b"ifndef", b"elifdef", b"elifndef", b"undef"];
 
