@@ -9,7 +9,6 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,13 +16,16 @@ HERE = Path(__file__).resolve().parent
 TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
 FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
 TOOLS = ["ccache", "sccache", "rocwrap"]
-DEFAULT_RUNS = [
-    "scale",
-    "template-instances/fattn-vec-instance-f16-f16",
-    "hipcub:cold,nothing,unpacked,comment,drop,add,host-edit",
-    "scale+g",
-    "scale:two-cores",
+# ggml's 150 HIP files in order of compile time, cut into six equal groups: the middle file of each.
+SAMPLE = [
+    "pool2d",
+    "dsv4-hc",
+    "cpy",
+    "template-instances/mmf-instance-ncols_9",
+    "template-instances/mmq-instance-q4_1",
+    "template-instances/fattn-mma-f16-instance-ncols1_4-ncols2_4",
 ]
+DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores", "cpy+g", "hipcub+g", f"{SAMPLE[4]}+g"]
 # The peers do not trust a file that is newer than this.
 SETTLE_SECONDS = 2.1
 
@@ -55,6 +57,30 @@ CASES = {
 class Timing:
     processor: float
     wall: float
+
+    def __str__(self) -> str:
+        return f"{self.processor:.3g} ({self.wall:.3g})"
+
+    def gain_over(self, other: "Timing") -> str:
+        return f"{other.processor / self.processor:.3g}x ({other.wall / self.wall:.3g}x)"
+
+
+@dataclass(frozen=True)
+class Row:
+    timings: dict[str, Timing]
+    # The tools whose object is not the uncached one.
+    wrong: frozenset[str]
+
+    def __add__(self, other: "Row") -> "Row":
+        pairs = {tool: (self.timings[tool], other.timings[tool]) for tool in TOOLS}
+        sums = {tool: Timing(a.processor + b.processor, a.wall + b.wall) for tool, (a, b) in pairs.items()}
+        return Row(sums, self.wrong | other.wrong)
+
+    def __str__(self) -> str:
+        *peers, own = (self.timings[tool] for tool in TOOLS)
+        cells = [f"{self.timings[tool]}{', wrong' * (tool in self.wrong)}" for tool in TOOLS]
+        best = Timing(min(peer.processor for peer in peers), min(peer.wall for peer in peers))
+        return " | ".join([*cells, own.gain_over(best)])
 
 
 class Bench:
@@ -123,12 +149,13 @@ class Bench:
         for output in self.object.parent.iterdir():
             output.unlink()
         server, start = self.server_seconds(), time.perf_counter()
-        child = subprocess.Popen(words, env=self.env | (extra_env or {}), cwd=self.object.parent)
+        with (self.work / "stderr").open("w") as stderr:
+            child = subprocess.Popen(words, env=self.env | (extra_env or {}), cwd=self.object.parent, stderr=stderr)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = status
         if status:
-            raise SystemExit(f"failed: {words}")
+            raise SystemExit(f"failed: {words}\n{(self.work / 'stderr').read_text()}")
         served = self.server_seconds() - server if words[0] == "sccache" else 0
         return Timing(usage.ru_utime + usage.ru_stime + served, wall), self.object.read_bytes()
 
@@ -146,7 +173,7 @@ class Bench:
             self.time([*commands[tool], "-nogpuinc"])
         self.source = source
 
-    def run(self, name: str, references: dict[str, bytes], report: Callable[[str], None]) -> None:
+    def run(self, name: str, references: dict[str, bytes]) -> Row:
         case = CASES[name]
         self.edit(case)
         commands = self.commands(case)
@@ -165,29 +192,22 @@ class Bench:
             # On a miss ccache has just run the plain command, so that need not be paid for twice.
             is_plain = self.ccache_misses() > misses
             references[state] = next(iter(objects["ccache"])) if is_plain else self.time(commands["clang"])[1]
-        processor = {tool: statistics.median(timing.processor for timing in timings[tool]) for tool in TOOLS}
-        wall = {tool: statistics.median(timing.wall for timing in timings[tool]) for tool in TOOLS}
-        cells = [
-            f"{processor[tool]:.3g} ({wall[tool]:.3g})" + ("" if objects[tool] == {references[state]} else " **differs**")
-            for tool in TOOLS
-        ]
-        ratios = [min(times["ccache"], times["sccache"]) / times["rocwrap"] for times in [processor, wall]]
-        report(f"{name} | {' | '.join(cells)} | {ratios[0]:.2f}x ({ratios[1]:.2f}x)")
         if objects["rocwrap"] != {references[state]}:
             raise SystemExit("rocwrap's object differs from the uncached one")
+        medians = {
+            tool: Timing(statistics.median(run.processor for run in runs), statistics.median(run.wall for run in runs))
+            for tool, runs in timings.items()
+        }
+        return Row(medians, frozenset(tool for tool in TOOLS if objects[tool] != {references[state]}))
 
-    def two_cores(self, report: Callable[[str], None]) -> None:
+    def two_cores(self) -> str:
         """One cold file with a core to spare."""
         commands = self.commands(CASES["cold"])
         plain, expected = self.time(commands["clang"])
         parallel, made = self.time(commands["rocwrap"], {"ROCWRAP_CACHE_JOBS": "2"})
         if made != expected:
             raise SystemExit("rocwrap's object differs from the uncached one")
-        report(
-            f"two cores | clang alone: {plain.processor:.3g} ({plain.wall:.3g}) | | "
-            f"{parallel.processor:.3g} ({parallel.wall:.3g}) | "
-            f"{plain.processor / parallel.processor:.2f}x ({plain.wall / parallel.wall:.2f}x)"
-        )
+        return f"clang alone: {plain} | | {parallel} | {parallel.gain_over(plain)}"
 
 
 def main() -> None:
@@ -205,6 +225,7 @@ def main() -> None:
     options = parser.parse_args()
     print("Processor seconds, with wall seconds in brackets.\n")
     print("| Source | Case | ccache | sccache | rocwrap | Against the better peer |\n|---|---|---|---|---|---|")
+    sample: dict[str, list[Row]] = {case: [] for case in CASES}
     for run in options.runs:
         label, _, chosen = run.partition(":")
         name = label.removesuffix("+g")
@@ -213,17 +234,16 @@ def main() -> None:
             try:
                 bench.warm_up()
                 references: dict[str, bytes] = {}
-
-                def report(row: str, label: str = label) -> None:
-                    print(f"| {Path(label).name} | {row} |", flush=True)
-
                 for case in chosen.split(",") if chosen else CASES:
-                    if case == "two-cores":
-                        bench.two_cores(report)
-                    else:
-                        bench.run(case, references, report)
+                    row = bench.two_cores() if case == "two-cores" else bench.run(case, references)
+                    print(f"| {Path(label).name} | {case} | {row} |", flush=True)
+                    if isinstance(row, Row) and label in SAMPLE:
+                        sample[case].append(row)
             finally:
                 bench.close()
+    for case, rows in sample.items():
+        if len(rows) == len(SAMPLE):
+            print(f"| ggml sample | {case} | {sum(rows[1:], rows[0])} |")
     print(f"\nLoad average at the end: {os.getloadavg()[1]:.1f}")
 
 
