@@ -10,6 +10,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from overhead import FLAGS, Command
@@ -19,13 +21,44 @@ RUNS: int = 15
 
 def link_inputs(rocwrap: str, env: dict[str, str], count: int) -> list[str]:
     if not Path("k.o").exists():
-        Path("k.hip").write_text("#include <hip/hip_runtime.h>\n__global__ void k(int *p) { *p = 1; }\n")
         subprocess.run([rocwrap, "-c", "k.hip"], env=env, check=True)
     return [str(shutil.copy("k.o", f"k{number}.o")) for number in range(count)]
 
 
-def measure(rocwrap: str) -> None:
-    env = {"PATH": "/usr/bin:/bin", "HOME": os.getcwd(), "ROCWRAP_TARGETS": "gfx1030 gfx900"}
+def report(label: str, command: Command, runs: int = RUNS, prepare: Callable[[], None] = lambda: None) -> None:
+    for _ in range(runs):
+        prepare()
+        command.run()
+    print(f"{label:<44}{statistics.median(command.samples):8.1f} ms", flush=True)
+
+
+def fill_cache(entries: int) -> None:
+    """Files with the names and a usual size of entries. The commands here do not read them."""
+    for number in range(entries):
+        entry = Path(f"cache/entries/{number % 256:02x}/{number:062x}")
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.write_bytes(bytes(4096))
+
+
+def measure_cache(rocwrap: str, env: dict[str, str]) -> None:
+    env = env | {"ROCWRAP_CACHE_DIR": os.path.abspath("cache")}
+    compile_words = [rocwrap, "-O2", "-MD", "-c", "k.hip"]
+    many_targets = env | {"ROCWRAP_TARGETS": "gcn5 cdna1 cdna2 rdna1 rdna2"}
+    many_arguments = [*compile_words, *(f"-DOPTION_{number}" for number in range(350))]
+    for entries in (5_000, 50_000):
+        for action in (["stats"], ["trim", "--to", f"{entries * 2}KiB"], ["clear"]):
+            command = Command([rocwrap, "cache", *action], env)
+            report(f"cache {action[0]}, {entries:,} entries", command, 3, partial(fill_cache, entries))
+    for label, command in [
+        ("a cache hit", Command(compile_words, env)),
+        ("a cache hit, 19 targets", Command(compile_words, many_targets)),
+        ("a cache hit, 355 arguments", Command(many_arguments, env)),
+    ]:
+        # The first run compiles, which the median leaves out.
+        report(label, command)
+
+
+def measure(rocwrap: str, env: dict[str, str]) -> None:
     many_targets = env | {"ROCWRAP_TARGETS": "gcn3 gcn5 cdna1 cdna2 rdna1 rdna2 " * 10}
     Path("large.toml").write_text("".join(f'[profile.p{n}]\ntargets = "rdna2"\nmode = "fill"\n' for n in range(500)))
     for name in ("hipconfig", "rocm_agent_enumerator", "amdgpu-arch"):
@@ -50,10 +83,7 @@ def measure(rocwrap: str) -> None:
         ("run -- true", [rocwrap, "run", "--", "true"], env),
     ]
     for label, words, case_env in cases:
-        command = Command(words, case_env)
-        for _ in range(RUNS):
-            command.run()
-        print(f"{label:<36}{statistics.median(command.samples):8.1f} ms")
+        report(label, Command(words, case_env))
 
 
 def main() -> None:
@@ -61,7 +91,10 @@ def main() -> None:
     rocwrap = str(Path(sys.argv[1] if len(sys.argv) > 1 else default).resolve())
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
-        measure(rocwrap)
+        Path("k.hip").write_text("#include <hip/hip_runtime.h>\n__global__ void k(int *p) { *p = 1; }\n")
+        env = {"PATH": "/usr/bin:/bin", "HOME": directory, "ROCWRAP_TARGETS": "gfx1030 gfx900"}
+        measure(rocwrap, env)
+        measure_cache(rocwrap, env)
 
 
 if __name__ == "__main__":

@@ -200,6 +200,11 @@ src_configure() {
 	cargo_src_configure
 }
 
+src_test() {
+	# The release profile would put each test program through a full LTO, and rebuild the binary to install.
+	cargo_env "${CARGO}" test || die "cargo test failed"
+}
+
 src_install() {
 	DESTDIR="${D}" PREFIX="${EPREFIX}/usr" packaging/install "$(cargo_target_dir)/rocwrap" || die
 	dodoc -r README.md CHANGELOG.md docs examples
