@@ -124,6 +124,34 @@ fn an_edit_that_leaves_the_gpu_code_alone_skips_its_optimisation() {
 }
 
 #[test]
+fn a_compile_that_is_ended_early_still_knows_every_header() {
+    need!(support::on_system("sid"));
+    for mut project in Project::for_each_driver() {
+        project.set("ROCWRAP_LOG", "./log");
+        for header in ["one.h", "two.h", "asked.h"] {
+            project.write(header, "#pragma once\n");
+        }
+        project.link("again.h", "one.h");
+        let on_gpu = |lines: &str| format!("#ifdef __HIP_DEVICE_COMPILE__\n{lines}\n#endif\n");
+        let steps = [
+            ("#include \"one.h\"", "one.h", 0),
+            ("#include \"one.h\"", "one.h", 0),
+            ("#include \"two.h\"", "two.h", 1),
+            ("#include \"one.h\"\n#include \"again.h\"", "one.h again.h", 1),
+            ("#include \"one.h\"\n#if __has_include(\"asked.h\")\n#endif", "one.h asked.h", 1),
+        ];
+        for (number, (lines, headers, preprocessor_runs)) in steps.into_iter().enumerate() {
+            project.source(&format!("int host() {{ return {number}; }}\n{}{HEAVY}", on_gpu(lines)));
+            project.write("log", "");
+            project.ok(&project.line("-MD"));
+            project.counts().are(if number == 0 { "command.miss" } else { "pass.ir" });
+            assert_eq!(project.text("k.d"), format!("k.o: k.hip {headers}\n"));
+            assert_eq!(project.text("log").matches("\"-E").count(), preprocessor_runs, "{lines}");
+        }
+    }
+}
+
+#[test]
 fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
     let project = need!(Project::new());
     need!(support::on_system("sid"));

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use super::footprint::Footprint;
 use crate::cache::{
     evidence::Evidence,
     key::Digest,
@@ -18,8 +19,9 @@ pub struct Record {
     /// `None` if only the preprocessor can tell whether the outcome holds.
     pub evidence: Option<Evidence>,
     pub outcome: Outcome,
-    /// The inputs, as the user's dependency file is to list them.
-    pub listed: Vec<OsString>,
+    pub footprint: Footprint,
+    /// For `-MMD`.
+    pub user_headers: Option<Vec<OsString>>,
 }
 
 /// Newest first. If two processes add a record at once, one is lost, which costs only time.

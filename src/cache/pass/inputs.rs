@@ -4,7 +4,7 @@ use std::{
     collections::{BTreeSet, HashSet},
     ffi::OsString,
     os::unix::ffi::OsStrExt,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use crate::cache::{
@@ -20,7 +20,7 @@ use crate::cache::{
 pub struct Inputs<'a> {
     options: &'a PassOptions,
     /// As clang found them, which may be one file in many ways.
-    spellings: &'a [OsString],
+    pub spellings: &'a [OsString],
     files: Vec<Input>,
     shortcuts: Shortcuts,
     macros: Source,
@@ -74,12 +74,15 @@ impl<'a> Inputs<'a> {
         self.files.iter().fold(key, add)
     }
 
+    /// The headers that `__has_include` asks about. `None` if only the preprocessor can tell all that is looked for.
+    pub fn probed(&self) -> Option<BTreeSet<PathBuf>> {
+        let sources: Vec<_> = self.sources().collect();
+        sources.iter().all(|source| !source.embeds).then(|| probes::headers(&sources))?
+    }
+
     /// `None` if it takes the preprocessor to tell whether the result still holds.
     pub fn evidence(&self, exact: bool, stderr: &[u8], observer: &Observer) -> Option<Evidence> {
-        if self.read_the_clock() || self.sources().any(|source| source.embeds) {
-            return None;
-        }
-        let probed = probes::headers(&self.sources().collect::<Vec<_>>())?;
+        let probed = self.probed().filter(|_| !self.read_the_clock())?;
         // A name in quotes is looked for beside the file that includes it, and then along the search path.
         let includers = self.spellings.iter().filter_map(|path| Path::new(path).parent());
         let roots: HashSet<_> =

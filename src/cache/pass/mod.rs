@@ -1,5 +1,6 @@
 //! The compile of a source for the host or for one target, looked up in three tiers.
 
+mod footprint;
 mod history;
 mod inputs;
 mod ir;
@@ -13,6 +14,7 @@ use std::{
     process::Command,
 };
 
+use footprint::Footprint;
 use history::{History, Record};
 use inputs::Inputs;
 
@@ -23,7 +25,7 @@ use super::{
     depfile, diagnostics,
     evidence::Evidence,
     jobs::{Job, PassOptions},
-    key::{Digest, Key},
+    key::{self, Digest, Key},
     process,
     session::{Outcome, Session},
     store::Place,
@@ -77,6 +79,7 @@ struct Made {
     stderr: Vec<u8>,
     inputs: Vec<OsString>,
     ir_key: Option<Digest>,
+    trace: Option<Digest>,
 }
 
 pub fn run(job: &Job, options: &PassOptions, session: &Session) -> Result<Finished, Stop> {
@@ -97,27 +100,29 @@ pub fn run(job: &Job, options: &PassOptions, session: &Session) -> Result<Finish
         local.add(record.clone(), store);
         return Ok(pass.recorded(record));
     }
-    // A first compile has nothing to compare its text with, and an exact one has just compared its bytes.
-    let may_match =
-        local.records.iter().chain(&remote.records).any(|record| !pass.exact || record.evidence.is_none());
-    let is_first = local.records.is_empty() && remote.records.is_empty();
-    let preprocessed = if may_match || !is_first && pass.can_dump_ir() { pass.preprocess()? } else { None };
+    let earlier: Vec<_> = local.records.iter().chain(&remote.records).collect();
+    let preprocessed = if pass.text_may_match(&earlier) { pass.preprocess()? } else { None };
     let found =
         preprocessed.as_ref().and_then(|text| Some((session.look_up(job, &text.key?)?, text.inputs.clone())));
     let made = match found {
-        Some((outcome, inputs)) => {
-            Made { tier: counter::PASS_PREPROCESSED, stderr: outcome.stderr, inputs, ir_key: None }
-        }
-        None => pass.compile(preprocessed.as_ref().map(|text| text.inputs.clone()))?,
+        Some((outcome, inputs)) => Made {
+            tier: counter::PASS_PREPROCESSED,
+            stderr: outcome.stderr,
+            inputs,
+            ir_key: None,
+            trace: None,
+        },
+        None => pass.compile(true, &earlier)?,
     };
     store.count(made.tier);
-    let listed = if options.lists_user_headers_only { pass.user_headers()? } else { made.inputs.clone() };
-    let record = pass.store(&made, preprocessed, &listed)?;
+    let user_headers = options.lists_user_headers_only.then(|| pass.list_inputs(&[])).transpose()?;
+    let record = pass.store(&made, preprocessed, &user_headers)?;
     let evidence = record.and_then(|record| {
         local.add(record.clone(), store);
         remote.add(record.clone(), store);
         pass.with_data(record.evidence)
     });
+    let listed = user_headers.unwrap_or(made.inputs);
     Ok(Finished { stderr: made.stderr, listed, evidence, was_compiled: made.tier == counter::PASS_COMPILED })
 }
 
@@ -152,7 +157,8 @@ impl<'a> Pass<'a> {
     fn recorded(&self, record: Record) -> Finished {
         self.session.store.count(counter::PASS_RECORDED);
         let evidence = self.with_data(record.evidence);
-        Finished { stderr: record.outcome.stderr, listed: record.listed, evidence, was_compiled: false }
+        let listed = record.user_headers.unwrap_or(record.footprint.inputs);
+        Finished { stderr: record.outcome.stderr, listed, evidence, was_compiled: false }
     }
 
     fn with_data(&self, evidence: Option<Evidence>) -> Option<Evidence> {
@@ -179,10 +185,28 @@ impl<'a> Pass<'a> {
         Ok(depfile::parse(&fs::read(self.temporary(".d"))?))
     }
 
-    /// For `-MMD`. Only clang knows which headers count as the system's.
-    fn user_headers(&self) -> Result<Vec<OsString>, Stop> {
-        process::run(&mut self.command("-Eonly"))?.diagnostics()?;
+    /// Only clang knows which headers count as the system's.
+    fn list_inputs(&self, options: &[&str]) -> Result<Vec<OsString>, Stop> {
+        process::run(self.command("-Eonly").args(options))?.diagnostics()?;
         self.listed_inputs()
+    }
+
+    /// The first earlier footprint that `fits` its inputs as they are now.
+    fn find_footprint<'r>(
+        &self,
+        earlier: &[&'r Record],
+        fits: impl Fn(&Footprint, &Inputs) -> bool,
+    ) -> Option<&'r Footprint> {
+        earlier.chunk_by(|one, next| one.footprint.inputs == next.footprint.inputs).find_map(|alike| {
+            let now = Inputs::read(&alike[0].footprint.inputs, self.options, &self.session.observer)?;
+            alike.iter().map(|record| &record.footprint).find(|footprint| fits(footprint, &now))
+        })
+    }
+
+    /// A first compile has nothing to compare its text with, and an exact one has just compared its bytes.
+    fn text_may_match(&self, earlier: &[&Record]) -> bool {
+        earlier.iter().any(|record| record.evidence.is_none())
+            || !self.exact && self.find_footprint(earlier, Footprint::has_layout_of).is_some()
     }
 
     /// `None` after an error, which the compile will report.
@@ -206,34 +230,43 @@ impl<'a> Pass<'a> {
         self.session.clang_major >= ir::FIRST_CLANG && !self.options.has_any(DEBUG_OPTIONS)
     }
 
-    /// Runs the compile, and ends it after the front end if the rest is in the cache. A compile lists its
-    /// inputs last, so that takes `known_inputs`.
-    fn compile(&self, known_inputs: Option<Vec<OsString>>) -> Result<Made, Stop> {
-        let mut dump = self
-            .can_dump_ir()
+    /// With `may_end_early`, ends the compile after the front end if the rest is in the cache.
+    fn compile(&self, may_end_early: bool, earlier: &[&Record]) -> Result<Made, Stop> {
+        let mut dump = (may_end_early && self.can_dump_ir())
             .then(|| ir::Dump::new(self.temporary(".ir"), self.key.clone(), self.keeps_offsets));
         let mut command = self.command(&self.options.action);
-        command
-            .args(dump.iter().flat_map(ir::Dump::options))
-            .args(["-sys-header-deps", "-o"])
-            .arg(&self.job.output);
+        command.args(["-sys-header-deps", "-o"]).arg(&self.job.output);
+        if let Some(dump) = &dump {
+            command.args(dump.options());
+            command.args(["-fshow-skipped-includes", "-header-include-file"]).arg(self.temporary(".trace"));
+        }
         let mut found = None;
         let output = process::watch(&mut command, |stderr| {
-            let key = dump.as_mut().filter(|_| known_inputs.is_some()).and_then(ir::Dump::poll);
-            found = key.and_then(|key| self.find_by_ir(&key, stderr));
+            found = dump.as_mut().and_then(ir::Dump::poll).and_then(|key| self.find_by_ir(&key, stderr));
             found.is_some()
         })?;
-        if let (Some((outcome, rest)), Some(inputs)) = (found, known_inputs) {
-            // If another process has just evicted the output, the compile starts again.
-            return match self.session.restore(self.job, &outcome) {
-                Some(()) => Ok(Made {
-                    tier: counter::PASS_IR,
-                    stderr: [output.stderr, rest].concat(),
-                    inputs,
-                    ir_key: None,
-                }),
-                None => self.compile(None),
-            };
+        let trace = dump
+            .as_ref()
+            .and_then(|_| fs::read(self.temporary(".trace")).ok())
+            .map(|trace| key::digest(&trace));
+        if let Some((outcome, rest)) = found {
+            // Another process may just have evicted the output.
+            if self.session.restore(self.job, &outcome).is_none() {
+                return self.compile(false, earlier);
+            }
+            // A compile lists its inputs last, and this one has not come so far.
+            let inputs =
+                match self.find_footprint(earlier, |footprint, now| footprint.has_route_of(now, trace)) {
+                    Some(footprint) => footprint.inputs.clone(),
+                    None => self.list_inputs(&["-sys-header-deps"])?,
+                };
+            return Ok(Made {
+                tier: counter::PASS_IR,
+                stderr: [output.stderr, rest].concat(),
+                inputs,
+                ir_key: None,
+                trace,
+            });
         }
         let names_temporary =
             memchr::memmem::find(&output.stderr, self.session.scratch().as_os_str().as_encoded_bytes())
@@ -250,6 +283,7 @@ impl<'a> Pass<'a> {
             stderr,
             inputs: self.listed_inputs()?,
             ir_key: dump.and_then(ir::Dump::finish),
+            trace,
         })
     }
 
@@ -264,7 +298,7 @@ impl<'a> Pass<'a> {
         &self,
         made: &Made,
         before: Option<Preprocessed>,
-        listed: &[OsString],
+        user_headers: &Option<Vec<OsString>>,
     ) -> Result<Option<Record>, Stop> {
         let Session { store, observer, .. } = self.session;
         // Before the check that no input has changed.
@@ -297,6 +331,11 @@ impl<'a> Pass<'a> {
         if let Some(key) = made.ir_key {
             store.put(&key, &(&outcome, quoted.filter(|_| !inputs.rename_themselves())), &[]);
         }
-        Ok(Some(Record { evidence, outcome, listed: listed.to_vec() }))
+        Ok(Some(Record {
+            evidence,
+            outcome,
+            footprint: Footprint::of(&inputs, made.trace),
+            user_headers: user_headers.clone(),
+        }))
     }
 }
