@@ -22,7 +22,7 @@ use super::{
 };
 
 /// Clang frees little and grows its heap in small steps. These take several percent off a compile.
-const MALLOC_TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456";
+const MALLOC_TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=268435456:glibc.malloc.tcache_count=4000";
 
 pub struct Session<'a> {
     pub request: &'a Request<'a>,
