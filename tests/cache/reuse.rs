@@ -100,6 +100,21 @@ fn a_hit_starts_no_process_even_with_new_time_stamps_and_comments() {
 }
 
 #[test]
+fn a_hit_does_not_list_a_busy_directory_that_an_include_could_climb_to() {
+    let project = need!(Project::new());
+    need!(support::tool("strace"));
+    project.write("lib/value.h", "#define VALUE 1\n");
+    project.write("lib/inner/outer.h", "#include \"../value.h\"\n");
+    project.write("busy/include/keep", "");
+    project.source_of_value("#include \"lib/inner/outer.h\"");
+    project.check("-Ibusy/include");
+    project.write("busy/new", "");
+    project.ok(&format!("strace -y -o trace -e trace=getdents64 {}", project.line("-Ibusy/include")));
+    project.counts().are("command.hit");
+    assert!(project.text("trace").contains("getdents64(") && !project.text("trace").contains("/busy>"));
+}
+
+#[test]
 fn an_unused_macro_is_settled_by_the_preprocessor() {
     let project = need!(Project::new());
     project.source("#include \"version.h\"\n");

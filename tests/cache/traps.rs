@@ -44,6 +44,23 @@ fn a_new_header_that_shadows_an_old_one() {
     project.check(flags).are("command.hit");
 }
 
+/// With so many names, a directory is listed and not asked for each.
+#[test]
+fn a_new_header_that_shadows_one_of_many() {
+    let project = need!(Project::new());
+    let mut includes = String::new();
+    for number in 0..100 {
+        project.write(format!("last/other{number}.h"), "");
+        includes += &format!("#include <other{number}.h>\n");
+    }
+    project.source_of_value(&format!("{includes}#include <Value.h>"));
+    define(&project, "last/Value.h", 1);
+    project.write("first/keep", "");
+    project.notices("-Ifirst -Ilast", || define(&project, "first/Value.h", 2));
+    project.write("first/unrelated.h", "");
+    project.check("-Ifirst -Ilast").are("command.hit");
+}
+
 #[test]
 fn includes_that_climb_out_of_a_directory() {
     let project = need!(Project::new());

@@ -20,19 +20,19 @@ pub const PATH: &str = "/usr/bin:/bin:/usr/sbin";
 /// first on PATH.
 pub struct Sandbox {
     dir: TempDir,
-/// Clang leaves a directory in TMPDIR for each compile.
-temporary: TempDir,
- env: BTreeMap<String, OsString>,
+    /// Clang leaves a directory in TMPDIR for each compile.
+    temporary: TempDir,
+    env: BTreeMap<String, OsString>,
 }
 
 impl Sandbox {
     pub fn new() -> Self {
         let dir = tempfile::Builder::new().prefix("rw").tempdir().unwrap();
         let temporary = tempfile::Builder::new().prefix("rw").tempdir().unwrap();
-// Some tests run a command as another user.
-fs::set_permissions(&temporary, fs::Permissions::from_mode(0o1777)).unwrap();
-let mut sandbox = Self { dir, temporary, env: BTreeMap::new() };
-sandbox.set("TMPDIR", sandbox.temporary.path().to_owned());
+        // Some tests run a command as another user.
+        fs::set_permissions(&temporary, fs::Permissions::from_mode(0o1777)).unwrap();
+        let mut sandbox = Self { dir, temporary, env: BTreeMap::new() };
+        sandbox.set("TMPDIR", sandbox.temporary.path().to_owned());
         fs::create_dir(sandbox.path("home")).unwrap();
         sandbox.set("HOME", sandbox.path("home"));
         sandbox.set("PATH", format!("{}:{PATH}", sandbox.path("bin").display()));

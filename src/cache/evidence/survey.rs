@@ -5,9 +5,10 @@
 
 use std::{
     cell::LazyCell,
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     ffi::{OsStr, OsString},
-    fs, io,
+    fs::{self, FileType},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -19,6 +20,10 @@ use crate::cache::{
     key::{Digest, Key},
     stored_path::StoredPath,
 };
+
+/// Up to this many names are asked after one by one. A name with `..` can lead to a directory such as /tmp,
+/// which is large and never stays the same.
+const FEW: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Survey {
@@ -33,6 +38,8 @@ pub struct Survey {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Dir {
     path: StoredPath,
+    /// The only entries that matter here, if they are few, joined as one path.
+    few: Option<StoredPath>,
     stamp: Option<Stamp>,
     /// `None` if there is no such directory.
     #[serde(with = "serde_bytes")]
@@ -46,6 +53,13 @@ enum Kind {
     Dangling,
 }
 
+impl Kind {
+    fn of(path: &Path, own: FileType) -> Self {
+        let target = if own.is_symlink() { fs::metadata(path).map(|to| to.file_type()) } else { Ok(own) };
+        target.map_or(Self::Dangling, |kind| if kind.is_dir() { Self::Dir } else { Self::File })
+    }
+}
+
 impl Survey {
     /// Watches for any of `names`, which may have several components, under any of `roots`.
     pub fn of_names(
@@ -54,39 +68,50 @@ impl Survey {
         shortcuts: &mut Shortcuts,
         observer: &Observer,
     ) -> Option<Self> {
-        let components: BTreeSet<_> =
-            names.iter().flat_map(|name| name.iter()).map(|part| part.to_ascii_lowercase()).collect();
-        // Sorted, so a parent comes before what is in it.
-        let subdirs: BTreeSet<_> = names.iter().flat_map(|name| name.ancestors().skip(1)).collect();
-        let components = Vec::from_iter(components);
-        let mut dirs = roots.clone();
+        // Each directory within a name, and what follows it there. A parent sorts before what is in it.
+        let mut subdirs = BTreeMap::<&Path, BTreeSet<&OsStr>>::new();
+        for step in names.iter().flat_map(|name| name.ancestors()) {
+            if let Some(parent) = step.parent() {
+                subdirs.entry(parent).or_default().extend(step.file_name());
+            }
+        }
+        let mut dirs = BTreeMap::<PathBuf, BTreeSet<&OsStr>>::new();
         for root in roots {
-            let mut present = HashSet::from([Path::new("")]);
-            for subdir in subdirs.iter().filter(|subdir| !subdir.as_os_str().is_empty()) {
+            let mut present = HashSet::new();
+            for (subdir, entries) in &subdirs {
                 if subdir.parent().is_none_or(|parent| present.contains(parent)) {
                     let path = shortcuts.shorten(&root.join(subdir));
-                    if dirs.contains(&path) || path.is_dir() {
-                        present.insert(subdir);
-                        dirs.insert(path);
+                    if subdir.as_os_str().is_empty() || dirs.contains_key(&path) || path.is_dir() {
+                        present.insert(*subdir);
+                        dirs.entry(path).or_default().extend(entries.iter().take(FEW + 1));
                     }
                 }
             }
         }
-        Self::take(Some(StoredPath::new(components.join(OsStr::new("/")))), dirs, observer)
+        let all: BTreeSet<_> = subdirs.values().flatten().map(|name| name.to_ascii_lowercase()).collect();
+        let dirs = dirs.into_iter().map(|(path, names)| (path, (names.len() <= FEW).then(|| join(names))));
+        Self::take(Some(join(all)), dirs, observer)
     }
 
     /// Watches for any entry coming or going.
     pub fn of_all(dirs: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
-        Self::take(None, dirs, observer)
+        Self::take(None, dirs.into_iter().map(|path| (path, None)), observer)
     }
 
     /// `None` if a directory cannot be listed, or has gained a file that matters since the start.
-    fn take(names: Option<StoredPath>, paths: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
+    fn take(
+        names: Option<StoredPath>,
+        dirs: impl Iterator<Item = (PathBuf, Option<StoredPath>)>,
+        observer: &Observer,
+    ) -> Option<Self> {
         let mut survey = Self { names: names.clone(), dirs: Vec::new(), dangling: Vec::new() };
         let names = split(&names);
-        for path in paths {
+        for (path, few) in dirs {
             let stamp = Stamp::of(&path).and_then(|stamp| observer.trusted(stamp));
-            let entries = list(&path, &names).ok()?;
+            let entries = match &few {
+                Some(few) => ask_after(&path, few),
+                None => list(&path, &names).ok()?,
+            };
             let may_have_grown = stamp.is_none() || stamp != Stamp::of(&path);
             for (name, kind) in entries.iter().flatten() {
                 if *kind == Kind::Dangling {
@@ -97,6 +122,7 @@ impl Survey {
             }
             survey.dirs.push(Dir {
                 path: StoredPath::new(path),
+                few,
                 stamp,
                 entries: entries.as_deref().map(digest),
             });
@@ -113,7 +139,11 @@ impl Survey {
                 return true;
             }
             dir.stamp = stamp.and_then(|stamp| observer.trusted(stamp));
-            let holds = list(&dir.path, &names).is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
+            let now = match &dir.few {
+                Some(few) => Ok(ask_after(&dir.path, few)),
+                None => list(&dir.path, &names),
+            };
+            let holds = now.is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
             if !holds {
                 debug!("cache: a file has come or gone in {}", dir.path.display());
             }
@@ -127,15 +157,31 @@ impl Survey {
     }
 }
 
+fn join(names: BTreeSet<impl AsRef<Path>>) -> StoredPath {
+    StoredPath::new(names.into_iter().collect::<PathBuf>())
+}
+
 fn split(names: &Option<StoredPath>) -> Option<Vec<&OsStr>> {
     names.as_ref().map(|names| names.iter().collect())
+}
+
+/// What cannot be reached at all hides its headers from the compiler too.
+fn is_reachable(dir: &Path) -> bool {
+    dir.join(".").is_dir()
+}
+
+fn ask_after(dir: &Path, names: &Path) -> Option<Vec<(OsString, Kind)>> {
+    let entry = |name: &OsStr| {
+        let path = dir.join(name);
+        Some((name.to_owned(), Kind::of(&path, path.symlink_metadata().ok()?.file_type())))
+    };
+    is_reachable(dir).then(|| names.iter().filter_map(entry).collect())
 }
 
 fn list(dir: &Path, names: &Option<Vec<&OsStr>>) -> io::Result<Option<Vec<(OsString, Kind)>>> {
     let listing = match fs::read_dir(dir) {
         Ok(listing) => listing,
-        // What cannot be reached at all hides its headers from the compiler too.
-        Err(_) if !dir.join(".").is_dir() => return Ok(None),
+        Err(_) if !is_reachable(dir) => return Ok(None),
         Err(error) => return Err(error),
     };
     let mut entries = Vec::new();
@@ -143,13 +189,7 @@ fn list(dir: &Path, names: &Option<Vec<&OsStr>>) -> io::Result<Option<Vec<(OsStr
         let entry = entry?;
         let name = entry.file_name();
         if names.as_ref().is_none_or(|names| names.binary_search(&&*name.to_ascii_lowercase()).is_ok()) {
-            let own = entry.file_type()?;
-            let target =
-                if own.is_symlink() { fs::metadata(entry.path()).map(|to| to.file_type()) } else { Ok(own) };
-            entries.push((
-                name,
-                target.map_or(Kind::Dangling, |kind| if kind.is_dir() { Kind::Dir } else { Kind::File }),
-            ));
+            entries.push((name, Kind::of(&entry.path(), entry.file_type()?)));
         }
     }
     entries.sort();
