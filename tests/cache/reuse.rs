@@ -185,7 +185,8 @@ fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
         (kernels.replace("// a", "// b"), "\n", "", "link.hit"),
     ] {
         project.write("kernels.h", header);
-        project.source(&format!("{start}#include \"kernels.h\"\n{end}"));
+        project.write("generated.h", "#line 7\n");
+        project.source(&format!("{start}#include \"kernels.h\"\n#include \"generated.h\"\n{end}"));
         let (outcome, counts) = project.compare("");
         assert!(outcome.stderr.contains("-Wpass-failed"), "{}", outcome.stderr);
         counts.are(expected);

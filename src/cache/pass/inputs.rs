@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
@@ -56,8 +56,14 @@ impl<'a> Inputs<'a> {
         self.sources().any(|source| source.has_assembler_include)
     }
 
-    pub fn rename_themselves(&self) -> bool {
-        self.sources().any(|source| source.renames_itself)
+    /// Whether every place in `stderr` is a true line of an input, and not one that `#line` has made up.
+    pub fn hold_places_of(&self, stderr: &[u8], observer: &Observer) -> bool {
+        let text = diagnostics::plain(stderr);
+        let paths =
+            diagnostics::positions(&text).into_iter().flatten().map(|(path, _)| OsStr::from_bytes(path));
+        paths.collect::<HashSet<_>>().into_iter().map(Path::new).all(|path| {
+            self.has(path) && observer.source(path).is_some_and(|(_, source)| !source.renames_itself)
+        })
     }
 
     /// Bazel defines the macros away.

@@ -199,7 +199,8 @@ impl<'a> Pass<'a> {
             store.put(&key, &outcome, &[]);
         }
         if let Some(key) = made.ir_key {
-            store.put(&key, &(&outcome, quoted.filter(|_| !inputs.rename_themselves())), &[]);
+            let quoted = quoted.filter(|_| inputs.hold_places_of(&made.stderr, observer));
+            store.put(&key, &(&outcome, quoted), &[]);
         }
         Ok(Some(Record {
             evidence,
