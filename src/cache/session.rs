@@ -17,7 +17,7 @@ use super::{
     jobs::{self, Job},
     key::{self, Digest, Key},
     request::{Request, TOOL_VARIABLES},
-    store::Store,
+    store::{MAX_SIZE, Store},
     tools::Tools,
 };
 
@@ -75,7 +75,7 @@ impl Session<'_> {
             self.store.count(counter::INPUT_CHANGED);
             return None;
         }
-        let bytes = fs::read(&job.output).ok()?;
+        let bytes = fs::read(&job.output).ok().filter(|bytes| bytes.len() as u64 <= MAX_SIZE)?;
         let outcome = Outcome {
             output: key::digest(&bytes),
             executable: is_executable(&job.output),
@@ -88,7 +88,8 @@ impl Session<'_> {
     /// Puts the output where the job would have, unless it has been evicted.
     pub fn restore(&self, job: &Job, outcome: &Outcome) -> Option<()> {
         let ((), packed) = self.store.get(&outcome.key())?;
-        fs::write(&job.output, zstd::decode_all(packed.as_slice()).ok()?).ok()?;
+        let size = zstd::zstd_safe::get_frame_content_size(&packed).ok()?.filter(|size| *size <= MAX_SIZE)?;
+        fs::write(&job.output, zstd::bulk::decompress(&packed, size as usize).ok()?).ok()?;
         if outcome.executable {
             fs::set_permissions(&job.output, Permissions::from_mode(0o700)).ok()?;
         }

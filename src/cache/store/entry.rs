@@ -6,7 +6,7 @@ use serde_bytes::Bytes;
 use crate::cache::key::Digest;
 
 const VERSION: &[u8] = b"rocwrap3";
-/// A larger entry is neither written nor downloaded.
+/// A larger entry is neither written nor downloaded, and a job's output is not unpacked to more.
 pub const MAX_SIZE: u64 = 2 << 30;
 
 pub fn encode(key: &Digest, value: &impl Serialize, bytes: &[u8]) -> Option<Vec<u8>> {

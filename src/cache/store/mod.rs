@@ -13,6 +13,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+pub use entry::MAX_SIZE;
 pub use folder::{Folder, Usage, temporary_for};
 use ledger::Counts;
 use once_cell::sync::OnceCell;
