@@ -17,7 +17,6 @@ mod product;
 mod request;
 mod scan;
 mod session;
-
 mod signals;
 mod splice;
 mod store;
@@ -30,7 +29,6 @@ use counter::Counter;
 use evidence::{Evidence, Observer};
 use product::Product;
 use request::Request;
-
 pub use store::{Folder, Usage, ledger};
 use store::{Place, Store};
 use tracing::debug;

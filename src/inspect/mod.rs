@@ -1,11 +1,9 @@
 //! Finds the GPU code in files by parsing their formats.
 
 pub mod check;
-
 mod file;
 mod format;
 pub mod model;
-
 pub mod report;
 pub mod survey;
 

@@ -4,7 +4,6 @@ mod checkout;
 mod llvm;
 mod pairs;
 mod prefix;
-
 mod search;
 
 use camino::{Utf8Path, Utf8PathBuf};

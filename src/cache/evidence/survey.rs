@@ -108,10 +108,7 @@ impl Survey {
         let names = split(&names);
         for (path, few) in dirs {
             let stamp = Stamp::of(&path).and_then(|stamp| observer.trusted(stamp));
-            let entries = match &few {
-                Some(few) => ask_after(&path, few),
-                None => list(&path, &names).ok()?,
-            };
+            let entries = entries(&path, &few, &names).ok()?;
             let may_have_grown = stamp.is_none() || stamp != Stamp::of(&path);
             for (name, kind) in entries.iter().flatten() {
                 if *kind == Kind::Dangling {
@@ -139,11 +136,8 @@ impl Survey {
                 return true;
             }
             dir.stamp = stamp.and_then(|stamp| observer.trusted(stamp));
-            let now = match &dir.few {
-                Some(few) => Ok(ask_after(&dir.path, few)),
-                None => list(&dir.path, &names),
-            };
-            let holds = now.is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
+            let holds = entries(&dir.path, &dir.few, &names)
+                .is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
             if !holds {
                 debug!("cache: a file has come or gone in {}", dir.path.display());
             }
@@ -168,6 +162,17 @@ fn split(names: &Option<StoredPath>) -> Option<Vec<&OsStr>> {
 /// What cannot be reached at all hides its headers from the compiler too.
 fn is_reachable(dir: &Path) -> bool {
     dir.join(".").is_dir()
+}
+
+fn entries(
+    dir: &Path,
+    few: &Option<StoredPath>,
+    names: &Option<Vec<&OsStr>>,
+) -> io::Result<Option<Vec<(OsString, Kind)>>> {
+    match few {
+        Some(few) => Ok(ask_after(dir, few)),
+        None => list(dir, names),
+    }
 }
 
 fn ask_after(dir: &Path, names: &Path) -> Option<Vec<(OsString, Kind)>> {

@@ -80,7 +80,12 @@ impl Pass<'_> {
     }
 
     /// With `may_end_early`, ends the compile after the front end if the rest is in the cache.
-    pub(super) fn compile(&self, may_end_early: bool, earlier: &[&Record]) -> Result<Made, Stop> {
+    pub(super) fn compile(
+        &self,
+        may_end_early: bool,
+        preprocessed: Option<&Preprocessed>,
+        earlier: &[&Record],
+    ) -> Result<Made, Stop> {
         let mut dump = (may_end_early && self.can_dump_ir())
             .then(|| ir::Dump::new(self.temporary(".ir"), self.key.clone(), self.keeps_offsets));
         let mut command = self.command(&self.options.action);
@@ -101,14 +106,20 @@ impl Pass<'_> {
         if let Some((outcome, rest)) = found {
             // Another process may just have evicted the output.
             if self.session.restore(self.job, &outcome).is_none() {
-                return self.compile(false, earlier);
+                return self.compile(false, preprocessed, earlier);
             }
             // A compile lists its inputs last, and this one has not come so far.
-            let inputs =
-                match self.find_footprint(earlier, |footprint, now| footprint.has_route_of(now, trace)) {
-                    Some(footprint) => footprint.inputs.clone(),
-                    None => self.list_inputs(&["-sys-header-deps"])?,
-                };
+            let known = preprocessed.map(|text| &text.inputs).or_else(|| {
+                Some(
+                    &self
+                        .find_footprint(earlier, |footprint, now| footprint.has_route_of(now, trace))?
+                        .inputs,
+                )
+            });
+            let inputs = match known {
+                Some(inputs) => inputs.clone(),
+                None => self.list_inputs(&["-sys-header-deps"])?,
+            };
             return Ok(Made {
                 tier: counter::PASS_IR,
                 stderr: [output.stderr, rest].concat(),

@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use once_cell::unsync::OnceCell;
+
 use crate::cache::{
     bytes::contains,
     diagnostics,
@@ -24,6 +26,7 @@ pub struct Inputs<'a> {
     files: Vec<Input>,
     shortcuts: Shortcuts,
     macros: Source,
+    probed: OnceCell<Option<BTreeSet<PathBuf>>>,
 }
 
 impl<'a> Inputs<'a> {
@@ -45,6 +48,7 @@ impl<'a> Inputs<'a> {
             files,
             shortcuts,
             macros: Source::new(options.macros.clone()),
+            probed: OnceCell::new(),
         })
     }
 
@@ -81,9 +85,12 @@ impl<'a> Inputs<'a> {
     }
 
     /// The headers that `__has_include` asks about. `None` if only the preprocessor can tell all that is looked for.
-    pub fn probed(&self) -> Option<BTreeSet<PathBuf>> {
-        let sources: Vec<_> = self.sources().collect();
-        sources.iter().all(|source| !source.embeds).then(|| probes::headers(&sources))?
+    pub fn probed(&self) -> Option<&BTreeSet<PathBuf>> {
+        let search = || {
+            let sources: Vec<_> = self.sources().collect();
+            sources.iter().all(|source| !source.embeds).then(|| probes::headers(&sources))?
+        };
+        self.probed.get_or_init(search).as_ref()
     }
 
     /// `None` if it takes the preprocessor to tell whether the result still holds.

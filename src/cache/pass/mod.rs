@@ -90,7 +90,7 @@ pub fn run(job: &Job, options: &PassOptions, session: &Session) -> Result<Finish
             ir_key: None,
             trace: None,
         },
-        None => pass.compile(true, &earlier)?,
+        None => pass.compile(true, preprocessed.as_ref(), &earlier)?,
     };
     store.count(made.tier);
     let user_headers = options.lists_user_headers_only.then(|| pass.list_inputs(&[])).transpose()?;
@@ -172,7 +172,7 @@ impl<'a> Pass<'a> {
     ) -> Result<Option<Record>, Stop> {
         let Session { store, observer, .. } = self.session;
         // Before the check that no input has changed.
-        let quoted = replay::quoted_sources(&made.stderr);
+        let quoted = made.ir_key.and_then(|_| replay::quoted_sources(&made.stderr));
         let Some(inputs) =
             Inputs::read(&made.inputs, self.options, observer).filter(|_| self.data.is_untouched())
         else {

@@ -6,7 +6,6 @@ pub mod probes;
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
 
 use comments::{COMMENT, COMMENT_BREAK};
-
 use memchr::{memchr_iter, memmem};
 
 use super::{

@@ -8,8 +8,7 @@ use super::{include_dirs, quoted};
 use crate::{
     discover::Toolchain,
     error::{Error, Result},
-    generate::Setup,
-    generate::Tree,
+    generate::{Setup, Tree},
     host::Host,
     packages, pin,
 };

@@ -90,9 +90,7 @@ fn missing_headers(request: &Request, hip: &Hip) -> Option<Finding> {
 /// The list is compiled into XLA, where no toolchain can change it.
 fn refused_gpus(request: &Request, checkout: &Checkout) -> Option<Finding> {
     let mut targets = request.context.targets().ok()??.targets;
-    targets.retain(|target| {
-        !target.processor.ends_with("-generic") && !checkout.gpus.contains(&target.processor)
-    });
+    targets.retain(|target| !target.is_generic() && !checkout.gpus.contains(&target.processor));
     (!checkout.gpus.is_empty() && !targets.is_empty()).then(|| {
         Finding::new(
             "xla-refuses-gpu",
