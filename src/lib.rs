@@ -1,4 +1,5 @@
 //! rocwrap makes AMD ROCm software build on any Linux layout. `docs/architecture.md` is the map.
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic if the write fails")]
 
 /// A table from `toolchains/`, named by file and key. `build.rs` has made it a Rust expression.
 macro_rules! table {
@@ -32,6 +33,7 @@ pub mod plan;
 pub mod project;
 pub mod rewrite;
 pub mod run;
+mod stderr;
 pub mod target;
 pub mod text;
 mod workers;
@@ -46,7 +48,7 @@ use persona::Persona;
 pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
     // The program has no Rust runtime to flush stdout for it.
     dispatch(argv).and_then(|status| run::print("").map(|()| status)).unwrap_or_else(|error| {
-        eprint!("{}", error.report());
+        stderr::write(error.report());
         ExitCode::from(2)
     })
 }

@@ -24,6 +24,7 @@ pub fn start(setting: &str) -> Result<()> {
         };
         (level.map_err(unknown)?, BoxMakeWriter::new(io::stderr))
     };
-    tracing_subscriber::fmt().with_max_level(level).with_writer(writer).init();
+    // The subscriber would report a failed write with eprintln!, which panics if stderr has failed too.
+    tracing_subscriber::fmt().log_internal_errors(false).with_max_level(level).with_writer(writer).init();
     Ok(())
 }

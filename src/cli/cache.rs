@@ -12,7 +12,7 @@ use crate::{
     config::{CacheSettings, Config},
     error::{Error, Result},
     host::Host,
-    run,
+    run, stderr,
 };
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         ByteSize(left.bytes)
     ))?;
     if left.bytes > limit {
-        eprintln!("rocwrap: some entries in {dir} cannot be removed, or a build is adding more");
+        stderr::say(format!("some entries in {dir} cannot be removed, or a build is adding more"));
     }
     Ok(ExitCode::from(u8::from(left.bytes > limit)))
 }

@@ -12,7 +12,7 @@ use crate::{
     doctor::{self, Request},
     error::Result,
     host::Host,
-    project, run,
+    project, run, stderr,
 };
 
 #[derive(clap::Args)]
@@ -37,9 +37,9 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     let dirs = options.dirs.iter().map(|dir| host.absolute(dir)).collect::<Result<Vec<_>>>()?;
     let rewrites_line = io::stderr().is_terminal() && host.var("TERM").is_some_and(|term| term != "dumb");
     let progress = |step: &str| match (rewrites_line, step) {
-        (true, step) => eprint!("\r\x1b[K{step}"),
+        (true, step) => stderr::write(format!("\r\x1b[K{step}")),
         (false, "") => {}
-        (false, step) => eprintln!("rocwrap: {step}"),
+        (false, step) => stderr::say(step),
     };
     let request =
         Request { dirs: &dirs, build: !options.no_build, project: &options.project, progress: &progress };

@@ -11,6 +11,7 @@ use crate::{
     generate::{Setup, Tree, bazel, cmake, root},
     host::Host,
     project::{self, Request},
+    stderr,
 };
 
 #[derive(clap::Subcommand)]
@@ -74,9 +75,9 @@ pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
 /// Prints a project's notes. The status is 1 if one of them is going to stop the build.
 pub fn report(setup: &Setup) -> ExitCode {
     for note in &setup.notes {
-        eprintln!("rocwrap: {}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause);
+        stderr::say(format!("{}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause));
         if !note.remedy.is_empty() {
-            eprintln!("rocwrap: remedy: {}", note.remedy);
+            stderr::say(format!("remedy: {}", note.remedy));
         }
     }
     u8::from(setup.notes.iter().any(|note| note.severity == Severity::Error)).into()

@@ -10,7 +10,7 @@ use crate::{
     generate::fill,
     hints,
     host::Host,
-    run,
+    run, stderr,
     target::{self, Item, join, sysfs, variables},
 };
 
@@ -72,12 +72,12 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     write().map_err(|error| Error::io("write", &path, error))?;
     run::print(format!("wrote {path}\n"))?;
     if targets.is_empty() {
-        eprintln!("rocwrap: note: no GPU was found; set `targets` in that file");
+        stderr::say("note: no GPU was found; set `targets` in that file");
     }
     let named =
         targets.iter().filter_map(|item| if let Item::Target(target) = item { Some(target) } else { None });
     if let Some(error) = named.filter_map(|target| toolchain.check_target(target).err()).next() {
-        eprintln!("rocwrap: warning: {error}");
+        stderr::say(format!("warning: {error}"));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     host::Host,
     inspect::{check::Mismatch, report, survey::Survey},
-    run,
+    run, stderr,
     target::{self, Item, Target, join, sysfs},
 };
 
@@ -62,10 +62,10 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     }
     run::print(out)?;
     for Mismatch { path, message, .. } in &mismatches {
-        eprintln!("rocwrap: mismatch: {path}: {message}");
+        stderr::say(format!("mismatch: {path}: {message}"));
     }
     for (_, error) in &survey.errors {
-        eprint!("{}", error.report());
+        stderr::write(error.report());
     }
     Ok(ExitCode::from(if survey.errors.is_empty() { u8::from(!mismatches.is_empty()) } else { 2 }))
 }

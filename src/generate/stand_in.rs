@@ -19,6 +19,7 @@ use crate::{
     error::Result,
     host::Host,
     pin::Pin,
+    stderr,
     target::{Target, join},
 };
 
@@ -33,10 +34,10 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
         // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
         let default = Some(default_architectures(context))
             .filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
-        eprintln!(
-            "rocwrap: for CMake, -target-cpu {} is the default",
+        stderr::say(format!(
+            "for CMake, -target-cpu {} is the default",
             default.as_deref().unwrap_or("native")
-        );
+        ));
     } else if words == ["-v", "-print-targets"] {
         let root = match build_tree(host).filter(|dir| !dir.as_str().contains(',')) {
             Some(dir) => Some(write(dir.join("rocwrap-root"), context)?),
@@ -44,10 +45,8 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
         };
         if let Some(root) = root {
             // CMake takes the first such line; clang's own follows.
-            eprintln!(
-                "Found HIP installation: {root}, version {}",
-                context.toolchain()?.hip()?.version_text()
-            );
+            let version = context.toolchain()?.hip()?.version_text();
+            stderr::write(format!("Found HIP installation: {root}, version {version}\n"));
         }
     }
     Ok(())

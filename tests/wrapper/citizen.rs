@@ -46,3 +46,23 @@ fn no_name_opens_a_gpu_starts_a_shell_or_writes_under_home() {
         assert_eq!(own.iter().find(intrudes), None, "{line}");
     }
 }
+
+#[test]
+fn a_stderr_that_cannot_be_written_changes_no_status_and_no_file() {
+    let mut bench = need!(bench());
+    bench.write("w.hip", "#warning loud\n");
+    bench.set("ROCWRAP_CACHE_DIR", "cache").set("ROCWRAP_LOG", "debug");
+    bench.ok("hipcc -nogpuinc -c w.hip");
+    let object = bench.read("w.o");
+    for redirection in ["2>/dev/full", "2>&-", "2>&- >&- <&-"] {
+        let status_of = |line: &str| bench.run_words(["sh", "-c", &format!("{line} {redirection}")]);
+        status_of("hipcc -nogpuinc -c w.hip").code(0);
+        assert!(bench.read("w.o") == object, "{redirection}");
+        status_of("ROCWRAP_TARGETS=bogus hipcc -c w.hip").code(2);
+        status_of("rocwrap inspect w.o --expect gfx900").code(1);
+        status_of("rocwrap inspect absent.o").code(2);
+        status_of("rocwrap init --force --targets gfx9999").code(0);
+        status_of("rocwrap mistyped").code(2);
+        status_of("ROCWRAP_LOG=/dev/full hipcc -c f.c").code(0);
+    }
+}
