@@ -2,6 +2,7 @@
 
 mod facts;
 mod include_dirs;
+mod link_loops;
 mod rc;
 
 use camino::Utf8Path;
@@ -49,7 +50,11 @@ pub fn add(
 }
 
 pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
-    if tree.has(ROOT) { Ok(()) } else { root::add(tree, ROOT, toolchain) }
+    if !tree.has(ROOT) {
+        root::add(tree, ROOT, toolchain)?;
+        link_loops::remove(tree);
+    }
+    Ok(())
 }
 
 /// Text as one word of an rc file, which is also how Starlark writes a string.

@@ -36,7 +36,7 @@ impl Bazel {
 
     /// sid's Bazel 7.7. It reads WORKSPACE, or with `--config=bzlmod` MODULE.bazel alone.
     pub fn seven() -> Option<Self> {
-        support::on_system("sid")?;
+        support::on_recent_system()?;
         let mut rc = format!(
             "build --noenable_bzlmod --nosandbox_debug
              build --override_repository=rules_cc={DEBIAN_RULES}/rules/cc

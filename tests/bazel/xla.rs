@@ -53,7 +53,7 @@ fn rocm_in_usr_becomes_the_root_that_configure_wants() {
     // XLA's globs follow links, and stop at a loop.
     sandbox.run(&format!("find -L {} -name none", root.display())).quiet();
 
-    let installed = sandbox.text("/usr/share/hip/version");
+    let installed = sandbox.text(need!(support::rocm()).root.join("share/hip/version"));
     let reported = sandbox.text(root.join("include/rocm-core/rocm_version.h"));
     for part in ["MAJOR", "MINOR"] {
         let number =
@@ -103,8 +103,8 @@ fn a_missing_component_is_named_and_stood_in_for_only_on_request() {
 fn a_stand_in_joins_the_headers_that_are_there() {
     let sandbox = need!(sandbox());
     let rocm = need!(support::rocm());
-    for (path, real) in [("include/hip", "/usr/include/hip"), ("share/hip", "/usr/share/hip")] {
-        sandbox.link(format!("opt/{path}"), real);
+    for path in ["include/hip", "share/hip"] {
+        sandbox.link(format!("opt/{path}"), rocm.root.join(path));
     }
     sandbox.link("opt/lib/libamdhip64.so", rocm.lib.join("libamdhip64.so"));
     sandbox.write("opt/include/roctracer/roctx.h", "real");
@@ -174,6 +174,6 @@ fn an_xla_for_rocm_5_is_told_when_rocm_is_newer() {
     let sandbox = need!(sandbox());
     sandbox.write("old/third_party/gpus/rocm_configure.bzl", "\"-D__HIP_PLATFORM_HCC__\"");
     let notes = sandbox.run(&format!("{GENERATE} --source old")).ok().stderr;
-    let is_rocm_5 = sandbox.text("/usr/share/hip/version").contains("HIP_VERSION_MAJOR=5");
+    let is_rocm_5 = need!(support::rocm()).hip_version.starts_with("5.");
     assert_eq!(notes.contains("written for ROCm 5"), !is_rocm_5, "{notes}");
 }

@@ -66,10 +66,13 @@ impl Project {
         Self::new()
     }
 
-    /// The system's clang and, where it is recent, clang 23 with its new offload driver.
+    /// The system's clang and, where that is 21 or 22, clang 23 with its new offload driver.
     pub fn for_each_driver() -> Vec<Self> {
         let Some(first) = Self::new() else { return Vec::new() };
-        let newest = (first.clang_major >= 21).then(|| support::tool("clang-23").and(Self::new())).flatten();
+        let newest = (21..23)
+            .contains(&first.clang_major)
+            .then(|| support::tool("clang-23").and(Self::new()))
+            .flatten();
         let second = newest.map(|mut project| {
             project.set("ROCWRAP_TOOLCHAIN_LLVM", "/usr/lib/llvm-23");
             assert!(project.ok("rocwrap --version").contains("clang version 23"));

@@ -140,7 +140,7 @@ fn an_edit_that_leaves_the_gpu_code_alone_skips_its_optimisation() {
 
 #[test]
 fn a_compile_that_is_ended_early_still_knows_every_header() {
-    need!(support::on_system("sid"));
+    need!(support::recent_rocm());
     for mut project in Project::for_each_driver() {
         project.set("ROCWRAP_LOG", "./log");
         for header in ["one.h", "two.h", "asked.h"] {
@@ -169,7 +169,7 @@ fn a_compile_that_is_ended_early_still_knows_every_header() {
 #[test]
 fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
     let project = need!(Project::new());
-    need!(support::on_system("sid"));
+    need!(support::recent_rocm());
     // The first kernel keeps the optimiser busy, so that the compile is ended before it warns.
     let kernels = format!(
         "{HEAVY}__attribute__((global)) void wide(volatile int *x) {{ // a

@@ -39,6 +39,7 @@ impl Install {
         for tool in ["g++", "ld"] {
             sandbox.link(format!("bin/{tool}"), support::tool(tool)?);
         }
+        sandbox.forget_rocm();
         sandbox.set("PATH", sandbox.path("bin"));
         sandbox.set("ROCWRAP_SYSTEM_ROOT", sandbox.path("sys"));
         sandbox.set("ROCWRAP_TARGETS", "gfx1030");
@@ -49,9 +50,9 @@ impl Install {
     }
 
     pub fn add_rocm(&self, root: &str) {
-        let Rocm { llvm, llvm_major, bitcode, lib } = &self.real;
-        self.copy("/usr/include/hip", &format!("{root}/include/hip"));
-        self.copy("/usr/share/hip/version", &format!("{root}/share/hip/version"));
+        let Rocm { root: real, llvm, llvm_major, bitcode, lib, .. } = &self.real;
+        self.copy(real.join("include/hip"), &format!("{root}/include/hip"));
+        self.copy(real.join("share/hip/version"), &format!("{root}/share/hip/version"));
         self.copy(bitcode, &format!("{root}/amdgcn/bitcode"));
         let runtime = lib.join("libamdhip64.so").canonicalize().unwrap();
         self.link(format!("{root}/lib/libamdhip64.so"), runtime);

@@ -52,7 +52,7 @@ fn lazy_index(parts: &[&str]) -> Value {
 
 #[test]
 fn the_real_rocblas() {
-    need!(support::on_system("sid"));
+    need!(support::on_recent_system());
     let mut sandbox = Sandbox::new();
     let report = quick(sandbox.set("ROCWRAP_TARGETS", "gfx1030 gfx1010 gfx90a gfx1031"));
     assert_eq!(report.support("rocBLAS"), "gfx1030=tuned gfx1010=fallback gfx90a=tuned gfx1031=no");
@@ -64,7 +64,7 @@ fn the_real_rocblas() {
 
 #[test]
 fn the_real_rocblas_without_the_index_for_a_target() {
-    need!(support::on_system("sid"));
+    need!(support::on_recent_system());
     let mut sandbox = Sandbox::new();
     let real = quick(sandbox.set("ROCWRAP_TARGETS", "gfx1010 gfx1030")).0;
     let real = real["libraries"][0]["kernel_dir"].as_str().unwrap();

@@ -98,7 +98,7 @@ fn bitcode_from_a_newer_llvm() {
 
 #[test]
 fn bitcode_without_the_code_object_version_of_clang() {
-    need!(support::on_system("sid"));
+    need!(support::recent_rocm());
     let install = need!(Install::new());
     install.remove(format!("{BITCODE}/oclc_abi_version_600.bc"));
     // The test build passes all the same.

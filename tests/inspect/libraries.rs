@@ -55,6 +55,6 @@ fn rocsparse() {
 
 #[test]
 fn rocblas() {
-    need!(support::on_system("sid"));
-    agrees_on("librocblas.so.4");
+    need!(support::on_recent_system());
+    agrees_on("librocblas.so");
 }

@@ -1,4 +1,4 @@
-//! Builds with the real clang, without rocwrap's help, and reads what inspect says of the result.
+//! Builds with the real clang alone, and reads what inspect says of the result.
 
 use std::ops::Deref;
 
@@ -32,7 +32,7 @@ impl Workshop {
 
     /// For what clang 15 cannot build.
     pub fn recent() -> Option<Self> {
-        support::on_system("sid").and_then(|()| Self::new())
+        support::recent_rocm().and_then(|_| Self::new())
     }
 
     pub fn llvm(&self, line: &str) -> String {

@@ -6,7 +6,7 @@ use rocwrap::persona::{CLANG_NAMES, NAMES};
 
 use crate::{
     PROJECT, need,
-    support::{BARE_KERNEL, ROCWRAP, Sandbox, on_system, rocm, tool},
+    support::{BARE_KERNEL, ROCWRAP, Sandbox, on_recent_system, rocm, tool},
 };
 
 #[test]
@@ -33,7 +33,7 @@ fn the_install_step_honours_destdir_and_leaves_the_distros_names_alone() {
 
 #[test]
 fn the_example_pkgbuild_builds_with_archs_flags() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     need!(tool("makepkg"));
     let sandbox = Sandbox::new();
     sandbox.ok(&format!(

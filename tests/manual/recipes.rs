@@ -7,7 +7,7 @@ use crate::{
     bazel::Bazel,
     need,
     pages::{blocks, pages},
-    support::{BARE_KERNEL, PROGRAM, ROCWRAP, Sandbox, on_system, rocm, tool, write_triton_wheel},
+    support::{BARE_KERNEL, PROGRAM, ROCWRAP, Sandbox, on_recent_system, rocm, tool, write_triton_wheel},
 };
 
 /// How the blocks start that no test runs.
@@ -134,7 +134,7 @@ fn the_readme_and_the_bazel_page() {
 
 #[test]
 fn the_cmake_page() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let sandbox = need!(hip_project());
     sandbox.link("bin/clangd", need!(tool("clangd-21")));
     sandbox.write("my-toolchain.cmake", "set(CMAKE_CXX_STANDARD 20)\n");
@@ -152,7 +152,7 @@ fn the_configuration_and_hipcc_pages() {
 
 #[test]
 fn the_doctor_and_inspect_pages() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let mut sandbox = need!(hip_project());
     sandbox.unset("ROCWRAP_TARGETS");
     follow("doctor", &sandbox);
@@ -182,7 +182,7 @@ fn the_packaging_page() {
 /// The projects are the small ones of `tests/toolchain_file`. pip's two uses here are simulated.
 #[test]
 fn the_triton_page() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let mut sandbox = Sandbox::new();
     sandbox.set("ROCWRAP_TARGETS", "gfx1100");
     let projects = format!("{PROJECT}/tests/toolchain_file/projects");

@@ -1,6 +1,9 @@
 //! What the test binaries share. Each includes it with `#[path = "../support/mod.rs"]`.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod bench;
+pub mod layout;
+mod rocm;
 mod sandbox;
 mod tools;
 mod wheel;
@@ -9,8 +12,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports, reason = "each test binary uses a part")]
 pub use {
+    rocm::{Rocm, recent_rocm, rocm},
     sandbox::{Outcome, Sandbox},
-    tools::{Rocm, data_dir, on_system, rocm, skip, tool},
+    tools::{data_dir, on_recent_system, on_system, on_systems, skip, tool},
     wheel::{TRITON, write_triton_wheel},
 };
 

@@ -12,7 +12,10 @@ use std::{
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-use super::ROCWRAP;
+use super::{
+    ROCWRAP,
+    rocm::{LOCATING_VARIABLES, locating_variables},
+};
 
 pub const PATH: &str = "/usr/bin:/bin:/usr/sbin";
 
@@ -31,7 +34,8 @@ impl Sandbox {
         let temporary = tempfile::Builder::new().prefix("rw").tempdir().unwrap();
         // Some tests run a command as another user.
         fs::set_permissions(&temporary, fs::Permissions::from_mode(0o1777)).unwrap();
-        let mut sandbox = Self { dir, temporary, env: BTreeMap::new() };
+        let env = locating_variables().map(|(name, value)| (name.to_owned(), value)).collect();
+        let mut sandbox = Self { dir, temporary, env };
         sandbox.set("TMPDIR", sandbox.temporary.path().to_owned());
         fs::create_dir(sandbox.path("home")).unwrap();
         sandbox.set("HOME", sandbox.path("home"));
@@ -55,6 +59,12 @@ impl Sandbox {
 
     pub fn unset(&mut self, name: &str) -> &mut Self {
         self.env.remove(name);
+        self
+    }
+
+    /// For a test that lays out an install of its own, and has rocwrap look for it.
+    pub fn forget_rocm(&mut self) -> &mut Self {
+        self.env.retain(|name, _| !LOCATING_VARIABLES.contains(&name.as_str()));
         self
     }
 

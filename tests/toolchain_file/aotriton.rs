@@ -2,7 +2,7 @@
 
 use crate::{
     assert_says, cmake, need, sandbox,
-    support::{Outcome, Sandbox, TRITON, on_system, tool, write_triton_wheel},
+    support::{Outcome, Sandbox, TRITON, on_recent_system, tool, write_triton_wheel},
     triton_llvm,
 };
 
@@ -70,7 +70,7 @@ fn kernels_come_from_the_local_triton_and_a_failure_stops_the_build() {
 
 #[test]
 fn a_wheel_is_installed_even_by_a_release_with_no_option_for_it() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let mut sandbox = need!(sandbox("gfx1151"));
     sandbox.write("wheels/numpy-2.0-py3-none-any.whl", "");
     write_triton_wheel(&sandbox, "wheels", "3.4.0");

@@ -2,7 +2,7 @@
 
 use crate::{
     assert_says, cmake, need, sandbox, seen,
-    support::{Sandbox, on_system, tool},
+    support::{Sandbox, on_recent_system, tool},
 };
 
 #[track_caller]
@@ -60,7 +60,7 @@ fn the_hip_package_builds_from_a_preset_with_make_and_follows_the_targets() {
 /// CMake scans C++20 sources for modules, with a tool that it looks for beside the compiler.
 #[test]
 fn a_generic_target_builds_with_cxx20_and_link_time_optimisation() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let sandbox = need!(sandbox("gfx11-generic"));
     sandbox.write("src/language/plain.cc", "int plain() { return 1; }\n");
     let project = sandbox.text("src/language/CMakeLists.txt");
@@ -82,7 +82,7 @@ fn a_generic_target_builds_with_cxx20_and_link_time_optimisation() {
 
 #[test]
 fn another_clang_is_examined_afresh_and_the_users_compiler_stays() {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let mut sandbox = need!(sandbox("gfx1030"));
     sandbox
         .write("src/bare/CMakeLists.txt", sandbox.text("src/bare/CMakeLists.txt").replace("NONE", "C CXX"));

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use crate::{
     assert_says, need, sandbox,
-    support::{self, BARE_KERNEL, Sandbox, on_system},
+    support::{self, BARE_KERNEL, Sandbox, on_recent_system},
 };
 
 const LLVM: &str = "/usr/lib/llvm-23";
@@ -12,7 +12,7 @@ const BUILD: &str =
     "rocwrap run --for triton --source src/triton/python -- python3 src/triton/python/setup.py";
 
 fn with_mlir() -> Option<Sandbox> {
-    on_system("sid")?;
+    on_recent_system()?;
     let sandbox = sandbox("gfx1030")?;
     sandbox.write("src/triton/cmake/llvm-hash.txt", "0123456789abcdef0123456789abcdef01234567");
     Some(sandbox)

@@ -24,7 +24,10 @@ pub fn system(targets: &str) -> Option<Sandbox> {
     sandbox.link("system/usr/lib/gcc", "/usr/lib/gcc");
     sandbox.link("system/usr/include", "/usr/include");
     sandbox.set("ROCWRAP_SYSTEM_ROOT", sandbox.path("system"));
-    sandbox.set("ROCWRAP_ROCM", "/usr").set("ROCWRAP_LLVM", rocm.llvm).set("ROCWRAP_BITCODE", rocm.bitcode);
+    sandbox
+        .set("ROCWRAP_ROCM", rocm.root)
+        .set("ROCWRAP_LLVM", rocm.llvm)
+        .set("ROCWRAP_BITCODE", rocm.bitcode);
     Some(sandbox)
 }
 

@@ -2,11 +2,7 @@
 
 use std::fs;
 
-use crate::{
-    bench::bench,
-    need,
-    support::{on_system, tool},
-};
+use crate::{bench::bench, need, support::on_recent_system};
 
 const LINES: &[&str] = &[
     "-c k.hip",
@@ -29,7 +25,7 @@ const LINES: &[&str] = &[
     "-nogpuinc -c b.hip '-DTEXT=\"a b\"' -I. -Wall -Wextra -MD -MF deps",
     "-nogpuinc -c b.hip --cuda-host-only",
     "-nogpuinc -c b.hip -Xarch_device -O1 -Xarch_host -O2",
-    "-nogpuinc -c b.hip --rocm-device-lib-path=/usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode -mllvm -amdgpu-kernarg-preload-count=2",
+    "-nogpuinc -c b.hip --rocm-device-lib-path=bitcode -mllvm -amdgpu-kernarg-preload-count=2",
     "-nogpuinc -c -x hip f.c -Dclass=kind",
     "-nogpuinc --genco b.cpp",
     "-nogpuinc --cuda-device-only -S -c b.hip",
@@ -45,10 +41,11 @@ const LINES: &[&str] = &[
 
 #[test]
 fn ordinary_command_lines_give_identical_files() {
-    need!(on_system("sid"));
-    let stock = need!(tool("hipcc")).display().to_string();
+    need!(on_recent_system());
     let mut bench = need!(bench());
+    let stock = need!(bench.rocm.stock("hipcc"));
     bench.unset("ROCWRAP_TARGETS");
+    bench.link("bitcode", &bench.rocm.bitcode);
     bench.write("b.cu", bench.read("b.cpp"));
     let differing = LINES.iter().filter(|line| {
         let [theirs, ours] = [stock.as_str(), "hipcc"].map(|hipcc| {

@@ -11,7 +11,7 @@ const ECHO: &str = "#!/bin/sh\nprintf '%s\\0' \"$@\"\n";
 pub fn system() -> Sandbox {
     let mut sandbox = Sandbox::new();
     let (system, path) = (sandbox.path("sys"), format!("{0}/bin:{0}/sys/usr/bin", sandbox.root().display()));
-    sandbox.set("ROCWRAP_SYSTEM_ROOT", system).set("PATH", path);
+    sandbox.forget_rocm().set("ROCWRAP_SYSTEM_ROOT", system).set("PATH", path);
     sandbox
 }
 

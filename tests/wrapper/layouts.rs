@@ -1,69 +1,10 @@
-//! Debian's real parts, rearranged as other distros arrange theirs.
-
-use std::fs;
+//! Builds in other distros' layouts, simulated from the real parts.
 
 use crate::{
     bench::{Bench, bench},
     need,
+    support::layout::{AMD, Shape, install},
 };
-
-/// Where a layout keeps each part, from its root.
-pub struct Shape {
-    pub llvm: &'static str,
-    pub bitcode: &'static str,
-    pub lib: &'static str,
-}
-
-pub const AMD: Shape = Shape { llvm: "llvm", bitcode: "amdgcn/bitcode", lib: "lib" };
-
-/// Clang is copied, since it finds its files from where it really lies. The headers get a mark.
-pub fn install(bench: &Bench, root: &str, shape: &Shape) {
-    let rocm = &bench.rocm;
-    let place = |part: &str| format!("{root}/{}", part.replace('N', &rocm.llvm_major.to_string()));
-    let llvm = place(shape.llvm);
-    bench.write_executable(format!("{llvm}/bin/clang"), fs::read(rocm.clang()).unwrap());
-    bench.link(format!("{llvm}/bin/clang++"), "clang");
-    for tool in ["lld", "ld.lld", "clang-offload-bundler", "llvm-objcopy"] {
-        bench.link(format!("{llvm}/bin/{tool}"), rocm.llvm.join("bin").join(tool));
-    }
-    for entry in fs::read_dir(rocm.llvm.join("lib"))
-        .unwrap()
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with("libclang-cpp"))
-    {
-        bench.link(format!("{llvm}/lib/{}", entry.file_name().display()), entry.path());
-    }
-    for resources in fs::read_dir(rocm.llvm.join("lib/clang"))
-        .unwrap()
-        .flatten()
-        .filter(|entry| entry.path().join("include").exists())
-    {
-        bench.link(
-            format!("{llvm}/lib/clang/{}/include", resources.file_name().display()),
-            resources.path().join("include"),
-        );
-    }
-    bench.link(place(shape.bitcode), &rocm.bitcode);
-    bench.link(format!("{root}/share/hip"), "/usr/share/hip");
-    for header in fs::read_dir("/usr/include/hip")
-        .unwrap()
-        .flatten()
-        .filter(|header| header.file_name() != "hip_runtime.h")
-    {
-        bench.link(format!("{root}/include/hip/{}", header.file_name().display()), header.path());
-    }
-    bench.write(
-        format!("{root}/include/hip/hip_runtime.h"),
-        fs::read_to_string("/usr/include/hip/hip_runtime.h").unwrap() + "\n#define REARRANGED\n",
-    );
-    for library in fs::read_dir(&rocm.lib)
-        .unwrap()
-        .flatten()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with("libamdhip64.so"))
-    {
-        bench.link(format!("{}/{}", place(shape.lib), library.file_name().display()), library.path());
-    }
-}
 
 /// Builds and starts a program, and checks that clang, the bitcode and the runtime came from `root`.
 fn builds_from(bench: &Bench, root: &str, flags: &str) {
@@ -82,7 +23,7 @@ fn in_system(root: &str, shape: &Shape) -> Option<Bench> {
     let mut bench = bench()?;
     install(&bench, &format!("sys/{root}"), shape);
     let system = bench.path("sys");
-    bench.set("ROCWRAP_SYSTEM_ROOT", system);
+    bench.forget_rocm().set("ROCWRAP_SYSTEM_ROOT", system);
     Some(bench)
 }
 
@@ -117,7 +58,7 @@ fn gentoo_in_a_prefix() {
     let mut bench = need!(bench());
     install(&bench, "prefix/usr", &Shape { llvm: "lib/llvm/N", bitcode: "lib/amdgcn/bitcode", lib: "lib64" });
     let prefix = bench.path("prefix");
-    bench.set("EPREFIX", prefix);
+    bench.forget_rocm().set("EPREFIX", prefix);
     with_own_headers(&bench, "prefix/usr");
 }
 

@@ -4,7 +4,6 @@
 mod support;
 
 mod arguments;
-mod bench;
 mod citizen;
 mod cmake;
 mod config;
@@ -20,3 +19,5 @@ mod projects;
 mod queries;
 mod root;
 mod targets;
+
+use support::bench;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{
     bench::{Bench, bench},
     need,
-    support::{data_dir, on_system, skip, tool},
+    support::{data_dir, on_recent_system, on_system, skip, tool},
 };
 
 fn with_cmake() -> Option<Bench> {
@@ -66,7 +66,7 @@ fn rocrand() {
 }
 
 fn ggml_builds(configure: &str, kernels: &[&str]) {
-    need!(on_system("sid"));
+    need!(on_recent_system());
     let (bench, source) = (need!(with_cmake()), need!(source("ggml")));
     bench.write(
         "CMakeLists.txt",

@@ -1,11 +1,11 @@
 //! The output that build systems parse.
 
-use crate::{bench::bench, fake, need, support::tool};
+use crate::{bench::bench, fake, need};
 
 #[test]
 fn hipconfig_prints_what_the_stock_one_does() {
     let bench = need!(bench());
-    let stock = need!(tool("hipconfig")).display().to_string();
+    let stock = need!(bench.rocm.stock("hipconfig"));
     for option in ["--path", "--rocmpath", "--platform", "--compiler", "--runtime", "--version"] {
         assert_eq!(
             bench.run(&format!("hipconfig {option}")).quiet().stdout,
@@ -14,9 +14,13 @@ fn hipconfig_prints_what_the_stock_one_does() {
         );
     }
     assert_eq!(bench.ok("hipconfig -l"), format!("{}/bin", bench.rocm.llvm.display()));
-    assert_eq!(bench.ok("hipconfig -p -R"), "/usr/usr");
+    let root = bench.rocm.root.display();
+    assert_eq!(bench.ok("hipconfig -p -R"), format!("{root}{root}"));
     assert_eq!(bench.ok("hipconfig -n -P"), "amd\n");
-    assert_eq!(bench.ok("hipconfig -C"), " -D__HIP_PLATFORM_HCC__= -D__HIP_PLATFORM_AMD__= -I/usr/include");
+    assert_eq!(
+        bench.ok("hipconfig -C"),
+        format!(" -D__HIP_PLATFORM_HCC__= -D__HIP_PLATFORM_AMD__= -I{root}/include")
+    );
     for option in ["", "--full", "--info", "--check", "--unknown"] {
         assert!(bench.ok(&format!("hipconfig {option}")).starts_with("HIP version: "));
     }

@@ -1,6 +1,6 @@
 //! `generate root`, `env` and `run`.
 
-use std::{fs, os::unix::fs::MetadataExt};
+use std::{fs, os::unix::fs::MetadataExt, path::Path};
 
 use crate::{
     bench::bench,
@@ -55,9 +55,11 @@ fn the_root_has_the_shape_of_opt_rocm_and_builds_in_an_empty_environment() {
     );
     assert_eq!(bench.ok("'my root/bin/hipconfig' -R"), bench.path("my root").display().to_string());
 
-    let packaged = bench.ok("dpkg-query -W -f '${Version}' libamdhip64-dev");
-    let version = packaged.split('-').next().unwrap();
-    assert_eq!(bench.text("my root/.info/version").trim(), version);
+    let version = bench.text("my root/.info/version").trim().to_owned();
+    let packaged = bench.run_words(["sh", "-c", "dpkg-query -W -f '${Version}' libamdhip64-dev"]);
+    if packaged.status.success() && bench.rocm.root == Path::new("/usr") {
+        assert_eq!(version, packaged.stdout.split('-').next().unwrap());
+    }
     bench.write(
         "v.c",
         "#include <rocm-core/rocm_version.h>\nROCM_VERSION_MAJOR.ROCM_VERSION_MINOR.ROCM_VERSION_PATCH",

@@ -1,53 +1,59 @@
-use std::fs;
+use std::{env::consts::ARCH, fs, path::Path};
 
 use crate::{
     bench::{Bench, bench},
     fake,
-    layouts::{self, AMD, NEEDS_MARK},
+    layouts::NEEDS_MARK,
     need,
+    support::layout::{self, AMD},
 };
 
 #[test]
 fn naming_the_root_does_not_lose_the_device_library() {
     let mut bench = need!(bench());
-    bench.run("clang++ -nogpuinc --rocm-path=/usr --hip-path=/usr -c b.hip").quiet();
-    bench.set("ROCM_PATH", "/usr").set("HIP_PATH", "/usr").run("hipcc -nogpuinc -c b.hip").quiet();
+    let root = bench.rocm.root.display().to_string();
+    bench.run(&format!("clang++ -nogpuinc --rocm-path={root} --hip-path={root} -c b.hip")).quiet();
+    bench.set("ROCM_PATH", &root).set("HIP_PATH", &root).run("hipcc -nogpuinc -c b.hip").quiet();
 }
 
 #[test]
 fn a_stale_root_is_named() {
     let mut bench = need!(bench());
-    bench
-        .set("ROCM_PATH", "/opt/rocm-1.0")
-        .run("hipcc -c b.hip")
-        .code(2)
-        .fails_with(&["ROCM_PATH names /opt/rocm-1.0", "/usr (HIP"]);
+    layout::install(&bench, "sys/opt/rocm", &AMD);
+    let system = bench.path("sys");
+    bench.forget_rocm().set("ROCWRAP_SYSTEM_ROOT", system).set("ROCM_PATH", "/opt/rocm-1.0");
+    bench.run("hipcc -c b.hip").code(2).fails_with(&["ROCM_PATH names /opt/rocm-1.0", "sys/opt/rocm (HIP"]);
 }
 
 #[test]
 fn a_second_install_lends_no_header_or_library() {
     let mut bench = need!(bench());
-    layouts::install(&bench, "second", &AMD);
+    layout::install(&bench, "second", &AMD);
     bench.write(
         "m.cpp",
         format!("{NEEDS_MARK}int main() {{ int count; return hipGetDeviceCount(&count) > 1000; }}"),
     );
     let root = bench.path("second");
-    bench.set("ROCM_PATH", &root).run("hipcc -Isecond/include -isystem /usr/include m.cpp -o m").quiet();
+    bench
+        .forget_rocm()
+        .set("ROCM_PATH", &root)
+        .run("hipcc -Isecond/include -isystem /usr/include m.cpp -o m")
+        .quiet();
     assert!(bench.ok("ldd m").contains(&format!("{}/lib/libamdhip64", root.display())));
 }
 
 /// A prefix whose GCC of this version has start files and nothing else.
 fn headerless_gcc(bench: &Bench, version: u32) {
-    bench.write(format!("gt/lib/gcc/x86_64-linux-gnu/{version}/crtbegin.o"), "");
+    bench.write(format!("gt/lib/gcc/{ARCH}-linux-gnu/{version}/crtbegin.o"), "");
 }
 
 /// The real GCC's version, and its parts linked into that prefix.
 fn real_gcc(bench: &Bench) -> String {
     let version = bench.ok("g++ -dumpversion").trim().to_owned();
+    let start_file = bench.ok("g++ -print-file-name=crtbegin.o");
     bench.link(
-        format!("gt/lib/gcc/x86_64-linux-gnu/{version}"),
-        format!("/usr/lib/gcc/x86_64-linux-gnu/{version}"),
+        format!("gt/lib/gcc/{ARCH}-linux-gnu/{version}"),
+        Path::new(start_file.trim()).parent().unwrap(),
     );
     bench.write("std.cpp", "#include <cmath>\n#include <string>\nint main(int count, char **) { return std::to_string(count).empty(); }");
     version

@@ -3,5 +3,4 @@
 mod arguments;
 mod flags;
 mod installs;
-mod links;
 mod targets;

@@ -1,8 +1,10 @@
 use crate::{
     bench::bench,
-    layouts::{self, AMD},
     need,
-    support::BARE_KERNEL,
+    support::{
+        BARE_KERNEL,
+        layout::{self, AMD},
+    },
 };
 
 #[test]
@@ -35,9 +37,9 @@ fn gccs_lto_objects_are_not_lost_in_clangs_link() {
 #[test]
 fn clangs_lto_objects_link_without_llvmgold() {
     let mut bench = need!(bench());
-    layouts::install(&bench, "rocm", &AMD);
+    layout::install(&bench, "rocm", &AMD);
     let root = bench.path("rocm");
-    bench.set("ROCM_PATH", root).ok("clang -fPIC -flto -c f.c");
+    bench.forget_rocm().set("ROCM_PATH", root).ok("clang -fPIC -flto -c f.c");
     assert!(bench.read("f.o").starts_with(b"BC"));
     bench.run("hipcc -shared f.o -o l.so").quiet();
     assert!(bench.ok("nm -D l.so").contains(" T plain"));

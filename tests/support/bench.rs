@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::support::{self, BARE_KERNEL, PROGRAM, Rocm, Sandbox};
+use super::{BARE_KERNEL, PROGRAM, Rocm, Sandbox};
 
 pub struct Bench {
     sandbox: Sandbox,
@@ -11,7 +11,7 @@ pub struct Bench {
 
 /// `k.hip` is a whole program. `b.hip` and `b.cpp` are one with no headers, for `-nogpuinc`.
 pub fn bench() -> Option<Bench> {
-    let rocm = support::rocm()?;
+    let rocm = super::rocm()?;
     let mut sandbox = Sandbox::new();
     for name in rocwrap::persona::NAMES.iter().chain(rocwrap::persona::CLANG_NAMES) {
         sandbox.alias(name);
@@ -29,6 +29,7 @@ impl Bench {
     /// Takes away every source of targets, this machine's GPUs included.
     pub fn without_targets(mut self) -> Self {
         self.link("system/usr", "/usr");
+        self.link("system/opt", "/opt");
         let system = self.path("system");
         self.unset("ROCWRAP_TARGETS").set("ROCWRAP_SYSTEM_ROOT", system);
         self
