@@ -4,6 +4,7 @@ if(NOT TARGET hip-lang::device)
   add_library(hip-lang::amdhip64 UNKNOWN IMPORTED)
   set_target_properties(hip-lang::amdhip64 PROPERTIES
     IMPORTED_LOCATION @RUNTIME@
+    INTERFACE_INCLUDE_DIRECTORIES @INCLUDE@
     INTERFACE_COMPILE_DEFINITIONS "$<$<COMPILE_LANGUAGE:HIP>:__HIP_ROCclr__=1>")
 
   add_library(hip-lang::host INTERFACE IMPORTED)
@@ -13,5 +14,16 @@ if(NOT TARGET hip-lang::device)
   set_target_properties(hip-lang::device PROPERTIES
     INTERFACE_LINK_LIBRARIES hip-lang::host
     INTERFACE_LINK_OPTIONS "$<$<LINK_LANGUAGE:HIP>:--hip-link>")
+
+  # This name acts as hipcc for Makefiles. The macro tells it that CMake expects clang's defaults.
+  if(CMAKE_HIP_COMPILER MATCHES "hip-clang\\+\\+$")
+    set_property(TARGET hip-lang::device APPEND PROPERTY
+      INTERFACE_COMPILE_DEFINITIONS "$<$<COMPILE_LANGUAGE:HIP>:ROCWRAP_HIP_LANGUAGE>")
+    set_property(TARGET hip-lang::device APPEND PROPERTY
+      INTERFACE_LINK_OPTIONS "$<$<LINK_LANGUAGE:HIP>:-DROCWRAP_HIP_LANGUAGE>")
+  endif()
 endif()
+set(HIP_COMPILER clang)
+set(HIP_RUNTIME rocclr)
 set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)
+include("${CMAKE_CURRENT_LIST_DIR}/follow-config.cmake" OPTIONAL)

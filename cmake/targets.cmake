@@ -20,8 +20,8 @@ function(_rocwrap_requested_targets result)
   endif()
 endfunction()
 
-# What the configured mode makes of a compile that names these targets.
-function(_rocwrap_resolve_targets requested result)
+# What the configured mode makes of a compile that names these targets, and what rocwrap says of it.
+function(_rocwrap_resolve_targets requested result notice)
   list(JOIN requested "," requested)
   execute_process(
     COMMAND "${_rocwrap_root}/libexec/rocwrap" explain --json -- "--offload-arch=${requested}" -x hip -c -
@@ -33,17 +33,23 @@ function(_rocwrap_resolve_targets requested result)
   string(REGEX MATCHALL "--offload-arch=[^\"]+" targets "${command}")
   list(TRANSFORM targets REPLACE "^--offload-arch=" "")
   set(${result} "${targets}" PARENT_SCOPE)
+  string(JSON line ERROR_VARIABLE none GET "${plan}" notices 0)
+  set(${notice} "${line}" PARENT_SCOPE)
 endfunction()
 
 function(_rocwrap_set_targets)
   set(targets "${_rocwrap_targets}")
   _rocwrap_requested_targets(requested)
+  set(notice "")
   # Words such as "all" and "OFF" leave the choice to the toolchain.
   if(requested MATCHES "[Gg][Ff][Xx]" AND NOT requested STREQUAL targets AND NOT _rocwrap_replaces_targets)
-    _rocwrap_resolve_targets("${requested}" targets)
+    _rocwrap_resolve_targets("${requested}" targets notice)
   endif()
-  if(requested AND NOT requested STREQUAL targets AND NOT "$CACHE{_ROCWRAP_TARGETS}" STREQUAL "${requested} ${targets}")
-    message(STATUS "rocwrap: building for ${targets}, as configured, where the build asks for ${requested}")
+  if(NOT notice AND requested AND NOT requested STREQUAL targets)
+    set(notice "building for ${targets}, as configured, where the build asks for ${requested}")
+  endif()
+  if(notice AND NOT "$CACHE{_ROCWRAP_TARGETS}" STREQUAL "${requested} ${targets}")
+    message(STATUS "rocwrap: ${notice}")
   endif()
   set(_ROCWRAP_TARGETS "${requested} ${targets}" CACHE INTERNAL "")
 

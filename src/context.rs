@@ -1,5 +1,8 @@
 //! The machine, the settings and the toolchain of one call.
 
+use std::borrow::Cow;
+
+use camino::{Utf8Path, Utf8PathBuf};
 use once_cell::unsync::OnceCell;
 
 use crate::{
@@ -14,39 +17,69 @@ use crate::{
     text,
 };
 
+#[derive(Clone)]
 pub struct Context {
     pub host: Host,
     pub config: Config,
     pub pin: Option<Pin>,
+    /// A command's `--rocm-path` and the like.
+    path_flags: Vec<Arg>,
     toolchain: OnceCell<Toolchain>,
 }
 
 impl Context {
     /// For a subcommand, which always works from the user's config.
     pub fn load(host: Host) -> Result<Self> {
-        Ok(Self { config: Config::load(&host)?, host, pin: None, toolchain: OnceCell::new() })
+        Ok(Self::new(Config::load(&host)?, None, host))
     }
 
     /// For a compiler name, which follows the pin of the generated toolchain that it lies in.
     pub fn of_wrapper(host: Host) -> Result<Self> {
         let pin = Pin::find(&host)?;
-        let config = match pin.as_ref().and_then(|pin| Some((pin.settings.clone()?, &pin.path))) {
-            Some((settings, path)) => Config::pinned(settings, path, &host)?,
+        let config = match pin.as_ref().and_then(|pin| Some((pin.settings.clone()?, pin))) {
+            Some((settings, pin)) => Config::pinned(settings, &pin.path, pin.credentials.as_ref(), &host)?,
             None => Config::load(&host)?,
         };
-        Ok(Self { host, config, pin, toolchain: OnceCell::new() })
+        Ok(Self::new(config, pin, host))
+    }
+
+    fn new(config: Config, pin: Option<Pin>, host: Host) -> Self {
+        Self { host, config, pin, path_flags: Vec::new(), toolchain: OnceCell::new() }
+    }
+
+    /// The context whose toolchain follows this command's `--rocm-path` and the like, if it has any.
+    pub fn for_command(&self, args: &[Arg]) -> Cow<'_, Self> {
+        let path_flags: Vec<Arg> = args.iter().filter(|arg| hints::is_path_flag(arg)).cloned().collect();
+        if path_flags.is_empty() || path_flags == self.path_flags {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self { path_flags, toolchain: OnceCell::new(), ..self.clone() })
     }
 
     pub fn toolchain(&self) -> Result<&Toolchain> {
-        self.toolchain_for(&[])
-    }
-
-    /// The toolchain, given a command's `--rocm-path` and the like. The first call decides.
-    pub fn toolchain_for(&self, args: &[Arg]) -> Result<&Toolchain> {
         self.toolchain.get_or_try_init(|| match &self.pin {
             Some(pin) => pin.current_toolchain(),
-            None => discover::toolchain(&hints::gather(&self.config, args, &self.host)?, &self.host),
+            None => {
+                discover::toolchain(&hints::gather(&self.config, &self.path_flags, &self.host)?, &self.host)
+            }
         })
+    }
+
+    /// The pin, if it holds the settings.
+    pub fn pinned_settings_file(&self) -> Option<&Utf8Path> {
+        self.pin.as_ref().filter(|pin| pin.has_settings()).map(|pin| Utf8Path::new(&pin.path))
+    }
+
+    /// The files that the settings were read from.
+    pub fn settings_files(&self) -> impl Iterator<Item = &Utf8Path> {
+        self.config.sources.files.iter().map(Utf8PathBuf::as_path).chain(self.pinned_settings_file())
+    }
+
+    /// The file with the targets that `env` or `run` gave the build, in the root that rocwrap lies in.
+    pub fn list_in_root(&self) -> Option<Utf8PathBuf> {
+        let file = self.pin.as_ref()?.root()?.join(variables::LIST_IN_ROOT);
+        let items = target::parse_items(&text::read(&file).ok()??).ok()?;
+        variables::is_list_of(&items, &self.targets().ok()??.targets).then_some(file)
     }
 
     /// The targets of a command that names none; `None` when no source has any.

@@ -13,6 +13,11 @@ use crate::{
     pin::Pin,
 };
 
+/// Whether `gather` reads this argument.
+pub fn is_path_flag(arg: &Arg) -> bool {
+    [ROCM_FLAG, HIP_FLAG, BITCODE_FLAGS, GCC_FLAGS].iter().any(|names| arg.value_of(names).is_some())
+}
+
 /// For each part the config wins over a flag, and a flag over a variable.
 pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
     let hint = |path: &OsStr, origin: &str| {

@@ -6,10 +6,15 @@ use std::{
     path::Path,
 };
 
-use crate::args::{self, Arg};
+use crate::{
+    args::{self, Arg},
+    host::Host,
+};
 
 pub const LANGUAGE: &[&str] = &["-x", "--language"];
 pub const TRIPLE: &[&str] = &["--target", "-target"];
+/// These ask for OpenMP offloading outright.
+pub const OPENMP_TARGETS: &[&str] = &["-fopenmp-targets=*", "--offload-targets=*"];
 pub const OUTPUT: &[&str] = &["-o", "--output"];
 
 /// The last step that runs.
@@ -96,6 +101,11 @@ impl Invocation {
         self.mode != Mode::Query && self.inputs.iter().any(|input| input.language == language)
     }
 
+    pub fn is_under_bazel(&self, host: &Host) -> bool {
+        self.output.as_ref().is_some_and(|output| Path::new(output).starts_with("bazel-out"))
+            || host.var("PWD").is_some_and(|name| name == "/proc/self/cwd")
+    }
+
     pub fn has_sources(&self) -> bool {
         self.mode != Mode::Query && self.inputs.iter().any(|input| input.language != Language::Binary)
     }
@@ -125,7 +135,7 @@ fn mode(args: &[Arg], inputs: &[Input], device_only: bool) -> Mode {
     }
 }
 
-fn inputs(args: &[Arg]) -> Vec<Input> {
+pub fn inputs(args: &[Arg]) -> Vec<Input> {
     let mut stated = None;
     let mut inputs = Vec::new();
     for arg in args {

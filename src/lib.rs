@@ -8,6 +8,7 @@ macro_rules! table {
     };
 }
 
+mod ancestors;
 pub mod args;
 pub mod cache;
 pub mod cli;

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    config::Settings,
+    config::{Settings, Sources},
     discover::Toolchain,
     error::{Error, Result},
     glob,
@@ -20,14 +20,20 @@ pub const FILE_NAME: &str = "rocwrap.pin.json";
 pub const DIR_IN_ROOT: &str = "libexec";
 const FORMAT: u32 = 1;
 
+/// Size and modification time of the files that an upgrade replaces.
+type Fingerprint = BTreeMap<Utf8PathBuf, Option<(u64, i64)>>;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pin {
     format: u32,
     /// `None` in a root that follows the user's config.
     pub settings: Option<Settings>,
+    /// Where to read the remote store's password or token, which are never pinned. A build tool may
+    /// clear the variables that lead there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credentials: Option<Sources>,
     pub toolchain: Toolchain,
-    /// Size and modification time of the files that an upgrade replaces.
-    fingerprint: BTreeMap<Utf8PathBuf, Option<(u64, i64)>>,
+    fingerprint: Fingerprint,
     #[serde(skip)]
     pub path: String,
 }
@@ -39,28 +45,18 @@ struct Header {
 
 impl Pin {
     pub fn new(settings: Option<Settings>, toolchain: &Toolchain) -> Self {
-        let clang_libraries = |prefix| {
-            glob::expand_all(
-                prefix,
-                &["lib/libclang-cpp.so*", "lib/libLLVM*.so", "lib64/libclang-cpp.so*", "lib64/libLLVM*.so"],
-            )
-        };
-        let clangs = toolchain.clang.iter().chain(&toolchain.host_clang);
-        let files = clangs
-            .flat_map(|clang| clang_libraries(clang.prefix()).chain([clang.path.clone()]))
-            .chain(toolchain.lld.iter().chain(&toolchain.runtime).map(|part| part.path.clone()))
-            .chain(
-                toolchain
-                    .bitcode
-                    .iter()
-                    .flat_map(|bitcode| [bitcode.dir.join("ocml.bc"), bitcode.dir.join("ockl.bc")]),
-            )
-            .chain(toolchain.hip.iter().map(|hip| hip.version_file.clone()))
-            .chain(
-                toolchain.gcc.iter().flat_map(|gcc| [gcc.driver.clone(), gcc.internal("cc1plus")]).flatten(),
-            );
-        let fingerprint = files.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect();
-        Self { format: FORMAT, settings, toolchain: toolchain.clone(), fingerprint, path: String::new() }
+        Self {
+            format: FORMAT,
+            settings,
+            credentials: None,
+            toolchain: toolchain.clone(),
+            fingerprint: fingerprint(toolchain),
+            path: String::new(),
+        }
+    }
+
+    pub fn set_toolchain(&mut self, toolchain: &Toolchain) {
+        (self.toolchain, self.fingerprint) = (toolchain.clone(), fingerprint(toolchain));
     }
 
     /// The pin beside the name that rocwrap was called by, or else beside its own file.
@@ -135,6 +131,28 @@ pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
         let is_part = root == path || Manifest::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
         is_part.then(|| file.canonicalize_utf8().ok())?
     })
+}
+
+pub fn fingerprint(toolchain: &Toolchain) -> Fingerprint {
+    let clang_libraries = |prefix| {
+        glob::expand_all(
+            prefix,
+            &["lib/libclang-cpp.so*", "lib/libLLVM*.so", "lib64/libclang-cpp.so*", "lib64/libLLVM*.so"],
+        )
+    };
+    let clangs = toolchain.clang.iter().chain(&toolchain.host_clang);
+    let files = clangs
+        .flat_map(|clang| clang_libraries(clang.prefix()).chain([clang.path.clone()]))
+        .chain(toolchain.lld.iter().chain(&toolchain.runtime).map(|part| part.path.clone()))
+        .chain(
+            toolchain
+                .bitcode
+                .iter()
+                .flat_map(|bitcode| [bitcode.dir.join("ocml.bc"), bitcode.dir.join("ockl.bc")]),
+        )
+        .chain(toolchain.hip.iter().map(|hip| hip.version_file.clone()))
+        .chain(toolchain.gcc.iter().flat_map(|gcc| [gcc.driver.clone(), gcc.internal("cc1plus")]).flatten());
+    files.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect()
 }
 
 fn stamp(path: &Utf8Path) -> Option<(u64, i64)> {

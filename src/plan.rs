@@ -1,11 +1,18 @@
 //! The command that will run, and the reason for each way in which it differs from the caller's.
 
-use std::{ffi::OsString, fmt, path::PathBuf, process::Command};
+use std::{
+    ffi::{OsStr, OsString},
+    fmt,
+    path::PathBuf,
+    process::Command,
+};
 
 use crate::{args, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
+    /// A program such as ccache, with its options, that runs the compiler.
+    pub launcher: Vec<OsString>,
     /// Absolute, and also the program's `argv[0]`: GCC finds cc1plus from it.
     pub program: PathBuf,
     /// With response files expanded.
@@ -14,6 +21,10 @@ pub struct Plan {
     pub env: Vec<(&'static str, Option<OsString>)>,
     /// A file that takes the program's standard output.
     pub stdout: Option<PathBuf>,
+    /// Text that goes before the program's output, wherever that goes.
+    pub preamble: String,
+    /// Lines for the user, printed on stderr before the program runs.
+    pub notices: Vec<String>,
     pub changes: Vec<Change>,
 }
 
@@ -38,6 +49,13 @@ impl Plan {
         command
     }
 
+    /// The whole command, from the launcher on.
+    pub fn words(&self) -> impl Iterator<Item = &OsStr> {
+        let [launcher, args] =
+            [&self.launcher, &self.args].map(|words| words.iter().map(OsString::as_os_str));
+        launcher.chain([self.program.as_os_str()]).chain(args)
+    }
+
     /// The plan as a line for a shell.
     pub fn shell_line(&self) -> Vec<u8> {
         let mut words: Vec<OsString> = Vec::new();
@@ -53,8 +71,7 @@ impl Plan {
                 .iter()
                 .filter_map(|(name, value)| Some(args::joined(&format!("{name}="), value.as_ref()?))),
         );
-        words.push(self.program.clone().into());
-        let mut line = text::shell_line(words.iter().chain(&self.args));
+        let mut line = text::shell_line(words.iter().map(OsString::as_os_str).chain(self.words()));
         if let Some(file) = &self.stdout {
             line.extend(b" > ");
             line.extend(text::shell_line([file]));

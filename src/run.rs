@@ -28,16 +28,26 @@ const MAX_COMMAND_BYTES: usize = 100 << 10;
 /// Becomes the compiler, so that its status and signals are the caller's to see. Returns only if it cannot.
 pub fn exec(plan: &Plan) -> Error {
     match command(plan) {
-        Ok(mut command) => Error::io("run", &plan.program, command.exec()),
+        Ok(mut command) => {
+            let error = command.exec();
+            Error::io("run", command.get_program(), error)
+        }
         Err(error) => error,
     }
 }
 
 pub fn command(plan: &Plan) -> Result<Command> {
-    let mut command = plan.command_for(&plan.program);
+    let mut start = plan.words().take(plan.launcher.len() + 1);
+    let mut command = plan.command_for(start.next().unwrap_or_default());
+    command.args(start);
     command.args(shortened(&plan.args).map_err(|error| Error::io("write", "a response file", error))?);
-    if let Some(path) = &plan.stdout {
-        command.stdout(File::create(path).map_err(|error| Error::io("create", path, error))?);
+    match &plan.stdout {
+        Some(path) => {
+            let file = File::create(path)
+                .and_then(|mut file| file.write_all(plan.preamble.as_bytes()).map(|()| file));
+            command.stdout(file.map_err(|error| Error::io("create", path, error))?);
+        }
+        None => print(&plan.preamble)?,
     }
     Ok(command)
 }

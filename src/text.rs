@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 const MAX_BYTES: u64 = 1 << 20;
 
-/// Reads a settings file, without its byte-order mark. `None` if there is no such file.
+/// Reads a settings file, without its byte-order mark and with LF for every line end. `None` if there is no such file.
 pub fn read(path: impl AsRef<Path>) -> Result<Option<String>> {
     let path = path.as_ref();
     let mut text = String::new();
@@ -24,7 +24,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Option<String>> {
         Ok(size) if size as u64 > MAX_BYTES => {
             Err(Error::new(format!("{} is larger than 1 MiB", path.display())))
         }
-        Ok(_) => Ok(Some(text.trim_start_matches('\u{feff}').to_owned())),
+        Ok(_) => Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))),
     }
 }
 

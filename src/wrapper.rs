@@ -10,7 +10,7 @@ use crate::{
     host::Host,
     log,
     persona::Persona,
-    run, text,
+    run, stderr, text,
 };
 
 pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
@@ -25,11 +25,12 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;
     }
-    let Some(mut plan) = answer.plan else { return Ok(ExitCode::SUCCESS) };
+    let Some(plan) = answer.plan else { return Ok(ExitCode::SUCCESS) };
     for change in &plan.changes {
         tracing::debug!("{change}");
     }
-    if let Some(status) = cache::compile(&mut plan, &context.config.cache, &context.host) {
+    plan.notices.iter().for_each(stderr::say);
+    if let Some(status) = cache::compile(&plan, &context.config.cache, &context.host) {
         return Ok(run::end_like(status));
     }
     tracing::info!("running {}", String::from_utf8_lossy(&plan.shell_line()));

@@ -15,6 +15,8 @@ pub struct Request {
     pub path: OsString,
     /// Already quoted for make.
     pub targets: Vec<OsString>,
+    /// `-fdepfile-entry`: files that are listed before those that were read.
+    pub entries: Vec<OsString>,
     /// `-MP`.
     pub phony: bool,
 }
@@ -42,9 +44,9 @@ pub fn parse(text: &[u8]) -> Vec<OsString> {
 
 impl Request {
     /// Lists each input once, wrapping lines where clang does.
-    pub fn render<'a>(&self, source: &Path, inputs: impl IntoIterator<Item = &'a OsString>) -> Vec<u8> {
+    pub fn render<'a>(&'a self, source: &Path, inputs: impl IntoIterator<Item = &'a OsString>) -> Vec<u8> {
         let mut seen = HashSet::new();
-        let inputs: Vec<_> = inputs.into_iter().filter(|input| seen.insert(*input)).collect();
+        let inputs: Vec<_> = self.entries.iter().chain(inputs).filter(|input| seen.insert(*input)).collect();
         let (mut text, mut columns) = (Vec::new(), 0);
         for target in &self.targets {
             let gap: &[u8] = match columns {

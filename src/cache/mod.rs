@@ -23,7 +23,7 @@ mod store;
 mod stored_path;
 mod tools;
 
-use std::{io, iter, mem, os::unix::process::ExitStatusExt, process::ExitStatus};
+use std::{io, os::unix::process::ExitStatusExt, process::ExitStatus};
 
 use counter::Counter;
 use evidence::{Evidence, Observer};
@@ -33,14 +33,7 @@ pub use store::{Folder, Usage, ledger};
 use store::{Place, Store};
 use tracing::debug;
 
-use crate::{
-    args,
-    config::CacheSettings,
-    host::Host,
-    invocation::{Invocation, Language, Mode},
-    plan::Plan,
-    workers::Workers,
-};
+use crate::{config::CacheSettings, host::Host, plan::Plan, workers::Workers};
 
 /// Past this many bytes read because of new time stamps, it pays to write the stamps down.
 const REFRESH_AFTER: u64 = 512 << 10;
@@ -70,13 +63,11 @@ impl From<io::Error> for Stop {
     }
 }
 
-/// Serves the plan and returns the compiler's status, or returns `None` for the caller to run the
-/// plan, which may then name a launcher.
-pub fn compile(plan: &mut Plan, settings: &CacheSettings, host: &Host) -> Option<ExitStatus> {
-    let is_launched = add_launcher(plan, &settings.launcher);
+/// Serves the plan and returns the compiler's status, or returns `None` for the caller to run the plan.
+pub fn compile(plan: &Plan, settings: &CacheSettings, host: &Host) -> Option<ExitStatus> {
     let store = Store::open(settings)?;
     let hold = signals::Hold::start();
-    let request = if is_launched { Err(counter::LAUNCHER) } else { Request::new(plan, host) };
+    let request = if plan.launcher.is_empty() { Request::new(plan, host) } else { Err(counter::LAUNCHER) };
     let (counter, status) =
         match request.map_err(Stop::from).and_then(|request| serve(&request, &store, settings)) {
             Ok(counter) => (Some(counter), Some(ExitStatus::default())),
@@ -109,18 +100,4 @@ fn serve(request: &Request, store: &Store, settings: &CacheSettings) -> Result<C
         store.put_in(Place::Local, &key, &(evidence, built.product), &object);
     }
     Ok(built.counter)
-}
-
-/// Puts the launcher in front of a compile of plain C or C++, and says whether it did.
-fn add_launcher(plan: &mut Plan, launcher: &[String]) -> bool {
-    let Some((program, options)) = launcher.split_first() else { return false };
-    let invocation = Invocation::of(&args::parse(&plan.args));
-    let is_plain = invocation.mode == Mode::Compile
-        && plan.stdout.is_none()
-        && invocation.inputs.iter().all(|input| matches!(input.language, Language::C | Language::Cxx));
-    if is_plain {
-        let compiler = mem::replace(&mut plan.program, program.into());
-        plan.args.splice(..0, options.iter().map(Into::into).chain(iter::once(compiler.into())));
-    }
-    is_plain
 }

@@ -29,7 +29,10 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
             .map(|(name, value, origin)| (name, json!({ "value": value, "origin": origin })))
             .collect();
         let in_force = selection.map(|selection| json!({ "value": selection.targets, "origin": selection.origin, "notes": selection.notes }));
-        run::print(format!("{:#}\n", json!({ "settings": settings, "targets_in_force": in_force })))?;
+        run::print(format!(
+            "{:#}\n",
+            json!({ "files": context.config.sources.files, "settings": settings, "targets_in_force": in_force })
+        ))?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut text = String::new();

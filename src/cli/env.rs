@@ -11,7 +11,6 @@ use camino::Utf8PathBuf;
 
 use super::generate::report;
 use crate::{
-    context::Context,
     error::{Error, Result},
     generate::{
         Tree, cmake,
@@ -83,7 +82,7 @@ pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
 }
 
 fn set_up(common: &Common, host: Host) -> Result<(Variables, ExitCode)> {
-    let context = Context::load(host)?;
+    let context = common.project.load_context(host)?;
     let request = Request::new(&common.project, &context)?;
     let mut tree = match &common.out {
         Some(dir) => Tree::pinned(context.host.absolute(dir)?, &context)?,

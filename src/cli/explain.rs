@@ -47,6 +47,7 @@ pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
 fn to_text(answer: &Answer) -> Vec<u8> {
     let mut comments: Vec<String> =
         String::from_utf8_lossy(&answer.stdout).lines().map(|line| format!("prints: {line}")).collect();
+    comments.extend(answer.plan.iter().flat_map(|plan| &plan.notices).map(|line| format!("says: {line}")));
     comments.extend(answer.plan.iter().flat_map(|plan| &plan.changes).map(ToString::to_string));
     let mut text =
         answer.plan.as_ref().map(|plan| [plan.shell_line(), b"\n".into()].concat()).unwrap_or_default();
@@ -66,7 +67,8 @@ fn to_json(answer: &Answer) -> Value {
     let changes = plan.changes.iter().map(|change| json!({ "rule": change.rule, "why": change.why, "removed": words(&change.removed), "added": words(&change.added) }));
     json!({
         "prints": prints,
-        "command": ([vec![word(plan.program.as_os_str())], words(&plan.args)].concat()),
+        "command": plan.words().map(word).collect::<Value>(),
+        "notices": plan.notices,
         "env": plan.env.iter().map(|(name, value)| (*name, value.as_deref().map(word))).collect::<Value>(),
         "stdout": plan.stdout.as_ref().map(|path| word(path.as_os_str())),
         "changes": changes.collect::<Value>(),

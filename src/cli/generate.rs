@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 
 use crate::{
-    context::Context,
     error::Result,
     finding::Severity,
     generate::{Setup, Tree, bazel, cmake, root},
@@ -44,8 +43,8 @@ pub struct Common {
 }
 
 pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
-    let context = Context::load(host)?;
     let (Kind::Cmake { common, .. } | Kind::Bazel { common, .. } | Kind::Root(common)) = &kind;
+    let context = common.project.load_context(host)?;
     let request = Request::new(&common.project, &context)?;
     let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
     if !matches!(kind, Kind::Bazel { .. }) {

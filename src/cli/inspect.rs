@@ -22,6 +22,9 @@ pub struct Options {
     /// Exit 1 unless the targets are exactly these [default: the configured ones]
     #[arg(long, value_name = "LIST")]
     expect: Option<Option<String>>,
+    /// With --expect, accept bundles that hold only some of the targets, and list them
+    #[arg(long, requires = "expect")]
+    allow_subsets: bool,
     /// Exit 1 unless each of these cards can load the code [default: this machine's]
     #[arg(long, value_name = "LIST")]
     runs_on: Option<Option<String>>,
@@ -34,7 +37,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options, host: Host) -> Result<ExitCode> {
-    let Options { mut paths, expect, runs_on, bundles, json } = options;
+    let Options { mut paths, expect, allow_subsets, runs_on, bundles, json } = options;
     let gpus = || match sysfs::native(&host) {
         gpus if gpus.is_empty() => {
             Err(Error::new("there is no GPU in sysfs").remedy("name the targets, as in gfx1100"))
@@ -49,15 +52,22 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     }
 
     let survey = Survey::of(&paths);
-    let mut mismatches = expected.as_ref().map(|targets| survey.expect(targets)).unwrap_or_default();
+    let mut mismatches =
+        expected.as_ref().map(|targets| survey.expect(targets, allow_subsets)).unwrap_or_default();
     mismatches.extend(cards.iter().flat_map(|cards| survey.runs_on(cards)));
+    let subsets = expected
+        .as_ref()
+        .filter(|_| allow_subsets)
+        .map(|targets| survey.subsets(targets))
+        .unwrap_or_default();
     let mut out = if json {
-        format!("{:#}\n", report::json(&survey, &mismatches))
+        format!("{:#}\n", report::json(&survey, &mismatches, &subsets))
     } else {
-        report::text(&survey, bundles)
+        report::text(&survey, bundles) + &report::subsets(&subsets)
     };
     if !json && survey.errors.is_empty() && mismatches.is_empty() {
-        out.extend(expected.map(|targets| format!("ok: the targets are exactly {}\n", describe(&targets))));
+        let extent = if subsets.is_empty() { "exactly" } else { "all or some of" };
+        out.extend(expected.map(|targets| format!("ok: the targets are {extent} {}\n", describe(&targets))));
         out.extend(cards.map(|cards| format!("ok: runs on {}\n", describe(&cards))));
     }
     run::print(out)?;

@@ -15,7 +15,11 @@ const fn key(name: &'static str, kind: Kind, help: &'static str) -> Key {
 
 pub static KEYS: &[Key] = &[
     key("targets", Kind::Targets, "GPU targets, families, native, or gfx000 for none"),
-    key("mode", Kind::Mode, "what to do with a command's own targets: replace (default), intersect or fill"),
+    key(
+        "mode",
+        Kind::Mode,
+        "what to do with a command's own targets: auto (default), replace, intersect or fill",
+    ),
     key("exclude", Kind::Exclusions, "targets that are never built"),
     key("substitute", Kind::Substitutions, "processors to build in place of others"),
     key("generic", Kind::Switch, "fold targets into gfx11-generic and its kin"),
@@ -37,7 +41,7 @@ pub static KEYS: &[Key] = &[
     key("cache.read_only", Kind::Switch, "use the cache but store nothing in it"),
     key("cache.jobs", Kind::Number, "parallel jobs for one compile when no jobserver is offered"),
     key("cache.launcher", Kind::Words, "a program such as ccache to run host-only compiles through"),
-    key("cache.remote_url", Kind::Text, "a shared HTTP or HTTPS store"),
+    key("cache.remote_url", Kind::Url, "a shared HTTP or HTTPS store"),
     key("cache.remote_token", Kind::Secret, "the bearer token for that store"),
     key("cache.remote_write", Kind::Switch, "also upload to that store"),
     key("cache.remote_timeout", Kind::Number, "seconds to wait for that store"),

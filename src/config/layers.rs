@@ -1,10 +1,11 @@
 //! Stacks the config's layers; later ones win.
 
-use std::{collections::BTreeSet, os::unix::ffi::OsStrExt};
+use std::{collections::BTreeSet, mem, os::unix::ffi::OsStrExt};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
 
-use super::{KEYS, Setting, Settings, file, value::Kind};
+use super::{KEYS, Setting, Settings, credentials::overlay, file, value::Kind};
 use crate::{
     error::{Error, Result},
     host::Host,
@@ -19,26 +20,41 @@ pub fn user_file(host: &Host) -> Option<Utf8PathBuf> {
     Some(host.user_dir("XDG_CONFIG_HOME", ".config")?.join("rocwrap/config.toml"))
 }
 
-pub fn load(host: &Host) -> Result<Settings> {
-    let named = host.var("ROCWRAP_CONFIG").map(|path| host.absolute(path)).transpose()?;
-    let profile = host.text("ROCWRAP_PROFILE")?;
+/// The files that the settings are read from, in order, and the profile that is picked from them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sources {
+    pub files: Vec<Utf8PathBuf>,
+    profile: Option<String>,
+}
+
+impl Sources {
+    /// Those that the environment leads to.
+    pub fn find(host: &Host) -> Result<Self> {
+        let named = host.var("ROCWRAP_CONFIG").map(|path| host.absolute(path)).transpose()?;
+        if let Some(path) = named.as_ref().filter(|path| matches!(path.try_exists(), Ok(false))) {
+            return Err(Error::new(format!("ROCWRAP_CONFIG names {path}, which does not exist"))
+                .remedy("correct or unset ROCWRAP_CONFIG"));
+        }
+        let files = [Some(host.system_path("/etc/rocwrap/config.toml")), user_file(host), named];
+        Ok(Self {
+            files: files.into_iter().flatten().collect(),
+            profile: host.text("ROCWRAP_PROFILE")?.map(str::to_owned),
+        })
+    }
+}
+
+/// Reads the files and then the variables. Files that do not exist are taken out of `sources`.
+pub fn load(sources: &mut Sources, host: &Host) -> Result<Settings> {
+    let profile = sources.profile.as_deref();
     let (mut settings, mut from_profile, mut profiles) = (Settings::new(), Settings::new(), BTreeSet::new());
-    for path in [Some(host.system_path("/etc/rocwrap/config.toml")), user_file(host), named.clone()]
-        .into_iter()
-        .flatten()
-    {
-        let Some(text) = text::read(&path)? else {
-            if named.as_ref() == Some(&path) {
-                return Err(Error::new(format!("ROCWRAP_CONFIG names {path}, which does not exist"))
-                    .remedy("correct or unset ROCWRAP_CONFIG"));
-            }
-            continue;
-        };
+    for path in mem::take(&mut sources.files) {
+        let Some(text) = text::read(&path)? else { continue };
         let file = file::parse(&text, &path, host)?;
-        settings.extend(file.settings);
+        sources.files.push(path);
+        overlay(&mut settings, file.settings);
         for (name, profile_settings) in file.profiles {
             if profile == Some(&name) {
-                from_profile.extend(profile_settings);
+                overlay(&mut from_profile, profile_settings);
             }
             profiles.insert(name);
         }
@@ -53,8 +69,8 @@ pub fn load(host: &Host) -> Result<Settings> {
         }
         from_profile.values_mut().for_each(|setting| setting.origin += &format!(" (profile {name})"));
     }
-    settings.extend(from_profile);
-    settings.extend(variables(host)?);
+    overlay(&mut settings, from_profile);
+    overlay(&mut settings, variables(host)?);
     Ok(settings)
 }
 

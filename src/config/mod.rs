@@ -1,6 +1,7 @@
 //! The settings in force, each with its origin.
 
 mod cache;
+mod credentials;
 mod file;
 mod keys;
 mod layers;
@@ -11,7 +12,7 @@ use std::collections::BTreeMap;
 pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
 pub use keys::{KEYS, Key};
-pub use layers::user_file;
+pub use layers::{Sources, user_file};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use value::Kind;
@@ -19,7 +20,7 @@ use value::Kind;
 use crate::{
     error::{Error, Result},
     host::Host,
-    target::Policy,
+    target::{Mode, Policy},
 };
 
 /// By key name.
@@ -32,9 +33,17 @@ pub struct Setting {
     pub origin: String,
 }
 
+impl Setting {
+    pub fn new(value: impl Into<Value>) -> Self {
+        Self { value: value.into(), origin: String::new() }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Config {
     settings: Settings,
+    /// Empty where the settings come from a pin.
+    pub sources: Sources,
     pub policy: Policy,
     pub keep_lto: bool,
     pub log: Option<String>,
@@ -58,18 +67,45 @@ pub struct FlagEdits {
 
 impl Config {
     pub fn load(host: &Host) -> Result<Self> {
-        Self::new(layers::load(host)?)
+        let mut sources = Sources::find(host)?;
+        let config = Self::new(layers::load(&mut sources, host)?)?;
+        Ok(Self { sources, ..config })
     }
 
     /// A generated toolchain's settings. Variables still set the keys that change no output.
-    pub fn pinned(mut settings: Settings, origin: &str, host: &Host) -> Result<Self> {
+    /// `credentials` is where the remote store's were when the toolchain was generated.
+    pub fn pinned(
+        mut settings: Settings,
+        origin: &str,
+        credentials: Option<&Sources>,
+        host: &Host,
+    ) -> Result<Self> {
+        // Release 0.1.0 pinned no mode unless one was set, and its default was `replace`.
+        settings.entry("mode".into()).or_insert_with(|| Setting::new("replace"));
         settings.values_mut().for_each(|setting| setting.origin = origin.to_owned());
-        settings.extend(
-            layers::variables(host)?
-                .into_iter()
-                .filter(|(name, _)| name == "log" || name.starts_with("cache.")),
-        );
+        let mut variables = layers::variables(host)?;
+        variables.retain(|name, _| name == "log" || name.starts_with("cache."));
+        credentials::overlay(&mut settings, variables);
+        if settings.contains_key("cache.remote_url") {
+            // A build that cannot read a config goes on without it, and the store will say what it lacks.
+            for mut sources in Sources::find(host).into_iter().chain(credentials.cloned()) {
+                credentials::restore(&mut settings, layers::load(&mut sources, host).unwrap_or_default());
+            }
+        }
         Self::new(settings)
+    }
+
+    /// For a project whose own list of targets says nothing about its code.
+    pub fn replace_unless_told_otherwise(&mut self) {
+        if self.policy.mode == Mode::Auto {
+            self.policy.mode = Mode::Replace;
+            self.settings.insert("mode".into(), Setting::new("replace"));
+        }
+    }
+
+    /// Where the remote store's password or token is, if there is one.
+    pub fn credential_sources(&self) -> Option<Sources> {
+        (credentials::are_in(&self.settings) && !self.sources.files.is_empty()).then(|| self.sources.clone())
     }
 
     fn new(settings: Settings) -> Result<Self> {
@@ -110,6 +146,7 @@ impl Config {
                 remote_timeout: get(&settings, "cache.remote_timeout")?,
             },
             settings,
+            sources: Sources::default(),
         })
     }
 
@@ -122,8 +159,9 @@ impl Config {
     pub fn shown(&self, key: &Key) -> Value {
         match self.settings.get(key.name) {
             Some(_) if key.kind == Kind::Secret => "(hidden)".into(),
+            Some(setting) if key.kind == Kind::Url => credentials::replace_user(&setting.value, "(hidden)@"),
             Some(setting) => setting.value.clone(),
-            None if key.kind == Kind::Mode => "replace".into(),
+            None if key.kind == Kind::Mode => "auto".into(),
             None if key.kind == Kind::Switch => false.into(),
             None => Value::Null,
         }
@@ -132,7 +170,12 @@ impl Config {
     /// The settings that a generated toolchain stores.
     pub fn to_pin(&self) -> Settings {
         let stored = KEYS.iter().filter(|key| key.kind != Kind::Secret && key.name != "log");
-        stored.filter_map(|key| Some((key.name.to_owned(), self.settings.get(key.name)?.clone()))).collect()
+        let value = |key: &Key| match (key.kind, self.settings.get(key.name)) {
+            (Kind::Mode, _) => Some(self.shown(key)),
+            (Kind::Url, Some(setting)) => Some(credentials::replace_user(&setting.value, "")),
+            (_, setting) => Some(setting?.value.clone()),
+        };
+        stored.filter_map(|key| Some((key.name.to_owned(), Setting::new(value(key)?)))).collect()
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Kind {
     Text,
     /// Never shown and never pinned.
     Secret,
+    /// Its user and password are never shown and never pinned.
+    Url,
     Path,
     /// A path, or a name to find on PATH.
     Program,
@@ -56,7 +58,7 @@ impl Kind {
         Ok(match self {
             Self::Targets => json!(target::parse_items(text)?),
             Self::Exclusions => json!(target::parse_list(text)?),
-            Self::Mode if matches!(word.as_str(), "replace" | "intersect" | "fill") => word.into(),
+            Self::Mode if matches!(word.as_str(), "auto" | "replace" | "intersect" | "fill") => word.into(),
             Self::Switch if matches!(word.as_str(), "true" | "yes" | "on" | "1") => true.into(),
             Self::Switch if matches!(word.as_str(), "false" | "no" | "off" | "0") => false.into(),
             Self::Mode | Self::Switch => return Err(self.expected()),
@@ -75,6 +77,7 @@ impl Kind {
             Self::Program if !text.contains('/') => text.into(),
             Self::Path | Self::Program => json!(path(text, base, host)?),
             Self::Text | Self::Secret => text.into(),
+            Self::Url => text.trim().into(),
         })
     }
 
@@ -90,14 +93,14 @@ impl Kind {
             Self::Targets | Self::Exclusions => {
                 r#"expected a list of targets, such as ["gfx1100", "gfx90a:xnack-"]"#
             }
-            Self::Mode => r#"expected "replace", "intersect" or "fill""#,
+            Self::Mode => r#"expected "auto", "replace", "intersect" or "fill""#,
             Self::Substitutions => {
                 r#"expected pairs, such as { gfx1031 = "gfx1030" } or, in a variable, gfx1031=gfx1030"#
             }
             Self::Switch => "expected true or false",
             Self::Number => "expected a whole number",
             Self::Size => r#"expected a size, such as "5GiB""#,
-            Self::Text | Self::Secret | Self::Path | Self::Program => "expected a string",
+            Self::Text | Self::Secret | Self::Url | Self::Path | Self::Program => "expected a string",
             Self::Words => r#"expected a list of strings, such as ["-ffast-math"]"#,
         })
     }

@@ -52,6 +52,13 @@ impl Gcc {
         Ok(gcc)
     }
 
+    /// The newest GCC under a prefix that has C++ headers which this clang can read.
+    pub fn newest_usable_in(prefix: &Utf8Path, clang: &Clang) -> Option<Self> {
+        let mut complete =
+            installs(prefix).into_iter().filter_map(|dir| Self::at(&dir, prefix.as_str()).ok());
+        complete.find(|gcc| !gcc.is_too_new_for(clang))
+    }
+
     pub fn version(&self) -> &str {
         self.install_dir.file_name().unwrap_or_default()
     }

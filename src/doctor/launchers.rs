@@ -1,5 +1,5 @@
-//! A compiler cache in front of rocwrap. It sees the same command before and after a change to the
-//! config, and hands back the object that was built for the old targets.
+//! A compiler cache in front of rocwrap. It has to run the preprocessor for every lookup, since only that
+//! shows it the settings, and it cannot reuse one target's code when others change.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -69,19 +69,19 @@ fn in_build(build: &CMakeCache, host: &Host) -> Vec<Finding> {
     LANGUAGES.iter().filter_map(launched).collect()
 }
 
-/// A generated toolchain file puts a digest of its settings in every command, where a cache sees it.
+/// A generated toolchain's settings are in a file, which a cache can watch without the preprocessor.
 fn is_generated(toolchain_file: Option<&str>, base: &Utf8Path) -> bool {
     toolchain_file.is_some_and(|file| pin::file_covering(&base.join(file)).is_some())
 }
 
 fn finding(cache: &str, place: &str, remedy: &str) -> Finding {
     let cause = format!(
-        "{place} puts {cache} in front of rocwrap, so after a change of targets or flags in the config it returns the old objects"
+        "{place} puts {cache} in front of rocwrap, where it runs the preprocessor for every lookup and compiles all targets again when one changes"
     );
     let remedy = format!(
         "{remedy}; in the config, cache.dir caches HIP compiles and cache.launcher = [\"{cache}\"] the others"
     );
-    Finding::new("cache-in-front", Severity::Warning, cause, remedy)
+    Finding::new("cache-in-front", Severity::Note, cause, remedy)
 }
 
 fn cache_name(program: &str) -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 mod facts;
 mod include_dirs;
-mod link_loops;
+pub mod link_loops;
 mod rc;
 
 use camino::Utf8Path;

@@ -9,12 +9,14 @@ use crate::{
     context::Context,
     error::{Error, Result},
     host::Host,
-    target::{Target, join, variables::VARIABLES},
+    persona::HIPCXX_NAME,
+    target::{
+        Target, join,
+        variables::{LIST_IN_ROOT, VARIABLES},
+    },
 };
 
 pub type Variables = Vec<(String, OsString)>;
-
-const TARGET_FILE: &str = "share/rocwrap/targets";
 
 /// A lasting place for a root, since build trees remember their compiler's path. Builds with other
 /// toolchains, targets or `purpose` get other places, and can run at the same time.
@@ -40,7 +42,7 @@ pub fn add(tree: &mut Tree, context: &Context) -> Result<Variables> {
         ("CMAKE_PREFIX_PATH".into(), put_first(root.clone(), "CMAKE_PREFIX_PATH", host)),
         ("HIP_PLATFORM".into(), "amd".into()),
         ("HIP_CLANG_PATH".into(), root.join("llvm/bin").into()),
-        ("HIPCXX".into(), root.join("llvm/bin/clang++").into()),
+        ("HIPCXX".into(), root.join("llvm/bin").join(HIPCXX_NAME).into()),
     ];
     variables.extend(["ROCM_PATH", "ROCM_HOME", "HIP_PATH"].map(|name| (name.into(), root.clone().into())));
     // A build changes directory, so these have to be absolute.
@@ -60,8 +62,8 @@ pub fn add(tree: &mut Tree, context: &Context) -> Result<Variables> {
     for variable in VARIABLES {
         let mut value = variable.spell(&targets);
         if variable.is_file {
-            tree.file(TARGET_FILE, value + "\n");
-            value = root.join(TARGET_FILE).into();
+            tree.file(LIST_IN_ROOT, value + "\n");
+            value = root.join(LIST_IN_ROOT).into();
         }
         variables.push((variable.name.into(), value.into()));
     }

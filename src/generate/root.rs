@@ -7,7 +7,7 @@ use crate::{
     discover::{Clang, Hip, Toolchain},
     error::Result,
     glob,
-    persona::{CLANG_NAMES, NAMES, Persona},
+    persona::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona},
 };
 
 static COMPONENTS: &[&str] = table!("components.names");
@@ -127,12 +127,30 @@ impl Root<'_> {
                 );
             }
         }
-        let hip_lang = fill(
-            include_str!("../../cmake/hip-lang-config.cmake"),
-            &[("RUNTIME", &cmake_string(runtime.as_str()))],
-        );
-        self.file("lib/cmake/hip-lang/hip-lang-config.cmake", hip_lang);
+        self.add_hip_lang(toolchain.hip()?, runtime, &package_dirs);
         Ok(())
+    }
+
+    /// The package is rocwrap's own, and its version is that of the one that it stands in for.
+    fn add_hip_lang(&mut self, hip: &Hip, runtime: &Utf8Path, package_dirs: &[Utf8PathBuf]) {
+        const VERSION_FILE: &str = "hip-lang/hip-lang-config-version.cmake";
+        let version = match package_dirs.iter().map(|dir| dir.join(VERSION_FILE)).rfind(|file| file.exists())
+        {
+            Some(file) => format!("include({})\n", cmake_string(file.as_str())),
+            None => fill(
+                include_str!("../../cmake/hip-lang-config-version.cmake"),
+                &[("VERSION", &cmake_string(&hip.version_text()))],
+            ),
+        };
+        self.file(format!("lib/cmake/{VERSION_FILE}"), version);
+        let config = fill(
+            include_str!("../../cmake/hip-lang-config.cmake"),
+            &[
+                ("RUNTIME", &cmake_string(runtime.as_str())),
+                ("INCLUDE", &cmake_string(hip.include_dir().as_str())),
+            ],
+        );
+        self.file("lib/cmake/hip-lang/hip-lang-config.cmake", config);
     }
 
     fn add_llvm(&mut self, clang: &Clang, toolchain: &Toolchain) {
@@ -156,7 +174,7 @@ impl Root<'_> {
             .flat_map(|gcc| ["clang", "clang++"].map(|name| format!("{}-{name}", gcc.triple())));
         for name in CLANG_NAMES
             .iter()
-            .chain(&["amdgpu-arch", "offload-arch"])
+            .chain(&["amdgpu-arch", "offload-arch", HIPCXX_NAME])
             .map(|name| name.to_string())
             .chain(triple_names)
         {

@@ -4,17 +4,15 @@
 use std::{
     ffi::OsString,
     fs,
-    os::unix::{
-        fs::{MetadataExt, symlink},
-        process::parent_id,
-    },
+    os::unix::fs::{MetadataExt, symlink},
     path::{Path, PathBuf},
 };
 
 use camino::Utf8PathBuf;
 
-use super::{Tree, root};
+use super::{Tree, cmake_string, fill, root};
 use crate::{
+    ancestors,
     context::Context,
     error::Result,
     host::Host,
@@ -54,11 +52,10 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
 
 /// A link that one probe leaves for the next, named for the CMake process that starts both.
 fn note(host: &Host) -> PathBuf {
-    let parent = parent_id();
+    let parent = ancestors::parent();
     // With its start time, since containers that share /tmp repeat process IDs.
-    let stat = fs::read_to_string(format!("/proc/{parent}/stat")).unwrap_or_default();
-    let started = stat.rsplit(") ").next().and_then(|fields| fields.split(' ').nth(19)).unwrap_or_default();
-    Path::new(host.var("TMPDIR").unwrap_or("/tmp".as_ref())).join(format!("rocwrap-cmake-{parent}-{started}"))
+    let name = format!("rocwrap-cmake-{}-{}", parent.0, parent.start_time().unwrap_or_default());
+    Path::new(host.var("TMPDIR").unwrap_or("/tmp".as_ref())).join(name)
 }
 
 /// The build's `CMakeFiles`.
@@ -74,7 +71,16 @@ fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
 fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
     let mut tree = Tree::following_config(dir.clone(), context)?;
     root::add(&mut tree, "", context.toolchain()?)?;
-    tree.file("bin/target.lst", default_architectures(context) + "\n");
+    let architectures = default_architectures(context);
+    let values = [
+        ("ROCWRAP", &*cmake_string(dir.join(Tree::binary()).as_str())),
+        ("ARCHITECTURES", &cmake_string(&architectures.replace('\n', ";"))),
+    ];
+    tree.file(
+        "lib/cmake/hip-lang/follow-config.cmake",
+        fill(include_str!("../../cmake/follow-config.cmake"), &values),
+    );
+    tree.file("bin/target.lst", architectures + "\n");
     tree.write()?;
     Ok(dir)
 }

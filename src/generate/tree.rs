@@ -30,7 +30,9 @@ pub struct Tree {
 impl Tree {
     /// A tree that holds a copy of rocwrap, with the settings and toolchain now in force pinned.
     pub fn pinned(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
-        Self::with_pin(dir, Pin::new(Some(pinned_settings(context)?), context.toolchain()?), context)
+        let mut pin = Pin::new(Some(pinned_settings(context)?), context.toolchain()?);
+        pin.credentials = context.config.credential_sources();
+        Self::with_pin(dir, pin, context)
     }
 
     /// The same, but its rocwrap goes on reading the user's config.
@@ -63,7 +65,7 @@ impl Tree {
 
     /// Pins another toolchain, for a project that needs a particular host compiler.
     pub fn set_toolchain(&mut self, toolchain: &Toolchain) {
-        self.pin = Pin::new(self.pin.settings.take(), toolchain);
+        self.pin.set_toolchain(toolchain);
         let pins: Vec<_> =
             self.entries.keys().filter(|path| path.ends_with(pin::FILE_NAME)).cloned().collect();
         pins.into_iter().for_each(|path| self.file(path, self.pin.to_json()));
@@ -117,7 +119,7 @@ impl Tree {
 /// Targets that come from the environment or the GPUs are written out: a build may see neither.
 fn pinned_settings(context: &Context) -> Result<Settings> {
     let mut settings = context.config.to_pin();
-    let mut set = |key: &str, value| settings.insert(key.into(), Setting { value, origin: String::new() });
+    let mut set = |key: &str, value| settings.insert(key.into(), Setting::new(value));
     let Policy { targets, origin, .. } = context.config.policy.clone();
     let is_configured = !targets.is_empty();
     if (!is_configured || targets.contains(&Item::Native))

@@ -13,8 +13,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Tree, tree::Entry};
 use crate::{
     error::{Error, Result},
+    glob,
     manifest::{self, Manifest},
 };
+
+const STAGE_PREFIX: &str = ".rocwrap-stage";
 
 impl Entry {
     fn digest(&self) -> String {
@@ -65,6 +68,10 @@ impl Tree {
         let _lock =
             nix::fcntl::Flock::lock(File::open(dir).map_err(failed)?, nix::fcntl::FlockArg::LockExclusive)
                 .map_err(|(_, errno)| failed(errno.into()))?;
+        // With the lock held, any staging directory is that of a run which was killed.
+        for abandoned in glob::expand(dir, &format!("{STAGE_PREFIX}*")) {
+            _ = fs::remove_dir_all(abandoned);
+        }
         let old = Manifest::read(dir)?;
         let new = Manifest::new(self.entries.iter().map(|(path, entry)| (path.clone(), entry.digest())));
         let stale = self.stale(&old).map_err(failed)?;
@@ -86,7 +93,7 @@ impl Tree {
     }
 
     fn commit(&self, steps: &[(&Utf8Path, &Entry)], stale: &BTreeSet<Utf8PathBuf>) -> io::Result<()> {
-        let stage = tempfile::Builder::new().prefix(".rocwrap-stage").tempdir_in(self.dir())?;
+        let stage = tempfile::Builder::new().prefix(STAGE_PREFIX).tempdir_in(self.dir())?;
         let staged = |index: usize| stage.path().join(index.to_string());
         steps.iter().enumerate().try_for_each(|(index, (_, entry))| entry.create(&staged(index)))?;
         for path in stale {

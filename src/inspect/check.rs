@@ -30,6 +30,14 @@ pub struct Mismatch {
     pub message: String,
 }
 
+#[derive(Debug, Serialize)]
+pub struct Subset {
+    pub path: String,
+    pub bundle: String,
+    pub targets: Vec<Target>,
+    pub lacks: Vec<Target>,
+}
+
 /// What is judged as a whole: one file, or all the per-target files together.
 pub struct Subject<'a> {
     name: String,
@@ -74,9 +82,9 @@ impl<'a> Subject<'a> {
     }
 
     /// Why the subject is not exactly for `expected`.
-    fn compare(&self, expected: &[Target]) -> Vec<Mismatch> {
+    fn compare(&self, expected: &[Target], allows_subsets: bool) -> Vec<Mismatch> {
         let missing = expected.iter().filter_map(|target| {
-            self.lack(target, &format!("missing {target}"), |held| held.contains(&target))
+            self.lack(target, &format!("missing {target}"), |held| held.contains(&target), allows_subsets)
         });
         let extra = self.held().into_iter().filter(|target| !expected.contains(target)).map(|target| {
             let places = self.places(|held| held.contains(&target));
@@ -91,7 +99,7 @@ impl<'a> Subject<'a> {
     /// Why `card` cannot run the subject.
     pub fn cannot_run(&self, card: &Target) -> Option<Mismatch> {
         let loads = |held: &[&Target]| card::can_load(card, held.iter().copied());
-        let mut mismatch = self.lack(card, &format!("no code that {card} can load"), loads)?;
+        let mut mismatch = self.lack(card, &format!("no code that {card} can load"), loads, false)?;
         let near = self.held().into_iter().filter(|held| card::suits_processor(held, card));
         let near = join(near, ", ");
         if mismatch.problem == Problem::Missing && !near.is_empty() {
@@ -100,8 +108,14 @@ impl<'a> Subject<'a> {
         Some(mismatch)
     }
 
-    /// Reports the bundles whose targets do not `satisfy`.
-    fn lack(&self, target: &Target, lack: &str, satisfy: impl Fn(&[&Target]) -> bool) -> Option<Mismatch> {
+    /// Reports the bundles whose targets do not `satisfy`. With `allows_subsets`, one that does is enough.
+    fn lack(
+        &self,
+        target: &Target,
+        lack: &str,
+        satisfy: impl Fn(&[&Target]) -> bool,
+        allows_subsets: bool,
+    ) -> Option<Mismatch> {
         if let Some(mismatch) = self.absent_packs(target) {
             return Some(mismatch);
         }
@@ -113,7 +127,7 @@ impl<'a> Subject<'a> {
             (Problem::Missing, format!("{lack}: there is no GPU code"))
         } else if !satisfy(&held) {
             (Problem::Missing, lack.to_owned())
-        } else if !self.is_set && !lacking.is_empty() {
+        } else if !self.is_set && !allows_subsets && !lacking.is_empty() {
             (Problem::PartlyMissing, format!("{lack}{}", self.share(&lacking)))
         } else if !satisfy(&with_kernels) {
             (
@@ -157,8 +171,35 @@ impl<'a> Subject<'a> {
 }
 
 impl Survey {
-    pub fn expect(&self, expected: &[Target]) -> Vec<Mismatch> {
-        self.subjects().iter().flat_map(|subject| subject.compare(expected)).collect()
+    /// With `allows_subsets`, a file may lack targets in some or all of its bundles, as long as it has GPU
+    /// code and some file has each target.
+    pub fn expect(&self, expected: &[Target], allows_subsets: bool) -> Vec<Mismatch> {
+        let subjects = self.subjects();
+        let held: BTreeSet<_> = subjects.iter().flat_map(Subject::held).collect();
+        let compare = |subject: &Subject| {
+            let mut mismatches = subject.compare(expected, allows_subsets);
+            if allows_subsets && !subject.is_set && !subject.bundles.is_empty() {
+                mismatches.retain(|it| it.problem != Problem::Missing || !held.contains(&it.target));
+            }
+            mismatches
+        };
+        subjects.iter().flat_map(compare).collect()
+    }
+
+    /// The bundles that hold only some of `expected`.
+    pub fn subsets(&self, expected: &[Target]) -> Vec<Subset> {
+        let subjects = self.subjects().into_iter().filter(|subject| !subject.is_set);
+        let of_subject = |Subject { name, bundles, .. }: Subject| {
+            let subset = |(bundle, held): (String, Vec<&Target>)| {
+                let (targets, lacks) = expected.iter().cloned().partition(|target| held.contains(&target));
+                Subset { path: name.clone(), bundle, targets, lacks }
+            };
+            bundles.into_iter().map(subset).collect::<Vec<_>>()
+        };
+        subjects
+            .flat_map(of_subject)
+            .filter(|subset| !subset.targets.is_empty() && !subset.lacks.is_empty())
+            .collect()
     }
 
     pub fn runs_on(&self, cards: &[Target]) -> Vec<Mismatch> {

@@ -14,7 +14,7 @@ use super::{
         self, Scanned, Scope, archive, kpack,
         span::{Damage, InMemory, Parsed, Source, Span, printable},
     },
-    model::{Bundle, Contents, Form, Kind, totals},
+    model::{Bundle, Container, Contents, Kind},
 };
 use crate::{
     error::{Error, Result},
@@ -46,30 +46,35 @@ pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
     Ok(read(path)?.ok_or_else(|| unknown_format(path))?.targets())
 }
 
-/// The targets of the device code in one object that a link has yet to compile (`-fgpu-rdc`).
-pub fn unlinked_targets(object: &[u8]) -> Result<Vec<Target>> {
-    let scanned = format::scan(InMemory(object).span(), Scope::Unlinked)?;
-    let bundles = scanned.map(|scanned| scanned.contents.bundles).unwrap_or_default();
-    let unlinked = totals(&bundles).into_iter().filter(|(_, total)| !total.forms.contains(&Form::CodeObject));
-    Ok(unlinked.map(|(target, _)| target.clone()).collect())
+/// The bundles in one of a link's objects. Of a compressed one, only the targets are read.
+pub fn bundles_for_link(object: &[u8]) -> Result<Vec<Bundle>> {
+    let contents = format::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
+    let is_host_object =
+        |contents: &Contents| matches!(contents.kind, Kind::Object | Kind::Bitcode | Kind::Bundle);
+    let mut bundles = contents.filter(is_host_object).map(|contents| contents.bundles).unwrap_or_default();
+    bundles.retain(|bundle| bundle.container != Container::Bare);
+    Ok(bundles)
 }
 
 /// Calls `visit` with the name and bytes of each object in a link's input: `libx.a(y.o)` for the
 /// members of an archive, thin or not, and the path for any other file. The bytes are mapped, so
 /// only those that `visit` looks at are read.
-pub fn visit_objects(path: &Path, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
+pub fn visit_objects(path: &Path, mut visit: impl FnMut(&str, &[u8]) -> Result<()>) -> Result<()> {
     let (map, _) = map(path).map_err(|error| Error::io("read", path, error))?;
     let shown = path.display();
     if archive_kind(map.span())?.is_none() {
-        visit(&shown.to_string(), &map.0);
-        return Ok(());
+        return visit(&shown.to_string(), &map.0);
     }
     let open_member = |member: &Path| self::map(&path.with_file_name("").join(member));
+    let mut result = Ok(());
     archive::visit(&map, map.span(), &open_member, &mut |name, file, data| {
-        visit(&format!("{shown}({name})"), &file.0[data.start as usize..][..data.len as usize]);
+        if result.is_ok() {
+            result = visit(&format!("{shown}({name})"), &file.0[data.start as usize..][..data.len as usize]);
+        }
         Ok(())
     })
-    .map_err(|damage| Error::from(damage).within(shown))
+    .map_err(|damage| Error::from(damage).within(shown))?;
+    result
 }
 
 pub fn unknown_format(path: &Path) -> Error {

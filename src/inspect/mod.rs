@@ -7,5 +7,5 @@ pub mod model;
 pub mod report;
 pub mod survey;
 
-pub use file::{read, read_bytes, targets, unlinked_targets, visit_objects};
-pub use format::bitcode::producer as bitcode_producer;
+pub use file::{bundles_for_link, read, read_bytes, targets, visit_objects};
+pub use format::{bitcode::producer as bitcode_producer, is_gpu_section};

@@ -9,6 +9,9 @@ use serde::Serialize;
 
 use crate::target::Target;
 
+/// The section of a host file that holds linked GPU code.
+pub const FATBIN_SECTION: &str = ".hip_fatbin";
+
 #[derive(Debug, Serialize)]
 pub struct Contents {
     pub kind: Kind,
@@ -44,6 +47,9 @@ pub struct Bundle {
     /// The bytes it takes in the file.
     pub size: u64,
     pub compression: Option<Compression>,
+    /// The code is for OpenMP's offloading, which uses the same containers as HIP.
+    #[serde(skip)]
+    pub is_openmp: bool,
     pub code: Vec<Code>,
 }
 
@@ -125,11 +131,26 @@ impl Contents {
 
 impl Bundle {
     pub fn new(container: Container, offset: u64, size: u64, code: Vec<Code>) -> Self {
-        Self { container, member: None, section: None, offset, size, compression: None, code }
+        Self {
+            container,
+            member: None,
+            section: None,
+            offset,
+            size,
+            compression: None,
+            is_openmp: false,
+            code,
+        }
     }
 
     pub fn holds(&self, target: &Target) -> bool {
         self.code.iter().any(|code| code.target == *target)
+    }
+
+    /// Whether the runtime can load this as it is. SPIR-V is finished by the runtime, not by a link.
+    pub fn is_linked(&self) -> bool {
+        self.section.as_deref() == Some(FATBIN_SECTION)
+            || self.code.iter().all(|code| code.form == Form::CodeObject)
     }
 
     pub fn place(&self) -> String {

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use serde_json::{Value, json};
 
 use super::{
-    check::Mismatch,
+    check::{Mismatch, Subset},
     model::{Bundle, Total, totals},
     survey::{Found, Survey},
 };
@@ -37,6 +37,13 @@ pub fn text(survey: &Survey, each_bundle: bool) -> String {
         out += &format!("{}: no GPU code\n", tree.display());
     }
     out
+}
+
+pub fn subsets(subsets: &[Subset]) -> String {
+    let line = |Subset { path, bundle, targets, lacks }: &Subset| {
+        format!("subset: {path}, {bundle}: has {}, lacks {}\n", join(targets, ", "), join(lacks, ", "))
+    };
+    subsets.iter().map(line).collect()
 }
 
 fn describe(Found { path, contents, .. }: &Found, each_bundle: bool) -> String {
@@ -91,7 +98,7 @@ fn compression(total: &Total) -> String {
     }
 }
 
-pub fn json(survey: &Survey, mismatches: &[Mismatch]) -> Value {
+pub fn json(survey: &Survey, mismatches: &[Mismatch], subsets: &[Subset]) -> Value {
     let files = survey.files.iter().map(|Found { path, contents, .. }| {
         json!({
             "path": path.to_string_lossy(),
@@ -113,6 +120,7 @@ pub fn json(survey: &Survey, mismatches: &[Mismatch]) -> Value {
         "targets": all.into_keys().collect::<Vec<_>>(),
         "files": files.collect::<Vec<_>>(),
         "mismatches": mismatches,
+        "subsets": subsets,
         "errors": errors.collect::<Vec<_>>(),
     })
 }

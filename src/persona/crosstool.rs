@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
+    let context = &*context.for_command(&draft.args);
     draft.rule = "crosstool";
     draft.remove("only XLA's own wrapper reads it", |arg| arg.is_any(&["", "--rocm_log"]));
     if draft.is_cut_short() {
@@ -32,6 +33,6 @@ pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
         host::link_runtime(&mut draft, context)?;
     }
     host::drop_gcc_flags(&mut draft);
-    let stdout = dependencies::apply(&mut draft, &invocation);
-    Ok(Plan { stdout, ..rewrite::for_clang(context, draft, Driver::Hip)? })
+    draft.stdout = dependencies::apply(&mut draft, &invocation);
+    rewrite::for_clang(context, draft, Driver::Hip)
 }

@@ -12,7 +12,7 @@ use crate::{
     context::Context,
     error::{Error, Result},
     host::Host,
-    invocation::{Invocation, Language, Mode},
+    invocation::{Invocation, Language, Mode, OPENMP_TARGETS},
     rewrite::{self, Draft, Driver},
     text,
 };
@@ -34,7 +34,8 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
         stdout.extend(line("hipcc-args: ", text::shell_line(args::print(draft.args.clone()))));
     }
     append_from_variables(&mut draft, host)?;
-    let toolchain = context.toolchain_for(&draft.args)?;
+    let context = &*context.for_command(&draft.args);
+    let toolchain = context.toolchain()?;
     if verbosity & 2 != 0 {
         stdout.splice(
             ..0,
@@ -62,6 +63,7 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
             args::switch(&draft.args, &["--hipcc-no-func-supp"], &["--hipcc-func-supp"]) == Some(true);
         translate_own_flags(&mut draft);
         classify_sources(&mut draft, host);
+        keep_targets_from_openmp(&mut draft);
         add_defaults(&mut draft, context, forces_inlining)?;
     }
     let plan = rewrite::for_clang(context, draft, Driver::Hip)?;
@@ -125,6 +127,15 @@ fn classify_sources(draft: &mut Draft, host: &Host) {
             _ => None,
         }
     });
+}
+
+/// Beside `-fopenmp`, clang takes a target for a request to offload C and C++. To hipcc it is HIP's target.
+fn keep_targets_from_openmp(draft: &mut Draft) {
+    let invocation = Invocation::of(&draft.args);
+    let is_host_compile = invocation.mode != Mode::Link && !invocation.compiles(Language::Hip);
+    if is_host_compile && !draft.has_match(OPENMP_TARGETS) {
+        draft.remove("hipcc's targets are for HIP sources only", rewrite::is_target_flag);
+    }
 }
 
 fn add_defaults(draft: &mut Draft, context: &Context, forces_inlining: bool) -> Result<()> {

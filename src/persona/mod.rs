@@ -27,6 +27,8 @@ pub const NAMES: &[&str] = &[
     "crosstool_wrapper_driver_is_not_gcc",
 ];
 pub const CLANG_NAMES: &[&str] = &["clang", "clang++", "amdclang", "amdclang++"];
+/// What `env` and `run` put in HIPCXX. Makefiles expect hipcc there, and CMake refuses that name.
+pub const HIPCXX_NAME: &str = "hip-clang++";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Persona {
@@ -36,6 +38,8 @@ pub enum Persona {
         cross_triple: Option<String>,
     },
     Hipcc,
+    /// hipcc, but clang++ to CMake's HIP language.
+    Hipcxx,
     /// FindHIP links through it: hipcc, with clang's directory as the first argument.
     LinkerHelper,
     Crosstool,
@@ -59,10 +63,12 @@ impl Persona {
         let name = unversioned.strip_suffix('-').unwrap_or(&name);
         let (triple, last) =
             name.rsplit_once('-').map_or((None, name), |(triple, last)| (Some(triple), last));
-        let cross_triple =
-            triple.filter(|triple| triple.contains('-') && !triple.starts_with(ARCH)).map(str::to_owned);
+        // `hipify-clang` is no clang.
+        let last = if triple.is_none_or(is_triple) { last } else { name };
+        let cross_triple = triple.filter(|triple| !triple.starts_with(ARCH)).map(str::to_owned);
         match (name, last) {
             ("hipcc" | "hipcc.bin" | "hipcc.pl", _) => Self::Hipcc,
+            (HIPCXX_NAME, _) => Self::Hipcxx,
             ("hipcc_cmake_linker_helper", _) => Self::LinkerHelper,
             ("hipconfig" | "hipconfig.bin" | "hipconfig.pl", _) => Self::Hipconfig,
             ("rocm_agent_enumerator", _) => Self::Enumerator,
@@ -88,6 +94,12 @@ impl Persona {
                 rewrite::for_clang(context, draft, *driver).map(Answer::from)
             }
             Self::Hipcc => hipcc::answer(draft(words)?, context),
+            Self::Hipcxx => match draft(words)? {
+                draft if rewrite::is_from_cmake_hip_language(&draft.args) => {
+                    rewrite::for_clang(context, draft, Driver::Cxx).map(Answer::from)
+                }
+                draft => hipcc::answer(draft, context),
+            },
             Self::LinkerHelper => {
                 let has_directory = words.first().is_some_and(|first| Path::new(first).is_dir());
                 hipcc::answer(draft(words.into_iter().skip(has_directory.into()).collect())?, context)
@@ -98,6 +110,11 @@ impl Persona {
             Self::OffloadArch => enumerator::offload_arch(&words, context).map(Answer::from),
         }
     }
+}
+
+fn is_triple(text: &str) -> bool {
+    let systems = ["linux", "amdhsa", "none", "unknown"];
+    text.split('-').skip(1).any(|part| systems.iter().any(|system| part.starts_with(system)))
 }
 
 impl From<Plan> for Answer {
@@ -129,6 +146,9 @@ mod tests {
             Persona::of(Path::new("sparc-linux-gnu-clang-15.0")),
             clang(Driver::C, Some("sparc-linux-gnu"))
         );
+        for name in ["hipify-clang", "hipify-clang-22", "afl-clang++", "scan-build-clang"] {
+            assert_eq!(Persona::of(Path::new(name)), Persona::Rocwrap, "{name}");
+        }
         assert_eq!(Persona::of(Path::new("amdgpu-arch-21")), Persona::OffloadArch);
         assert_eq!(Persona::of(Path::new("/hipcc/rocwrap-0.1")), Persona::Rocwrap);
     }

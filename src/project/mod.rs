@@ -12,6 +12,7 @@ use crate::{
     error::{Error, Result},
     finding::Finding,
     generate::{Setup, Tree},
+    host::Host,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -37,6 +38,18 @@ pub struct Options {
     /// For aotriton: the Triton wheel or Python environment that compiles its kernels
     #[arg(long, value_name = "PATH", requires = "project")]
     pub triton: Option<Utf8PathBuf>,
+}
+
+impl Options {
+    /// The user's settings, with those that the project implies.
+    pub fn load_context(&self, host: Host) -> Result<Context> {
+        let mut context = Context::load(host)?;
+        // XLA names a fixed list of targets, whatever its code supports.
+        if self.project == Some(Project::Xla) {
+            context.config.replace_unless_told_otherwise();
+        }
+        Ok(context)
+    }
 }
 
 /// The same options, with their paths absolute and known to exist.

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Result},
     finding::Finding,
     generate::{Setup, Tree, bazel},
-    target::join,
+    target::{Mode, join},
 };
 
 /// XLA's own toolchain defines these, and the generated one replaces it.
@@ -41,8 +41,12 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     ];
     variables.extend(gcc.map(|gcc| ("GCC_HOST_COMPILER_PATH", gcc.c.into())));
     let repo_env = variables.iter().map(|(name, value)| format!("--repo_env={name}={value}"));
+    let bazel_flags = repo_env.chain(["--define=using_rocm_hipcc=true".into()]).collect();
+    if context.config.policy.mode == Mode::Replace && !tree.pin().has_settings() {
+        variables.push(("ROCWRAP_MODE", "replace".into()));
+    }
     Ok(Setup {
-        bazel_flags: repo_env.chain(["--define=using_rocm_hipcc=true".into()]).collect(),
+        bazel_flags,
         variables: variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
         defines: DEFINES.iter().map(|define| define.to_string()).collect(),
         notes: findings::all(request, checkout.as_ref())?,
@@ -77,6 +81,8 @@ fn add_root(
     let root = Utf8Path::new(if is_repository { bazel::ROOT } else { "" });
     if is_repository {
         bazel::add_root(tree, toolchain)?;
+    } else {
+        bazel::link_loops::remove(tree);
     }
     // Until late 2023, configure looked for roctracer's library there.
     tree.link_within(root.join("roctracer/lib"), root.join("lib"));

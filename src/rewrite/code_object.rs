@@ -1,11 +1,11 @@
 //! Holds the code object version to one that clang, the bitcode and the runtime all support.
 
-use super::{Draft, Facts};
+use super::{Draft, Facts, device_link};
 use crate::error::Result;
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
-    let builds_gpu_code = draft.has_match(&["--offload-arch=*"])
-        && (facts.is_hip() || facts.is_link() && draft.has(&["-fgpu-rdc"]));
+    let builds_gpu_code =
+        draft.has_match(&["--offload-arch=*"]) && (facts.is_hip() || device_link::is_needed(facts, draft)?);
     if !builds_gpu_code || draft.has_match(&["-mcode-object-version=*"]) {
         return Ok(());
     }

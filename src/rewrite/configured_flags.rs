@@ -9,7 +9,7 @@ use crate::{
     error::Result,
 };
 
-pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+pub fn apply_to_compile(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let config = &facts.context.config;
     let (host, device) = (&config.host_flags, &config.device_flags);
     if facts.is_hip() {
@@ -38,8 +38,12 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     } else if facts.invocation.has_sources() {
         edit(draft, "host", host);
     }
+    Ok(())
+}
+
+pub fn apply_to_link(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if facts.is_link() {
-        edit(draft, "link", &config.link_flags);
+        edit(draft, "link", &facts.context.config.link_flags);
     }
     Ok(())
 }

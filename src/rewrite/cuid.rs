@@ -3,13 +3,19 @@
 //! The ID is in the names of symbols in the host code and in each code object. Clang's own is a hash of
 //! all arguments, so one more target would change the code of every other.
 
-use std::{os::unix::ffi::OsStrExt, path::Path};
+use std::{
+    collections::HashSet,
+    ffi::OsStr,
+    fs, iter,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use super::{Draft, Facts, target_flags};
 use crate::{
     args::Arg,
     error::Result,
-    host::Host,
+    host::{Host, file_id},
     invocation::{Invocation, Language, Mode},
 };
 
@@ -52,20 +58,50 @@ fn id(args: &[Arg], invocation: &Invocation, host: &Host) -> String {
     for word in args.iter().filter(matters).flat_map(Arg::words) {
         hasher.update(word.as_bytes()).update(b"\0");
     }
-    if needs_directory(args, invocation, host) {
-        hasher.update(host.cwd.as_os_str().as_bytes());
+    // Recursive make can run one command in two directories and link both objects. Bazel's paths are unique
+    // by themselves, and its directory is new for each run.
+    let has_unique_output = invocation.output.as_ref().is_some_and(|output| Path::new(output).is_absolute());
+    if !has_unique_output && !invocation.is_under_bazel(host) {
+        if args.iter().any(|arg| arg.matches_any(STATED_DIRECTORY)) {
+            // The caller wants the same object in every directory, so only the sources may tell two apart.
+            local_sources(args, invocation, host).for_each(|text| _ = hasher.update(&text));
+        } else {
+            hasher.update(host.cwd.as_os_str().as_bytes());
+        }
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
-/// Recursive make can run one command in two directories and link both objects. Bazel's paths are unique
-/// by themselves, and its directory is new for each run.
-fn needs_directory(args: &[Arg], invocation: &Invocation, host: &Host) -> bool {
-    let output = Path::new(invocation.output.as_deref().unwrap_or_default());
-    !output.is_absolute()
-        && !output.starts_with("bazel-out")
-        && host.var("PWD").is_none_or(|name| name != "/proc/self/cwd")
-        && !args.iter().any(|arg| arg.matches_any(STATED_DIRECTORY))
+/// The text of the source and of the headers that it reaches by relative paths. Files with absolute paths
+/// are the same from every directory.
+fn local_sources(args: &[Arg], invocation: &Invocation, host: &Host) -> impl Iterator<Item = Vec<u8>> {
+    let values = |names| args.iter().filter_map(move |arg| arg.value_of(names)).map(PathBuf::from);
+    let dirs: Vec<_> = values(&["-I", "-iquote", "-isystem"][..]).filter(|dir| dir.is_relative()).collect();
+    let mut pending: Vec<_> = values(&["-include"])
+        .chain(invocation.inputs.iter().map(|input| input.path.clone().into()))
+        .collect();
+    let mut seen = HashSet::new();
+    iter::from_fn(move || {
+        let is_new = |path: &PathBuf| {
+            let path = host.cwd.join(path);
+            path.is_file() && seen.insert(file_id(path))
+        };
+        let path = iter::from_fn(|| pending.pop()).find(is_new)?;
+        let text = fs::read(host.cwd.join(&path)).unwrap_or_default();
+        for name in text.split(|&byte| byte == b'\n').filter_map(included_name) {
+            let beside = path.parent().filter(|dir| dir.is_relative());
+            pending.extend(
+                beside.into_iter().chain(dirs.iter().map(PathBuf::as_path)).map(|dir| dir.join(name)),
+            );
+        }
+        Some(text)
+    })
+}
+
+fn included_name(line: &[u8]) -> Option<&OsStr> {
+    let directive =
+        line.trim_ascii_start().strip_prefix(b"#")?.trim_ascii_start().strip_prefix(b"include")?;
+    directive.split(|byte| b"\"<>".contains(byte)).nth(1).map(OsStr::from_bytes)
 }
 
 #[cfg(test)]
@@ -91,7 +127,7 @@ mod tests {
     fn objects_that_may_meet_in_one_link_differ() {
         let lines =
             ["-c k.hip", "-c j.hip", "-c k.hip -o x.o", "-DA -c k.hip", "-Wp,-DA -c k.hip", "-c /src/k.hip"];
-        let ids: std::collections::HashSet<_> =
+        let ids: HashSet<_> =
             lines.iter().flat_map(|line| ["/a", "/b"].map(|cwd| id_in(cwd, line))).collect();
         assert_eq!(ids.len(), 2 * lines.len());
     }

@@ -10,7 +10,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::{Draft, Facts};
+use super::{Draft, Facts, host_gcc};
 use crate::{
     args::{self, Arg},
     error::Result,
@@ -26,13 +26,17 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if !facts.invocation.has_sources() || facts.is_cross || draft.has(&["-nostdinc", "-nostdlibinc"]) {
         return Ok(());
     }
-    // A leading = stands for the sysroot, which is empty here.
-    let is_default = |dir: &OsStr| {
-        is_default(
-            facts,
-            Path::new(OsStr::from_bytes(dir.as_bytes().strip_prefix(b"=").unwrap_or(dir.as_bytes()))),
-        )
+    // A leading = stands for the sysroot.
+    let is_default = |dir: &OsStr| match dir.as_bytes().strip_prefix(b"=") {
+        Some(rest) => is_default(facts, &facts.in_sysroot(OsStr::from_bytes(rest))),
+        None => is_default(facts, dir.as_ref()),
     };
+    if let Some(dir) = shared_with_c_library(facts).filter(|dir| !is_default(dir.as_os_str())) {
+        draft.replace("it holds ROCm's headers, but also a C library that is not the sysroot's", |arg| {
+            let is_named = arg.value_of(FLAGS).is_some_and(|given| file_id(given) == file_id(&dir));
+            is_named.then(|| vec!["-idirafter".into(), dir.clone().into()])
+        });
+    }
     let names_default = |arg: &Arg| arg.value_of(FLAGS).is_some_and(is_default);
 
     let mut doomed = vec![false; draft.args.len()];
@@ -82,13 +86,15 @@ pub fn is_default(facts: &Facts, dir: &Path) -> bool {
 
 fn defaults(facts: &Facts) -> Vec<FileId> {
     let multiarch = format!("/usr/include/{ARCH}-linux-gnu");
-    let system = ["/usr/include", "/usr/local/include", &multiarch].map(Utf8PathBuf::from);
-    // In a Gentoo prefix, ROCm shares the C library's directory.
-    let rocm = facts.toolchain.hip.iter().map(|hip| hip.include_dir());
-    let rocm = rocm.filter(|dir| {
-        *dir == facts.context.host.system_path("/usr/include") || dir.join("stdlib.h").exists()
-    });
+    let system = ["/usr/include", "/usr/local/include", &multiarch].map(|dir| facts.in_sysroot(dir));
+    let rocm = shared_with_c_library(facts).filter(|_| facts.sysroot.is_none());
     let clang = facts.clang.resource_dir.iter().map(|dir| dir.join("include"));
-    let gcc = facts.toolchain.gcc.iter().map(|gcc| gcc.headers.clone());
-    system.into_iter().chain(rocm).chain(clang).chain(gcc).filter_map(file_id).collect()
+    let gcc = host_gcc::chosen(facts).map(|gcc| gcc.headers.clone());
+    system.into_iter().chain(clang.chain(rocm).chain(gcc).map(Into::into)).filter_map(file_id).collect()
+}
+
+/// ROCm's include directory, if the C library's headers are there too, as in /usr or a Gentoo prefix.
+pub fn shared_with_c_library(facts: &Facts) -> Option<Utf8PathBuf> {
+    let dir = facts.toolchain.hip.as_ref()?.include_dir();
+    (dir == facts.context.host.system_path("/usr/include") || dir.join("stdlib.h").exists()).then_some(dir)
 }

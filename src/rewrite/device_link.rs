@@ -1,6 +1,6 @@
 //! Links the GPU code of `-fgpu-rdc` objects, and never without their kernels.
 
-use super::{Draft, Facts, link_inputs::LinkFile};
+use super::{Draft, Facts, leftovers, link::GpuObject, show_inputs};
 use crate::{
     args,
     error::{Error, Result},
@@ -8,8 +8,22 @@ use crate::{
 };
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let contents = facts.link_contents(draft)?;
     if !is_needed(facts, draft)? {
+        if contents.has_device_link() {
+            draft.remove("the GPU code has been linked already", |arg| {
+                arg.is_any(&["-fgpu-rdc", "-fcuda-rdc"])
+            });
+        }
         return Ok(());
+    }
+    if let Some(earlier) = contents.exclusive_device_link() {
+        let unlinked = contents.unlinked.first().map_or("this command's source", |object| &object.name);
+        return Err(Error::new(format!(
+            "{earlier} holds the result of an -fgpu-rdc link, and the clang that made it allows a program only \
+             one; the kernels of {unlinked} would be missing"
+        ))
+        .remedy("link all -fgpu-rdc objects in one command, or build them with clang 19 or later"));
     }
     let why = "the GPU code of -fgpu-rdc objects is generated at the link";
     if !facts.invocation.rdc {
@@ -17,76 +31,48 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         draft.append(why, ["-fgpu-rdc"]);
     }
     draft.append(why, ["--hip-link"]);
-    let contents = facts.link_contents(draft)?;
-    if contents.new_driver && !facts.clang.at_least(23) {
-        draft.append("the objects come from the new offload driver", ["--offload-new-driver"]);
-    }
+    let is_new_driver = choose_driver(facts, draft, &contents.unlinked)?;
     if !facts.clang.at_least(17) && !draft.has(&["--emit-static-lib"]) {
         draft.prepend("this clang's device link would make the stack executable", ["-Wl,-z,noexecstack"]);
     }
-    let files = &contents.unlinked_files;
-    files.iter().try_for_each(|file| show_to_clang(file, facts, draft))?;
-    if !facts.is_hip()
-        && !contents.new_driver
-        && !files.is_empty()
-        && files.iter().all(|file| file.is_archive)
-    {
-        draft.append(
-            "clang links no GPU code when all of it is in archives",
-            ["-nogpuinc", "-x", "hip", "/dev/null"],
-        );
-    }
-    Ok(())
+    show_inputs::apply(facts, draft, &contents.unlinked, is_new_driver)
 }
 
-/// Clang links the GPU code of only those files that it sees, and before 16 it sees into an archive only
-/// through `-l`. Naming an archive a second time changes nothing for the host.
-fn show_to_clang(file: &LinkFile, facts: &Facts, draft: &mut Draft) -> Result<()> {
-    let path = &file.path;
-    let why = format!("clang would leave out the kernels in {}", path.display());
-    if !file.is_archive && file.is_hidden {
-        return Err(Error::new(why).remedy("pass it as a plain argument, not through -Wl, or -Xlinker"));
+/// Each of clang's two offload drivers links only its own objects. Returns whether they are the new one's.
+fn choose_driver(facts: &Facts, draft: &mut Draft, objects: &[GpuObject]) -> Result<bool> {
+    let [old, new] =
+        [false, true].map(|is_new| objects.iter().find(|object| object.is_from_new_driver == is_new));
+    if let Some((old, new)) = old.zip(new) {
+        return Err(Error::new(format!(
+            "{} comes from clang's old offload driver and {} from the new one, and no link takes the GPU code of both",
+            old.name, new.name
+        ))
+        .remedy("compile both with one clang, and both with or both without --offload-new-driver"));
     }
-    if file.is_archive && !facts.clang.at_least(17) {
-        // lld would take only the GPU code that is called, which no kernel is.
-        draft.prepend_optional(&why, ["-Xoffload-linker", "--whole-archive"]);
+    let flags = ["--no-offload-new-driver", "--offload-new-driver"];
+    let in_force = args::switch(&draft.args, &flags[1..], &flags[..1]).unwrap_or(facts.clang.at_least(23));
+    let wanted = if objects.is_empty() { in_force } else { new.is_some() };
+    if wanted != in_force {
+        let why = "the link takes the offload driver that its objects come from";
+        draft.remove(why, |arg| arg.is_any(&flags));
+        draft.append(why, [flags[usize::from(wanted)]]);
     }
-    if file.is_archive && !facts.clang.at_least(16) {
-        let name = path.file_name().and_then(|name| name.to_str()?.strip_prefix("lib")?.strip_suffix(".a"));
-        let Some((name, dir)) = name.zip(path.parent()).filter(|_| !path.with_extension("so").exists())
-        else {
-            return Err(Error::new(why).remedy(
-                "for clang 15, call it libNAME.a with no libNAME.so beside it, or link its objects",
-            ));
-        };
-        if file.is_hidden
-            || !draft.args.iter().any(|arg| arg.value_of(&["-l"]).is_some_and(|given| given == name))
-        {
-            draft.append(&why, [args::joined("-L", dir), args::joined("-l", name)]);
-        }
-    } else if file.is_hidden {
-        draft.append(&why, ["-x".as_ref(), "none".as_ref(), path.as_os_str()]);
-    }
-    Ok(())
+    Ok(wanted)
 }
 
+/// With `-fgpu-rdc` and no object that calls for it, the link is left as it was asked for, unless it
+/// would repeat an earlier device link.
 pub fn is_needed(facts: &Facts, draft: &Draft) -> Result<bool> {
     let contents = facts.link_contents(draft)?;
-    let unasked = !contents.unlinked.is_empty() && !contents.device_linked;
-    Ok(facts.is_link() && (facts.invocation.rdc || unasked))
+    let is_asked_for = facts.invocation.rdc && (facts.is_hip() || !contents.has_device_link());
+    Ok(facts.is_link() && (is_asked_for || !contents.unlinked.is_empty()))
 }
 
 /// What a link that names no target means: the targets that its objects were compiled for.
 pub fn targets_of_objects(facts: &Facts, draft: &Draft) -> Result<Vec<Item>> {
     let mut named = Vec::new();
-    for item in facts
-        .link_contents(draft)?
-        .unlinked
-        .iter()
-        .flat_map(|(_, targets)| targets)
-        .cloned()
-        .map(Item::Target)
-    {
+    for target in facts.link_contents(draft)?.unlinked.iter().flat_map(|object| &object.targets) {
+        let item = Item::Target(target.clone());
         if !named.contains(&item) {
             named.push(item);
         }
@@ -96,25 +82,24 @@ pub fn targets_of_objects(facts: &Facts, draft: &Draft) -> Result<Vec<Item>> {
 
 /// Clang would link a target that an object lacks without a word, and leave out its kernels.
 pub fn check_objects(facts: &Facts, draft: &Draft, selection: &Selection) -> Result<()> {
-    let serves = |held: &Target, wanted: &Target| {
-        held.processor == wanted.processor && held.overlap(wanted).as_ref() == Some(wanted)
+    let objects = &facts.link_contents(draft)?.unlinked;
+    let serves =
+        |object: &GpuObject, wanted: &Target| object.targets.iter().any(|held| held.includes(wanted));
+    // A project may restrict a file to some of the targets, if that can be told from a file left over.
+    let allows_restriction = leftovers::can_tell_restriction(facts)
+        && selection.targets.iter().all(|wanted| objects.iter().any(|object| serves(object, wanted)));
+    let suits = |object: &&GpuObject| {
+        let served = selection.targets.iter().filter(|wanted| serves(object, wanted)).count();
+        served > 0 && (allows_restriction || served == selection.targets.len())
     };
-    for (name, held) in &facts.link_contents(draft)?.unlinked {
-        if selection.targets.is_empty()
-            || selection.targets.iter().any(|wanted| !held.iter().any(|held| serves(held, wanted)))
-        {
-            let wanted = if selection.targets.is_empty() {
-                "no target".into()
-            } else {
-                join(&selection.targets, ", ")
-            };
-            return Err(Error::new(format!(
-                "this -fgpu-rdc link is for {wanted} (from {}), but {name} was compiled for {}; its kernels would be missing",
-                selection.origin,
-                join(held, ", ")
-            ))
-            .remedy("compile the objects again, or link for the targets that they all hold"));
-        }
-    }
-    Ok(())
+    let Some(object) = objects.iter().find(|object| !suits(object)) else { return Ok(()) };
+    let wanted =
+        if selection.targets.is_empty() { "no target".into() } else { join(&selection.targets, ", ") };
+    Err(Error::new(format!(
+        "this -fgpu-rdc link is for {wanted} (from {}), but {} was compiled for {}; its kernels would be missing",
+        selection.origin,
+        object.name,
+        join(&object.targets, ", ")
+    ))
+    .remedy("compile the objects again, or link for the targets that they all hold"))
 }

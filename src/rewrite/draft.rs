@@ -15,8 +15,10 @@ pub struct Draft {
     pub rule: &'static str,
     /// Flags that go first, where clang does not warn if it has no use for them.
     optional: Vec<Arg>,
-    env: Vec<(&'static str, Option<OsString>)>,
-    changes: Vec<Change>,
+    /// A file that takes the compiler's standard output.
+    pub stdout: Option<PathBuf>,
+    /// Everything of the plan but the command and `stdout`.
+    pub(super) plan: Plan,
 }
 
 impl Draft {
@@ -156,7 +158,7 @@ impl Draft {
             Some(value) => self.record(why, Vec::new(), vec![args::joined(&format!("{name}="), value)]),
             None => self.record(why, vec![format!("${name}").into()], Vec::new()),
         }
-        self.env.push((name, value));
+        self.plan.env.push((name, value));
     }
 
     /// Records a decision that changes no argument.
@@ -164,8 +166,8 @@ impl Draft {
         self.record(why, Vec::new(), Vec::new());
     }
 
-    fn record(&mut self, why: &str, removed: Vec<OsString>, added: Vec<OsString>) {
-        self.changes.push(Change { rule: self.rule, why: why.to_owned(), removed, added });
+    pub(super) fn record(&mut self, why: &str, removed: Vec<OsString>, added: Vec<OsString>) {
+        self.plan.changes.push(Change { rule: self.rule, why: why.to_owned(), removed, added });
     }
 
     pub fn finish(self, program: impl Into<PathBuf>) -> Plan {
@@ -175,6 +177,6 @@ impl Draft {
             words.push("--end-no-unused-arguments".into());
         }
         words.extend(args::print(self.args));
-        Plan { program: program.into(), args: words, env: self.env, stdout: None, changes: self.changes }
+        Plan { program: program.into(), args: words, stdout: self.stdout, ..self.plan }
     }
 }

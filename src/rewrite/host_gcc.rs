@@ -1,13 +1,24 @@
 //! Makes clang use the chosen GCC's C++ library and start files, not the newest directory it sees.
 
+use std::borrow::Cow;
+
 use super::{Draft, Facts};
 use crate::{
     args,
-    discover::{GCC_FLAGS, Part},
+    discover::{GCC_FLAGS, Gcc, Part},
     error::Result,
     host::file_id,
     invocation::{Language, Mode},
 };
+
+/// A sysroot's own GCC goes with its C library, so it wins unless the command names another.
+pub fn chosen<'a>(facts: &Facts<'a>) -> Option<Cow<'a, Gcc>> {
+    let of_sysroot = facts.sysroot.as_ref().filter(|_| !facts.names_gcc).and_then(|root| {
+        let root = facts.context.host.absolute(root).ok()?;
+        [root.join("usr"), root].iter().find_map(|prefix| Gcc::newest_usable_in(prefix, facts.clang))
+    });
+    of_sysroot.map(Cow::Owned).or(facts.toolchain.gcc.as_ref().map(Cow::Borrowed))
+}
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let is_query = facts.invocation.mode == Mode::Query;
@@ -20,7 +31,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         && [Language::Hip, Language::Cxx, Language::Header]
             .into_iter()
             .any(|language| facts.invocation.compiles(language));
-    let Some(gcc) = &facts.toolchain.gcc else {
+    let Some(gcc) = chosen(facts) else {
         // A wrapped clang, or one that defaults to libc++, may do without.
         let has_own_library = facts.clang.resource_dir.is_none()
             || facts.clang.prefix().join("include/c++/v1").exists()

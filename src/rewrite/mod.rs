@@ -12,29 +12,40 @@ mod draft;
 mod gcc_flags;
 mod host_gcc;
 mod host_only;
-mod link_inputs;
+mod launcher;
+mod leftovers;
+mod link;
 mod lto;
+mod markers;
+mod outer_cache;
 mod pie;
-mod pin_digest;
 mod probe;
 mod rocm_paths;
 mod runtime;
 mod search_path;
+mod settings_dependency;
+mod show_inputs;
 mod target_flags;
 mod targets;
 
-use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt};
+use std::{
+    env::consts::ARCH,
+    ffi::OsString,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 pub use draft::Draft;
-use link_inputs::LinkInputs;
+pub use markers::is_from_cmake_hip_language;
 use once_cell::unsync::OnceCell;
+use probe::Probe;
 pub use runtime::loader_finds;
 pub use target_flags::is_one as is_target_flag;
 
 use crate::{
     args,
     context::Context,
-    discover::{Clang, Toolchain},
+    discover::{Clang, GCC_FLAGS, Toolchain},
     error::{Error, Result},
     host::{FileId, Host},
     invocation::{Invocation, Language, Mode, TRIPLE},
@@ -57,10 +68,14 @@ pub struct Facts<'a> {
     pub clang: &'a Clang,
     pub driver: Driver,
     pub invocation: Invocation,
-    link: LinkInputs,
+    link: OnceCell<link::Contents>,
     default_includes: OnceCell<Vec<FileId>>,
-    /// The command builds for another machine or sysroot, to which the host's paths do not apply.
+    /// The command builds for another processor, to which the host's paths do not apply.
     is_cross: bool,
+    /// Where the system's headers and libraries are, if not under `/`.
+    sysroot: Option<PathBuf>,
+    names_gcc: bool,
+    is_from_toolchain_file: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -71,17 +86,22 @@ enum Side {
 
 type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
 
+/// The order matters: each rule sees what the earlier ones have made of the command. A link's inputs are
+/// read once, so the rules that add or remove any come before `lto`, and the last three have to see the
+/// whole command.
 const FOR_CLANG: &[Rule] = &[
-    ("pin-digest", pin_digest::apply),
+    ("markers", markers::apply),
     ("binary-inputs", binary_inputs::apply),
     ("gcc-flags", gcc_flags::apply),
     ("amd-options", amd_options::apply),
     ("default-includes", default_includes::apply),
     ("host-only", host_only::apply),
     ("assertions", assertions::apply),
+    ("configured-flags", configured_flags::apply_to_link),
     ("lto", lto::apply),
-    ("configured-flags", configured_flags::apply),
+    ("configured-flags", configured_flags::apply_to_compile),
     ("device-link", device_link::apply),
+    ("leftovers", leftovers::apply),
     ("targets", targets::apply),
     ("code-object", code_object::apply),
     ("rocm-paths", rocm_paths::apply),
@@ -89,20 +109,27 @@ const FOR_CLANG: &[Rule] = &[
     ("pie", pie::apply),
     ("runtime", runtime::apply),
     ("search-path", search_path::apply),
+    ("launcher", launcher::apply),
     ("cuid", cuid::apply),
+    ("settings-dependency", settings_dependency::apply),
+    ("outer-cache", outer_cache::apply),
 ];
 
 /// The rules whose additions GCC understands too.
 const FOR_HOST: &[Rule] = &[
-    ("pin-digest", pin_digest::apply),
+    ("markers", markers::apply),
     ("default-includes", default_includes::apply),
-    ("configured-flags", configured_flags::apply),
+    ("configured-flags", configured_flags::apply_to_link),
+    ("configured-flags", configured_flags::apply_to_compile),
     ("search-path", search_path::apply),
+    ("launcher", launcher::apply),
+    ("outer-cache", outer_cache::apply),
 ];
 
 /// The plan that runs the chosen clang.
 pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
-    let clang = context.toolchain_for(&draft.args)?.clang()?;
+    let context = &*context.for_command(&draft.args);
+    let clang = context.toolchain()?.clang()?;
     let is_internal = draft.args.first().is_some_and(|arg| arg.starts_with("-cc1"));
     if !is_internal && !draft.is_cut_short() {
         apply(FOR_CLANG, context, &mut draft, driver)?;
@@ -112,7 +139,7 @@ pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<
 
 /// The plan that runs the host compiler.
 pub fn for_host(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
-    let compiler = context.toolchain_for(&draft.args)?.host_compiler()?;
+    let compiler = context.toolchain()?.host_compiler()?;
     apply(FOR_HOST, context, &mut draft, driver)?;
     Ok(draft.finish(if driver == Driver::C { compiler.c } else { compiler.cxx }))
 }
@@ -128,14 +155,20 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         toolchain,
         clang: toolchain.clang()?,
         driver,
-        link: LinkInputs::default(),
+        link: OnceCell::new(),
         default_includes: OnceCell::new(),
-        is_cross: sysroot.is_some()
-            || triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),
+        sysroot: sysroot.map(|root| context.host.cwd.join(root)),
+        names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),
+        is_from_toolchain_file: markers::is_from_toolchain_file(&draft.args),
+        is_cross: triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),
         invocation,
     };
     if facts.is_hip() {
         check_platform(&context.host)?;
+    }
+    if facts.is_cross {
+        draft.rule = "cross";
+        draft.note("the command is for another processor, so it gets none of this machine's GCC, runtime or defaults");
     }
     for (name, rule) in rules {
         draft.rule = name;
@@ -186,5 +219,25 @@ impl Facts<'_> {
 
     fn is_link(&self) -> bool {
         self.invocation.mode == Mode::Link
+    }
+
+    /// Empty for a command that does not link.
+    fn link_contents(&self, draft: &Draft) -> Result<&link::Contents> {
+        self.link.get_or_try_init(|| match self.is_link() {
+            true => link::Contents::read(&mut link::Mentions::of(self, &draft.args)?),
+            false => Ok(link::Contents::default()),
+        })
+    }
+
+    fn probe(&self) -> Option<Probe> {
+        Probe::of(&self.invocation, &self.context.host)
+    }
+
+    /// A path of the system that the command builds for.
+    fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        self.sysroot
+            .as_ref()
+            .map_or(path.to_owned(), |root| root.join(path.strip_prefix("/").unwrap_or(path)))
     }
 }

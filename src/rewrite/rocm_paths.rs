@@ -58,6 +58,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         .as_ref()
         .filter(|_| reads_headers && !draft.has(&["-nostdinc"]))
         .map(|hip| hip.include_dir())
+        && default_includes::shared_with_c_library(facts).is_none()
         && !default_includes::is_default(facts, dir.as_std_path())
     {
         draft.append("clang alone would rank these headers below /usr/include", ["-isystem", dir.as_str()]);

@@ -1,11 +1,15 @@
 //! Links the chosen install's HIP runtime. Clang would look in `ROOT/lib` only, and after /usr.
 
-use std::env::consts::ARCH;
+use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt, path::Path};
 
 use camino::Utf8Path;
 
-use super::{Draft, Driver, Facts};
+use super::{
+    Draft, Driver, Facts,
+    link::{Mentions, is_system_dir},
+};
 use crate::{
+    args,
     error::Result,
     glob,
     host::{Host, file_id},
@@ -16,27 +20,45 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if facts.is_link() && draft.has(&["-r"]) && !facts.is_cross {
         draft.prepend_optional("a partial link takes no shared library", ["-no-hip-rt"]);
     }
-    if !facts.is_link()
-        || facts.is_cross
-        || draft.has(&["-r", "-nostdlib", "-static", "-no-hip-rt", "--emit-static-lib"])
+    if !facts.is_link() || facts.is_cross || draft.has(&["-r", "-static", "-no-hip-rt", "--emit-static-lib"])
     {
         return Ok(());
     }
-    let host = &facts.context.host;
-    let needs_runtime =
-        facts.is_hip() || draft.has(&["--hip-link"]) || facts.link_contents(draft)?.registers_kernels;
-    if !needs_runtime && (facts.driver != Driver::Hip || facts.toolchain.runtime.is_none()) {
+    let (host, contents) = (&facts.context.host, facts.link_contents(draft)?);
+    let needs_runtime = if draft.has(&["-nostdlib"]) {
+        // libtool links like this, and adds the libraries that it saw in a test link, which had no kernels.
+        let has_other_runtime = contents.files.iter().any(|file| {
+            file.path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libamdhip64"))
+                && facts
+                    .toolchain
+                    .runtime
+                    .as_ref()
+                    .is_none_or(|runtime| file_id(&runtime.path) != Some(file.id))
+        });
+        (contents.registers_kernels || !contents.unlinked.is_empty()) && !has_other_runtime
+    } else {
+        facts.is_hip() || draft.has(&["--hip-link"]) || contents.registers_kernels
+    };
+    if !needs_runtime
+        && (facts.driver != Driver::Hip || facts.toolchain.runtime.is_none() || draft.has(&["-nostdlib"]))
+    {
         return Ok(());
     }
     let dir = facts.toolchain.lib_dir()?;
+    let installed = facts.toolchain.runtime()?.path.as_std_path();
+    let runtime =
+        Some(facts.in_sysroot(installed)).filter(|copy| copy.exists()).unwrap_or(installed.to_owned());
     if !is_system_dir(dir, host) {
-        draft.append("-l finds the chosen install's libraries", [format!("-L{dir}")]);
+        draft.append(
+            "-l finds the chosen install's libraries",
+            runtime.parent().map(|dir| args::joined("-L", dir)),
+        );
     }
     if !needs_runtime {
         return Ok(());
     }
-    draft.prepend_optional("the runtime is linked by its path instead", ["-no-hip-rt"]);
-    draft.append("the chosen install's runtime", ["-Xlinker", facts.toolchain.runtime()?.path.as_str()]);
+    draft.prepend_optional("rocwrap names the runtime instead", ["-no-hip-rt"]);
+    draft.append("the chosen install's runtime", name_for_linker(&runtime, facts, draft)?);
     if !loader_finds(dir, host) && !draft.has(&["-fno-rtlib-add-rpath", "--no-offload-add-rpath"]) {
         draft.append(
             "the loader would not find the runtime there",
@@ -62,10 +84,18 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn is_system_dir(dir: &Utf8Path, host: &Host) -> bool {
-    ["/usr/lib", "/usr/lib64", &format!("/usr/lib/{ARCH}-linux-gnu")]
-        .iter()
-        .any(|system| file_id(host.system_path(system)) == file_id(dir))
+/// Tools that read the link line and replay it, as libtool does, keep `-l` and overlook a path. So the path
+/// is used only where `-l` would find another file.
+fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<OsString>> {
+    let file = runtime.file_name().unwrap_or_default();
+    let name = if file == "libamdhip64.so" { "amdhip64".into() } else { args::joined(":", file) };
+    let mut mentions = Mentions::of(facts, &draft.args)?;
+    let found = mentions.search.library(&name, mentions.ends_static);
+    Ok(if found.and_then(file_id) == file_id(runtime) {
+        vec![args::joined("-l", name)]
+    } else {
+        vec!["-Xlinker".into(), runtime.into()]
+    })
 }
 
 /// Whether a program finds libraries in `dir` without an rpath.

@@ -50,9 +50,7 @@ pub fn follow(draft: &mut Draft, policy: &Policy, targets: &[Target]) {
         let written: Target = str::from_utf8(arg.option()?.strip_prefix(b"-Xarch_")?).ok()?.parse().ok()?;
         let renamed = policy.renamed(&written);
         let wanted = if targets.contains(&written) { &written } else { &renamed };
-        let heirs = targets
-            .iter()
-            .filter(|target| target.processor == wanted.processor && target.overlap(wanted).is_some());
+        let heirs = targets.iter().filter(|target| target.shares_cards_with(wanted));
         let words: Vec<OsString> = heirs
             .flat_map(|heir| {
                 [format!("-Xarch_{heir}").into()].into_iter().chain(arg.words().skip(1).cloned())

@@ -2,17 +2,16 @@
 
 use super::{Draft, Driver, Facts, device_link, probe::Probe, target_flags};
 use crate::{
+    args,
     error::{Error, Result},
-    invocation::Mode,
-    target::{self, Item, Policy, Selection},
+    invocation::{Mode, OPENMP_TARGETS},
+    target::{self, Item, Policy, Selection, variables},
 };
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let links_gpu_code = device_link::is_needed(facts, draft)?;
     if !facts.is_hip() && !links_gpu_code {
-        // OpenMP offloading takes the same flags, and keeps them.
-        if (facts.driver == Driver::Hip || !facts.invocation.has_sources())
-            && !draft.has_match(&["-fopenmp*"])
+        if (facts.driver == Driver::Hip || !facts.invocation.has_sources()) && !offloads_openmp(facts, draft)?
         {
             draft.remove("this command builds no GPU code", target_flags::is_one);
         }
@@ -27,7 +26,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         target_flags::follow(draft, &facts.context.config.policy, &[]);
         return Ok(());
     }
-    let selection = choose(facts, &named)?;
+    let selection = choose(facts, draft, &named)?;
     if selection.targets.is_empty() {
         build_none(facts, draft, &selection.origin)?;
     } else if facts.is_hip()
@@ -40,18 +39,30 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         device_link::check_objects(facts, draft, &selection)?;
     }
     selection.notes.iter().for_each(|note| draft.note(note));
+    report_departure(facts, draft, &selection);
     target_flags::write(draft, &format!("the targets come from {}", selection.origin), &selection.targets);
     target_flags::follow(draft, &facts.context.config.policy, &selection.targets);
     Ok(())
 }
 
-fn choose(facts: &Facts, named: &[Item]) -> Result<Selection> {
-    let context = facts.context;
-    let probe = facts.probe();
-    let none = |origin: &str| Selection { targets: Vec::new(), origin: origin.to_owned(), notes: Vec::new() };
+/// OpenMP offloading takes the same flags as HIP, and keeps them. `-fopenmp` alone does not ask for it in
+/// a link, where the flags are usually meant for HIP's objects.
+fn offloads_openmp(facts: &Facts, draft: &Draft) -> Result<bool> {
+    let last_switch =
+        draft.args.iter().rfind(|arg| arg.matches_any(&["-fopenmp", "-fopenmp=*", "-fno-openmp"]));
+    let is_hip_link = draft.has(&["--hip-link"]);
+    Ok(last_switch.is_some_and(|switch| !switch.is("-fno-openmp"))
+        && (draft.has_match(OPENMP_TARGETS)
+            || facts.invocation.has_sources() && !is_hip_link
+            || facts.link_contents(draft)?.has_openmp_code))
+}
+
+pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {
+    let (context, probe) = (facts.context, facts.probe());
+    let policy = &context.config.policy;
     // The caller files the result, or the answer, under the name that it gave.
     let kept = match probe {
-        Some(Probe::Identification) => return Ok(none("CMake's identification of the compiler")),
+        Some(Probe::Identification) => return Ok(Selection::empty("CMake's identification of the compiler")),
         Some(Probe::FeatureTest) if facts.is_hip() => facts.asked_about(named),
         _ if facts.invocation.device_only => named.to_vec(),
         _ => Vec::new(),
@@ -59,14 +70,48 @@ fn choose(facts: &Facts, named: &[Item]) -> Result<Selection> {
     let selection = if !kept.contains(&Item::Native) && kept.iter().any(|item| *item != Item::Nothing) {
         Policy::default().select(&kept, context)?
     } else {
-        context.config.policy.select(named, context)?
+        match policy.select_for_build(named, forces_wave64(draft), context) {
+            // A probe would hide the refusal and draw a wrong conclusion. A link is judged by its objects.
+            Err(_) if probe.is_some() || !facts.is_hip() => policy.select(named, context)?,
+            selection => selection?,
+        }
     };
     match selection {
         Some(selection) => Ok(selection),
         None if probe.is_some() || facts.invocation.mode == Mode::Preprocess || !facts.is_hip() => {
-            Ok(none("a command that needs none"))
+            Ok(Selection::empty("a command that needs none"))
         }
         None => Err(target::no_target()),
+    }
+}
+
+fn forces_wave64(draft: &Draft) -> bool {
+    let for_every_target =
+        draft.args.iter().filter(|arg| !arg.starts_with("-Xarch_") || arg.is("-Xarch_device"));
+    let flags = args::parse(for_every_target.filter_map(|arg| arg.words().last()));
+    args::switch(&flags, &["-mwavefrontsize64"], &["-mno-wavefrontsize64"]) == Some(true)
+}
+
+fn report_departure(facts: &Facts, draft: &mut Draft, selection: &Selection) {
+    let Some(departure) = &selection.departure else { return };
+    let is_own_choice = departure.replaced.is_empty() && facts.project_has_the_list();
+    let builds_gpu_code = facts.invocation.mode > Mode::Preprocess && !facts.invocation.host_only;
+    if builds_gpu_code && !is_own_choice && facts.probe().is_none() {
+        draft.plan.notices.push(departure.describe(selection));
+    } else {
+        draft.note(&departure.describe(selection));
+    }
+}
+
+impl Facts<'_> {
+    /// Whether the toolchain file, `env` or `run` has handed the configured targets to the project. If it
+    /// then names fewer, that is its own choice.
+    pub(super) fn project_has_the_list(&self) -> bool {
+        let is_in_variable = || {
+            let configured = self.context.targets().ok().flatten();
+            configured.is_some_and(|selection| variables::any_lists(&selection.targets, &self.context.host))
+        };
+        self.is_from_toolchain_file || is_in_variable() || self.context.list_in_root().is_some()
     }
 }
 

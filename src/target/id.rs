@@ -38,6 +38,33 @@ impl Target {
         self.gpu().map(|gpu| gpu.generic).filter(|name| !name.is_empty())
     }
 
+    /// The lanes in a wavefront: 64 up to gfx9, and 32 from gfx10 on. SPIR-V leaves it to the card.
+    pub fn wavefront_size(&self) -> Option<u32> {
+        let name = self.processor.strip_prefix("gfx")?;
+        let first_part = name.split('-').next()?;
+        // In all but generic names, the last two characters are the minor version and the stepping.
+        let major = if self.is_generic() {
+            first_part
+        } else {
+            first_part.get(..first_part.len().checked_sub(2)?)?
+        };
+        Some(if major.parse::<u32>().ok()? < 10 { 64 } else { 32 })
+    }
+
+    pub fn has_wavefront_size_of(&self, other: &Self) -> bool {
+        self.wavefront_size().zip(other.wavefront_size()).is_none_or(|(one, other)| one == other)
+    }
+
+    /// Whether both name one processor, with no feature on in one and off in the other.
+    pub fn shares_cards_with(&self, other: &Self) -> bool {
+        self.processor == other.processor && self.overlap(other).is_some()
+    }
+
+    /// Whether this is `other`, or differs from it only by leaving features open.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.processor == other.processor && self.overlap(other).as_ref() == Some(other)
+    }
+
     /// The same features on another processor, less those that it lacks.
     pub fn moved_to(&self, processor: &str) -> Self {
         let row = gpu(processor);
@@ -172,6 +199,17 @@ mod tests {
         ] {
             let cause = text.parse::<Target>().unwrap_err().cause;
             assert!(cause.contains(why), "{cause}");
+        }
+    }
+
+    #[test]
+    fn the_name_gives_the_wavefront_size() {
+        for (names, size) in [
+            ("gfx600 fiji gfx90a gfx950 gfx9-generic gfx9-4-generic", Some(64)),
+            ("gfx1010 gfx1201 gfx1250-strict gfx1400 gfx10-3-generic gfx11-generic", Some(32)),
+            ("amdgcnspirv gfx9", None),
+        ] {
+            names.split(' ').for_each(|name| assert_eq!(id(name).wavefront_size(), size, "{name}"));
         }
     }
 

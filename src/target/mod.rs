@@ -1,5 +1,6 @@
 //! GPU targets: their names, lists of them, and which ones a command gets.
 
+mod auto;
 pub mod card;
 mod id;
 mod list;

@@ -4,13 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Item, Target, join};
+use super::{
+    Item, Target,
+    auto::{self, Departure},
+    join,
+};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     #[default]
+    Auto,
     Replace,
     Intersect,
     Fill,
@@ -43,6 +48,8 @@ pub struct Selection {
     pub origin: String,
     /// Each way in which `targets` differs from what was written.
     pub notes: Vec<String>,
+    /// Set where the mode `auto` has not given the command just what both it and the config name.
+    pub departure: Option<Departure>,
 }
 
 /// The error for a build of GPU code when no source names a target.
@@ -54,7 +61,8 @@ pub fn no_target() -> Error {
 }
 
 impl Policy {
-    /// The targets for a command that names `named`; `None` when no source has any.
+    /// The targets for a command that names `named`; `None` when no source has any. Here `auto` acts
+    /// as `replace`.
     pub fn select(&self, named: &[Item], around: &impl Surroundings) -> Result<Option<Selection>> {
         let names_some = named.iter().any(|item| matches!(item, Item::Target(_) | Item::Family(_)));
         let keeps_own = self.targets.is_empty() || self.mode == Mode::Fill;
@@ -76,6 +84,24 @@ impl Policy {
         selection.reconcile();
         self.exclude_from(&mut selection)?;
         Ok(Some(selection))
+    }
+
+    /// Like `select`, for a compile or link, where the mode `auto` may narrow the list or refuse it.
+    /// `forces_wave64` is `-mwavefrontsize64`, which gives every target the same wavefront size.
+    pub fn select_for_build(
+        &self,
+        named: &[Item],
+        forces_wave64: bool,
+        around: &impl Surroundings,
+    ) -> Result<Option<Selection>> {
+        let mut selection = self.select(named, around)?;
+        if let Some(selection) =
+            selection.as_mut().filter(|_| self.mode == Mode::Auto && !self.targets.is_empty())
+        {
+            auto::adapt(selection, named, |target| self.renamed(target), forces_wave64)?;
+            selection.reconcile();
+        }
+        Ok(selection)
     }
 
     /// What substitution and folding make of a target.
@@ -136,11 +162,7 @@ impl Policy {
 
     fn exclude_from(&self, selection: &mut Selection) -> Result<()> {
         let excluded: Vec<_> = self.exclude.iter().flat_map(Item::targets).collect();
-        let is_excluded = |target: &mut Target| {
-            excluded.iter().any(|other| {
-                other.processor == target.processor && other.overlap(target).as_ref() == Some(target)
-            })
-        };
+        let is_excluded = |target: &mut Target| excluded.iter().any(|other| other.includes(target));
         let dropped: Vec<_> = selection.targets.extract_if(.., is_excluded).collect();
         if selection.targets.is_empty() {
             return Err(Error::new(format!(
@@ -162,7 +184,7 @@ fn expand(
     around: &impl Surroundings,
     native: impl Fn() -> Result<Vec<Target>>,
 ) -> Result<Option<Selection>> {
-    let mut selection = Selection { targets: Vec::new(), origin, notes: Vec::new() };
+    let mut selection = Selection::empty(origin);
     for item in items {
         let mut targets = if *item == Item::Native { native()? } else { item.targets() };
         if *item == Item::Native && targets.is_empty() {
@@ -182,6 +204,10 @@ fn expand(
 }
 
 impl Selection {
+    pub fn empty(origin: impl Into<String>) -> Self {
+        Self { targets: Vec::new(), origin: origin.into(), notes: Vec::new(), departure: None }
+    }
+
     fn rename(&mut self, rename: impl Fn(&Target) -> Target, verb: &str) {
         for target in &mut self.targets {
             let renamed = rename(target);
@@ -254,7 +280,7 @@ mod tests {
     }
 
     fn on(machine: Machine, policy: &Policy, named: &str) -> String {
-        match policy.select(&parse_items(named).unwrap(), &machine) {
+        match policy.select_for_build(&parse_items(named).unwrap(), false, &machine) {
             Ok(Some(selection)) => join(selection.targets, " "),
             Ok(None) => "unset".into(),
             Err(error) => error.cause,
@@ -276,6 +302,41 @@ mod tests {
             assert_eq!(get(&policy, "native"), "gfx1100 gfx900");
         }
         assert!(get(&policy("gfx1100", Mode::Intersect), "gfx900").contains("include none"));
+    }
+
+    #[test]
+    fn auto_keeps_a_restriction_and_never_changes_the_wavefront_size() {
+        let policy = policy("gfx1100 gfx1030 gfx942:xnack-", Mode::Auto);
+        for (named, expected) in [
+            ("", "gfx1100 gfx1030 gfx942:xnack-"),
+            ("native", "gfx1100 gfx1030 gfx942:xnack-"),
+            ("native gfx1030", "gfx1100 gfx1030 gfx942:xnack-"),
+            ("gfx000", "gfx1100 gfx1030 gfx942:xnack-"),
+            ("gfx1030", "gfx1030"),
+            ("gfx000 gfx1030", "gfx1030"),
+            ("rdna3", "gfx1100"),
+            ("gfx942", "gfx942:xnack-"),
+            ("gfx942:sramecc+", "gfx942:sramecc+:xnack-"),
+            ("gfx942:xnack+ gfx1030", "gfx1030 gfx942:xnack-"),
+            ("gfx1200", "gfx1100 gfx1030"),
+            ("gfx11-generic", "gfx1100 gfx1030"),
+            ("gfx1030 gfx1031", "gfx1100 gfx1030"),
+            ("gfx9-4-generic", "gfx942:xnack-"),
+            ("gfx90a gfx1010", "gfx1100 gfx1030 gfx942:xnack-"),
+            ("amdgcnspirv", "gfx1100 gfx1030 gfx942:xnack-"),
+        ] {
+            assert_eq!(get(&policy, named), expected, "{named}");
+        }
+    }
+
+    #[test]
+    fn auto_sees_a_target_under_its_new_name_and_with_its_own_wavefront_size() {
+        let mut policy = policy("gfx1031 gfx1100", Mode::Auto);
+        policy.substitute.insert("gfx1031".into(), "gfx1030".into());
+        assert_eq!(get(&policy, "gfx1031"), "gfx1030");
+        assert!(get(&policy, "gfx90a fiji").contains("64 lanes"));
+        policy.generic = true;
+        assert_eq!(get(&policy, "gfx1100"), "gfx11-generic");
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The rows of `toolchains/variables.toml`: target lists in other tools' variables.
 
+use std::collections::BTreeSet;
+
 use super::{Item, Target, join, parse_items, processors};
 use crate::{
     error::{Error, Result},
@@ -36,6 +38,18 @@ impl Variable {
             Some(list) => parse_items(list),
         }
     }
+}
+
+/// Where a generated root keeps the list that `env` and `run` have put into the variables.
+pub const LIST_IN_ROOT: &str = "share/rocwrap/targets";
+
+/// Whether any of the variables lists just these targets.
+pub fn any_lists(targets: &[Target], host: &Host) -> bool {
+    VARIABLES.iter().any(|variable| variable.read(host).is_ok_and(|items| is_list_of(&items, targets)))
+}
+
+pub fn is_list_of(items: &[Item], targets: &[Target]) -> bool {
+    BTreeSet::from_iter(items.iter().flat_map(Item::targets)).iter().eq(BTreeSet::from_iter(targets))
 }
 
 /// The first list that is not empty, and its variable.

@@ -54,8 +54,8 @@ fn a_path_stays_text_or_is_refused() {
 #[test]
 fn a_target_that_the_toolchain_cannot_build_is_refused_before_bazel_starts() {
     let sandbox = need!(sandbox());
-    sandbox.config("targets = 'gfx1250'");
-    sandbox.run("rocwrap generate bazel --out repo").code(2).fails_with(&["gfx1250"]);
+    sandbox.config("targets = 'gfx1999'");
+    sandbox.run("rocwrap generate bazel --out repo").code(2).fails_with(&["gfx1999"]);
 }
 
 #[test]

@@ -75,9 +75,9 @@ fn headers_and_runtime_of_different_releases() {
     let install = need!(Install::new());
     install.write(
         format!("{ROOT}/share/hip/version"),
-        "HIP_VERSION_MAJOR=7\nHIP_VERSION_MINOR=0\nHIP_VERSION_PATCH=1\n",
+        "HIP_VERSION_MAJOR=8\nHIP_VERSION_MINOR=0\nHIP_VERSION_PATCH=1\n",
     );
-    quick(&install).is(&["error mixed-installs"]).says(&["HIP 7.0.1", "libamdhip64.so."]);
+    quick(&install).is(&["error mixed-installs"]).says(&["HIP 8.0.1", "libamdhip64.so."]);
 }
 
 #[test]
@@ -85,12 +85,12 @@ fn a_cache_in_a_variable() {
     let mut install = need!(Install::new());
     quick(install.set("CXX", "ccache g++").set("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")).is(&[]);
     quick(install.set("CXX", "rocwrap"))
-        .is(&["warning cache-in-front"])
+        .is(&["note cache-in-front"])
         .says(&["unset CMAKE_CXX_COMPILER_LAUNCHER"]);
 
     install.unset("CMAKE_CXX_COMPILER_LAUNCHER").set("CXX", "/usr/bin/sccache rocwrap");
-    quick(&install).is(&["warning cache-in-front"]).says(&["take sccache out of CXX", "cache.launcher"]);
-    quick(install.unset("CXX").set("CMAKE_HIP_COMPILER_LAUNCHER", "ccache")).is(&["warning cache-in-front"]);
+    quick(&install).is(&["note cache-in-front"]).says(&["take sccache out of CXX", "cache.launcher"]);
+    quick(install.unset("CXX").set("CMAKE_HIP_COMPILER_LAUNCHER", "ccache")).is(&["note cache-in-front"]);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn a_cache_under_the_name_of_a_compiler() {
     let [cache, own] = ["masquerade", "bin"].map(|dir| install.path(dir).display().to_string());
     quick(install.set("PATH", format!("{own}:{cache}"))).is(&[]);
     quick(install.set("PATH", format!("{cache}:{own}")))
-        .is(&["warning cache-in-front"])
+        .is(&["note cache-in-front"])
         .says(&[&format!("put {own} before {cache}")]);
 }
 
@@ -116,9 +116,7 @@ fn a_cache_in_a_cmake_build() {
     install.ok(&format!("{} -B out {settings}", cmake.display()));
 
     quick(&install).is(&[]);
-    doctor(&install, "--no-build out")
-        .is(&["warning cache-in-front"])
-        .says(&["-DCMAKE_CXX_COMPILER_LAUNCHER="]);
+    doctor(&install, "--no-build out").is(&["note cache-in-front"]).says(&["-DCMAKE_CXX_COMPILER_LAUNCHER="]);
 }
 
 #[test]

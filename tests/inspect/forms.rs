@@ -101,6 +101,14 @@ fn many_kernels() {
     assert_eq!(kernels(&shop, "many.o"), "gfx1030=20");
 }
 
+fn as_a_link_sees(shop: &Workshop, object: &str) -> String {
+    let describe = |bundle: &Bundle| {
+        let targets = target::join(bundle.code.iter().map(|code| &code.target), " ");
+        format!("{} {targets}", if bundle.is_linked() { "linked" } else { "unlinked" })
+    };
+    target::join(inspect::bundles_for_link(&shop.read(object)).unwrap().iter().map(describe), ", ")
+}
+
 #[test]
 fn unlinked_code_of_both_drivers_with_and_without_lto() {
     let shop = need!(Workshop::new());
@@ -108,7 +116,7 @@ fn unlinked_code_of_both_drivers_with_and_without_lto() {
         shop.clang(BOTH, &format!("-fgpu-rdc {flags} -c two.hip"));
         assert_eq!(kernels(&shop, "two.o"), "gfx1030=2 gfx90a:xnack+=2", "{flags}");
         assert_eq!(file(&shop, "two.o")["totals"]["gfx1030"]["forms"], json!(["bitcode"]), "{flags}");
-        assert_eq!(target::join(inspect::unlinked_targets(&shop.read("two.o")).unwrap(), " "), BOTH);
+        assert_eq!(as_a_link_sees(&shop, "two.o"), format!("unlinked {BOTH}"), "{flags}");
     }
 }
 
@@ -118,7 +126,7 @@ fn linked_code_of_both_drivers_with_and_without_lto() {
     for flags in ["", "-flto", "-flto=thin -g", "--offload-new-driver"] {
         shop.clang(BOTH, &format!("{flags} -c two.hip"));
         assert_eq!(kernels(&shop, "two.o"), "gfx1030=2 gfx90a:xnack+=2", "{flags}");
-        assert_eq!(inspect::unlinked_targets(&shop.read("two.o")).unwrap(), []);
+        assert_eq!(as_a_link_sees(&shop, "two.o"), format!("linked {BOTH}"), "{flags}");
     }
 }
 
@@ -149,6 +157,7 @@ fn compressed_bundles_among_plain_ones() {
         shop.ok(&format!("env COMPRESSED_BUNDLE_FORMAT_VERSION={version} {clang} {compile}"));
         let compression = &file(&shop, "two.o")["bundles"][0]["compression"];
         assert_eq!(*compression, json!({ "method": "zstd", "version": version }));
+        assert_eq!(as_a_link_sees(&shop, "two.o"), "linked gfx1010");
         for objects in ["one.o two.o", "two.o one.o"] {
             shop.llvm(&format!("clang -shared {objects} -o libk.so"));
             assert_eq!(kernels(&shop, "libk.so"), "gfx1010=2 gfx1030=1");
@@ -244,7 +253,11 @@ fn archives_of_every_kind() {
 
         let mut visited = Vec::new();
         let path = shop.path(path);
-        inspect::visit_objects(&path, |name, bytes| visited.push((name.to_owned(), bytes.to_vec()))).unwrap();
+        inspect::visit_objects(&path, |name, bytes| {
+            visited.push((name.to_owned(), bytes.to_vec()));
+            Ok(())
+        })
+        .unwrap();
         assert_eq!(visited.last().unwrap(), &(format!("{}({last})", path.display()), shop.read("two.o")));
     }
 }

@@ -7,7 +7,9 @@ use crate::{
     bazel::Bazel,
     need,
     pages::{blocks, pages},
-    support::{BARE_KERNEL, PROGRAM, ROCWRAP, Sandbox, on_recent_system, rocm, tool, write_triton_wheel},
+    support::{
+        BARE_KERNEL, PROGRAM, ROCWRAP, Sandbox, on_recent_system, on_system, rocm, tool, write_triton_wheel,
+    },
 };
 
 /// How the blocks start that no test runs.
@@ -152,7 +154,8 @@ fn the_configuration_and_hipcc_pages() {
 
 #[test]
 fn the_doctor_and_inspect_pages() {
-    need!(on_recent_system());
+    // The page shows the libraries of sid.
+    need!(on_system("sid"));
     let mut sandbox = need!(hip_project());
     sandbox.unset("ROCWRAP_TARGETS");
     follow("doctor", &sandbox);

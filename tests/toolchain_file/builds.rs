@@ -2,7 +2,7 @@
 
 use crate::{
     assert_says, cmake, need, sandbox, seen,
-    support::{Sandbox, on_recent_system, tool},
+    support::{Sandbox, on_recent_system, rocm, tool},
 };
 
 #[track_caller]
@@ -92,7 +92,9 @@ fn another_clang_is_examined_afresh_and_the_users_compiler_stays() {
         "-G Ninja -S src/bare -B build --toolchain ../out/toolchain.cmake -DCMAKE_C_COMPILER=gcc",
     )
     .quiet();
-    assert!(seen(&sandbox)["CMAKE_CXX_COMPILER_VERSION"].starts_with("21."));
+    assert!(
+        seen(&sandbox)["CMAKE_CXX_COMPILER_VERSION"].starts_with(&format!("{}.", need!(rocm()).llvm_major))
+    );
 
     sandbox.set("ROCWRAP_LLVM", "/usr/lib/llvm-23");
     sandbox.ok("rocwrap generate cmake --out out");

@@ -85,7 +85,7 @@ fn a_probe_for_a_target_gets_a_true_answer() {
         r#"include(CheckCompilerFlag)
         set(CMAKE_REQUIRED_DEFINITIONS -nogpuinc)
         check_compiler_flag(HIP --offload-arch=gfx900 OTHER)
-        check_compiler_flag(HIP --offload-arch=gfx1250 UNBUILDABLE)
+        check_compiler_flag(HIP --offload-arch=gfx1999 UNBUILDABLE)
         check_compiler_flag(HIP -ffast-math FLAG)
         enable_language(CXX)
         check_compiler_flag(CXX "-xhip;--offload-arch=gfx906:xnack-" CXX_OTHER)

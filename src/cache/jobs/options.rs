@@ -2,6 +2,8 @@
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
+use memchr::memmem;
+
 use super::before_temporary;
 use crate::cache::{
     bytes::contains,
@@ -29,6 +31,9 @@ const REPORTS: &[&str] = &[
     "verbose",
 ];
 
+/// The triple starts with `amdgcn`, or from clang 24 on with a name such as `amdgpu10.30`.
+const TRIPLE_END: &[u8] = b"-amd-amdhsa=";
+
 const LINK_OPTIONS: &[&str] = &[
     "-flavor",
     "-m",
@@ -55,6 +60,7 @@ const LINK_OPTIONS: &[&str] = &[
     "--offload-opt=*",
     "--opt-level=*",
     "--device-debug",
+    "--no-canonical-prefixes",
 ];
 
 /// Whether `word` is one of the patterns, or starts as one that ends in `*`.
@@ -84,7 +90,8 @@ pub fn check_link<'a>(words: impl Iterator<Item = &'a OsStr>, scratch: &Path) ->
     for word in words.filter(|word| before_temporary(word, scratch).is_none()).map(OsStr::as_bytes) {
         // The linker wrapper passes on `--device-linker=[TRIPLE=]OPTION`.
         let option = word.strip_prefix(b"--device-linker=").unwrap_or(word);
-        let option = option.strip_prefix(b"amdgcn-amd-amdhsa=").unwrap_or(option);
+        let after_triple = memmem::find(option, TRIPLE_END).filter(|_| option.starts_with(b"amdg"));
+        let option = after_triple.map_or(option, |at| &option[at + TRIPLE_END.len()..]);
         let is_toolchain = word.starts_with(b"--linker-path=")
             || ["--rocm-path=", "--hip-path="].iter().any(|flag| contains(word, flag));
         if !is_toolchain {

@@ -20,6 +20,8 @@ enum Role {
     Output,
     Depfile,
     DepfileTarget,
+    /// A file to list in the dependency file. Whatever reads it has an option of its own.
+    DepfileEntry,
     /// It matters only to `__DATE__` and its kin, and Arch sets it anew for each build.
     Epoch,
     SearchDir,
@@ -38,6 +40,7 @@ const VALUED: &[(Role, &[&str])] = &[
     (Role::Output, &["-o"]),
     (Role::Depfile, &["-dependency-file"]),
     (Role::DepfileTarget, &["-MT"]),
+    (Role::DepfileEntry, &["-fdepfile-entry=*"]),
     (Role::Epoch, &["-source-date-epoch"]),
     (
         Role::SearchDir,
@@ -88,7 +91,6 @@ const VALUED: &[(Role, &[&str])] = &[
             "-fdebug-prefix-map=*",
             "-fmacro-prefix-map=*",
             "-fcoverage-prefix-map=*",
-            "-fdepfile-entry=*",
             "-fprofile-instrument-path=*",
             "--system-header-prefix=*",
             "--no-system-header-prefix=*",
@@ -211,8 +213,8 @@ impl PassOptions {
                         pass.args.extend(kept.into_iter().flat_map(|value| [word.clone(), value]));
                     }
                     Some((role, joined)) => {
-                        pass.take(role, OsStr::from_bytes(joined), &mut depfile)?;
-                        pass.args.push(word.clone());
+                        let kept = pass.take(role, OsStr::from_bytes(joined), &mut depfile)?;
+                        pass.args.extend(kept.map(|_| word.clone()));
                     }
                     None => {
                         if let Some((why, _)) = REFUSED.iter().find(|(_, patterns)| matches(option, patterns))
@@ -245,6 +247,7 @@ impl PassOptions {
             Role::Output | Role::Text => {}
             Role::Depfile => depfile.path = value.into(),
             Role::DepfileTarget => depfile.targets.push(value.into()),
+            Role::DepfileEntry => depfile.entries.push(value.into()),
             Role::Epoch => self.epoch = vec!["-source-date-epoch".into(), value.into()],
             // A file here is a header map, and `=` stands for the sysroot.
             Role::SearchDir if bytes.starts_with(b"=") || Path::new(value).is_file() => {
@@ -263,8 +266,11 @@ impl PassOptions {
                 return Ok(Some(OsString::from_vec([&bytes[..at], &bytes[at + 5..]].concat())));
             }
         }
-        Ok((!matches!(role, Role::Output | Role::Depfile | Role::DepfileTarget | Role::Epoch))
-            .then(|| value.into()))
+        Ok((!matches!(
+            role,
+            Role::Output | Role::Depfile | Role::DepfileTarget | Role::DepfileEntry | Role::Epoch
+        ))
+        .then(|| value.into()))
     }
 
     /// Whether an argument starts with `prefix`.
@@ -289,8 +295,10 @@ impl PassOptions {
                 "--compress-debug-sections",
                 "-compress-debug-sections",
             ]);
-        let pair =
-            self.args.windows(2).find(|pair| pair[0] == "-fcuda-include-gpubinary" && !depends_on_size)?;
+        // Clang 24 has the second name.
+        let embeds =
+            |option: &OsString| option == "-fcuda-include-gpubinary" || option == "-foffload-include-binary";
+        let pair = self.args.windows(2).find(|pair| embeds(&pair[0]) && !depends_on_size)?;
         Some(pair[1].as_ref())
     }
 }

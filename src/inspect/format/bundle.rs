@@ -1,26 +1,66 @@
 //! clang's offload bundle: a table of labelled entries, one for the host and one for each target.
 
 use super::{
-    compressed, image,
+    compressed::{self, Unpack},
+    image,
     span::{Parsed, Span, printable},
 };
-use crate::inspect::model::{Bundle, Code, Container};
+use crate::inspect::model::{Bundle, Code, Container, Form};
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 
 pub const MAX_ENTRIES: u64 = 4096;
 pub const MAX_LABEL_BYTES: u64 = 1024;
 
+/// How much of a compressed bundle to unpack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Only its table, if it holds linked code. A link would otherwise unpack gigabytes.
+    Targets,
+}
+
 /// Parses bundles laid end to end, plain or compressed, as a linker leaves them in `.hip_fatbin`.
-pub fn parse_all(span: Span) -> Parsed<Vec<Bundle>> {
+pub fn parse_all(span: Span, scope: Scope) -> Parsed<Vec<Bundle>> {
     let mut bundles = Vec::new();
     let mut rest = span.skip_padding()?;
     while rest.len > 0 {
-        let bundle = if rest.head(4)? == compressed::MAGIC { compressed::parse(rest)? } else { parse(rest)? };
+        let bundle =
+            if rest.head(4)? == compressed::MAGIC { parse_compressed(rest, scope)? } else { parse(rest)? };
         rest = rest.skip(bundle.size).skip_padding()?;
         bundles.push(bundle);
     }
     Ok(bundles)
+}
+
+fn parse_compressed(span: Span, scope: Scope) -> Parsed<Bundle> {
+    match scope {
+        Scope::All => compressed::parse(span, parse, Unpack::Whole),
+        Scope::Targets => compressed::parse(span, parse_linked_labels, Unpack::AsNeeded),
+    }
+}
+
+/// Takes the labels' word for what the entries hold, where they are those of linked code.
+fn parse_linked_labels(span: Span) -> Parsed<Bundle> {
+    let (entries, _) = read_table(span)?;
+    let mut code = Vec::new();
+    for Entry { label, data } in entries.iter().filter(|entry| entry.data.len > 0) {
+        match target_in(label) {
+            None => {}
+            Some(target) if label.starts_with("hipv4-") => {
+                let target = image::parse_target(target, *data)?;
+                code.push(Code {
+                    target,
+                    form: Form::CodeObject,
+                    version: None,
+                    kernels: None,
+                    size: data.len,
+                });
+            }
+            Some(_) => return parse(span),
+        }
+    }
+    Ok(Bundle::new(Container::Bundle, span.start, span.len, code))
 }
 
 struct Entry<'a> {
@@ -29,7 +69,7 @@ struct Entry<'a> {
 }
 
 /// Parses the plain bundle at the start of `span`.
-pub fn parse(span: Span) -> Parsed<Bundle> {
+fn parse(span: Span) -> Parsed<Bundle> {
     let (mut entries, mut end) = read_table(span)?;
     entries.retain(|entry| entry.data.len > 0);
     entries.sort_by_key(|entry| entry.data.start);
@@ -73,13 +113,13 @@ fn read_table(span: Span) -> Parsed<(Vec<Entry>, u64)> {
 }
 
 /// The code in an entry; none for the host's entry or another vendor's.
-///
+pub fn read_entry(label: &str, data: Span) -> Parsed<Option<Code>> {
+    let Some(target) = target_in(label) else { return Ok(None) };
+    image::read_labelled(target, data).map_err(|damage| damage.inside(format!("entry {label}")))
+}
+
 /// A label is a kind, a triple and a target: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. Older
 /// compilers leave out the triple's empty fourth field, and with it one hyphen.
-pub fn read_entry(label: &str, data: Span) -> Parsed<Option<Code>> {
-    let Some((_, tail)) = label.split_once("-amd-amdhsa") else {
-        return Ok(None);
-    };
-    let target = tail.trim_start_matches("-unknown").trim_start_matches('-');
-    image::read_labelled(target, data).map_err(|damage| damage.inside(format!("entry {label}")))
+fn target_in(label: &str) -> Option<&str> {
+    Some(label.split_once("-amd-amdhsa")?.1.trim_start_matches("-unknown").trim_start_matches('-'))
 }

@@ -9,13 +9,11 @@ use std::{
 use flate2::bufread::ZlibDecoder;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
-use super::{
-    bundle,
-    span::{Parsed, Source, Span},
-};
+use super::span::{Parsed, Source, Span};
 use crate::inspect::model::{Bundle, Compression, Method};
 
 pub const MAGIC: &[u8] = b"CCOB";
+const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 /// The most of one entry that is held at once. A linked code object needs only its first pages.
@@ -23,8 +21,15 @@ const MAX_HELD_BYTES: u64 = 256 << 20;
 /// zstd's best case is 4 bytes for a block of 128 KiB; zlib's is far lower.
 const MAX_RATIO: u64 = 32 << 10;
 
-/// Parses the compressed bundle at the start of `span`.
-pub fn parse(span: Span) -> Parsed<Bundle> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unpack {
+    /// To the end, which shows that the data is sound and has the size that it claims.
+    Whole,
+    AsNeeded,
+}
+
+/// Parses the compressed bundle at the start of `span`, with `parse_plain` for what it unpacks to.
+pub fn parse(span: Span, parse_plain: fn(Span) -> Parsed<Bundle>, extent: Unpack) -> Parsed<Bundle> {
     const HEADER: &str = "the compression header";
     let version = span.uint(4, 2, HEADER)?;
     let method = match span.uint(6, 2, HEADER)? {
@@ -41,18 +46,12 @@ pub fn parse(span: Span) -> Parsed<Bundle> {
     let whole = span.part(0, total_size.unwrap_or(span.len), "the compressed bundle")?;
     whole.part(0, header_size, HEADER)?;
     let packed = whole.skip(header_size);
-    if unpacked_size > packed.len.saturating_mul(MAX_RATIO) {
-        let problem = format!("{} bytes cannot unpack to {unpacked_size}", packed.len);
-        return Err(span.damage(0, problem));
-    }
-    if unpacked_size > MAX_UNPACKED_BYTES {
-        let limit = MAX_UNPACKED_BYTES >> 30;
-        let problem = format!("it unpacks to {unpacked_size} bytes; the limit is {limit} GiB");
-        return Err(span.damage(0, problem));
-    }
+    check_size(packed, unpacked_size).map_err(|problem| span.damage(0, problem))?;
 
     let mut input = BufReader::with_capacity(32 << 10, packed);
-    let unpacked = unpack(&mut input, method, unpacked_size);
+    let extent = if total_size.is_some() { extent } else { Unpack::Whole };
+    let unpacked =
+        decode(&mut input, method, |decoder| parse_stream(decoder, unpacked_size, parse_plain, extent));
     let plain = unpacked.map_err(|problem| span.damage(0, problem))?;
     // Version 1 does not record its size: it ends where the decoder stopped.
     let unread = input.get_ref().len + input.buffer().len() as u64;
@@ -64,26 +63,56 @@ pub fn parse(span: Span) -> Parsed<Bundle> {
     })
 }
 
-fn unpack(input: &mut BufReader<Span>, method: Method, size: u64) -> Result<Bundle, String> {
+fn check_size(packed: Span, size: u64) -> Result<(), String> {
+    if size > packed.len.saturating_mul(MAX_RATIO) {
+        return Err(format!("{} bytes cannot unpack to {size}", packed.len));
+    }
+    if size > MAX_UNPACKED_BYTES {
+        return Err(format!("it unpacks to {size} bytes; the limit is {} GiB", MAX_UNPACKED_BYTES >> 30));
+    }
+    Ok(())
+}
+
+/// Appends the `size` bytes that `packed` unpacks to. Returns the method, which its first bytes tell.
+pub fn unpack_into(bytes: &mut Vec<u8>, packed: Span, size: u64) -> Parsed<Method> {
+    let method = if packed.head(4)? == ZSTD_MAGIC { Method::Zstd } else { Method::Zlib };
+    check_size(packed, size).map_err(|problem| packed.damage(0, problem))?;
+    let read =
+        decode(&mut BufReader::new(packed), method, |decoder| decoder.take(size + 1).read_to_end(bytes));
+    match read.map_err(|error| packed.damage(0, format!("cannot unpack it: {error}")))? as u64 {
+        count if count == size => Ok(method),
+        _ => Err(packed.damage(0, format!("it does not unpack to the {size} bytes it claims"))),
+    }
+}
+
+fn decode<T>(input: &mut BufReader<Span>, method: Method, read: impl FnOnce(&mut dyn Read) -> T) -> T {
     thread_local! {
         /// Kept between bundles: faulting in a new window for each costs more than unpacking does.
         static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
     }
     match method {
-        Method::Zlib => parse_stream(&mut ZlibDecoder::new(input), size),
+        Method::Zlib => read(&mut ZlibDecoder::new(input)),
         Method::Zstd => ZSTD.with_borrow_mut(|context| {
             // A damaged bundle leaves it in the middle of a frame. This kind of reset cannot fail.
             _ = context.reset(ResetDirective::SessionOnly);
-            parse_stream(&mut zstd::Decoder::with_context(input, context).single_frame(), size)
+            read(&mut zstd::Decoder::with_context(input, context).single_frame())
         }),
     }
 }
 
-fn parse_stream(decoder: &mut dyn Read, size: u64) -> Result<Bundle, String> {
+fn parse_stream(
+    decoder: &mut dyn Read,
+    size: u64,
+    parse_plain: fn(Span) -> Parsed<Bundle>,
+    extent: Unpack,
+) -> Result<Bundle, String> {
     let failed = |error: io::Error| format!("cannot unpack the bundle: {error}");
     let stream = Unpacking(RefCell::new(Window { decoder, start: 0, held: Vec::new() }));
-    let bundle = bundle::parse(Span::new(&stream, 0, size));
+    let bundle = parse_plain(Span::new(&stream, 0, size));
     let bundle = bundle.map_err(|damage| format!("in the unpacked bundle, {damage}"))?;
+    if extent == Unpack::AsNeeded {
+        return Ok(bundle);
+    }
     stream.release(size).map_err(failed)?;
     match stream.0.into_inner().decoder.read(&mut [0]) {
         Ok(0) => Ok(bundle),

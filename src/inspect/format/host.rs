@@ -3,23 +3,22 @@
 use object::{LittleEndian as LE, elf};
 
 use super::{
-    Scanned, Scope, bitcode, bundle,
+    Scanned, bitcode,
+    bundle::{self, Scope},
     elf::{Elf, Section},
     kpack, offload_binary,
     span::{InMemory, Parsed, Parts, Span, printable, until_nul},
 };
-use crate::inspect::model::{Bundle, Container, Contents, Kind, totals};
+use crate::inspect::model::{Bundle, Container, Contents, FATBIN_SECTION, Kind, totals};
 
-const LINKED: &str = ".hip_fatbin";
 const NEW_DRIVER: &str = ".llvm.offloading";
 const KPACK_REFERENCE: &str = ".rocm_kpack_ref";
 
 /// The sections that hold bundles laid end to end.
-pub fn sections(scope: Scope) -> &'static [&'static str] {
-    match scope {
-        Scope::All => &[LINKED, NEW_DRIVER],
-        Scope::Unlinked => &[NEW_DRIVER],
-    }
+pub const SECTIONS: &[&str] = &[FATBIN_SECTION, NEW_DRIVER];
+
+pub fn is_gpu_section(name: &[u8]) -> bool {
+    name.starts_with(bundle::MAGIC) || SECTIONS.iter().any(|known| known.as_bytes() == name)
 }
 
 pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
@@ -35,7 +34,7 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
             let what = format!("section {}", printable(name));
             parts.take(section.sh_offset.get(LE), section.sh_size.get(LE), &what)
         };
-        if let Some(name) = sections(scope).iter().find(|known| known.as_bytes() == name) {
+        if let Some(name) = SECTIONS.iter().find(|known| known.as_bytes() == name) {
             whole.push((*name, data()?));
         } else if let Some(label) = name.strip_prefix(bundle::MAGIC) {
             per_target.push((printable(label), data()?));
@@ -47,9 +46,12 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
     let mut bundles = Vec::new();
     // The runtime ignores whatever splitting has left behind in a library.
     for (name, data) in whole.into_iter().filter(|_| reference.is_none()) {
-        bundles.extend(read_section(name, data)?);
+        bundles.extend(read_section(name, data, scope)?);
     }
-    bundles.extend(read_per_target(&per_target)?);
+    let (openmp, hip): (Vec<_>, Vec<_>) =
+        per_target.into_iter().partition(|(label, _)| label.starts_with("openmp-"));
+    bundles.extend(read_per_target(&hip)?);
+    bundles.extend(read_per_target(&openmp)?.map(|bundle| Bundle { is_openmp: true, ..bundle }));
 
     let kind = match elf.header.e_type.get(LE) {
         elf::ET_REL => Kind::Object,
@@ -64,17 +66,18 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
 }
 
 /// Host code that `-flto` left as bitcode. Offsets count from the start of the section.
-pub fn scan_bitcode(module: bitcode::Module) -> Parsed<Contents> {
+pub fn scan_bitcode(module: bitcode::Module, scope: Scope) -> Parsed<Contents> {
     let mut bundles = Vec::new();
     for (name, bytes) in module.embedded {
-        bundles.extend(read_section(name, InMemory(bytes).span())?);
+        bundles.extend(read_section(name, InMemory(bytes).span(), scope)?);
     }
     Ok(Contents::new(Kind::Bitcode, bundles))
 }
 
-fn read_section(name: &str, data: Span) -> Parsed<Vec<Bundle>> {
-    let parse = if name == LINKED { bundle::parse_all } else { offload_binary::parse_all };
-    let bundles = parse(data).map_err(|damage| damage.inside(format!("section {name}")))?;
+fn read_section(name: &str, data: Span, scope: Scope) -> Parsed<Vec<Bundle>> {
+    let bundles =
+        if name == FATBIN_SECTION { bundle::parse_all(data, scope) } else { offload_binary::parse_all(data) };
+    let bundles = bundles.map_err(|damage| damage.inside(format!("section {name}")))?;
     Ok(bundles.into_iter().map(|bundle| Bundle { section: Some(name.to_owned()), ..bundle }).collect())
 }
 

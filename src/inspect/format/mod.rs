@@ -13,17 +13,11 @@ pub mod kpack;
 mod offload_binary;
 pub mod span;
 
+pub use bundle::Scope;
+pub use host::is_gpu_section;
 use span::{Parsed, Span};
 
 use super::model::{Bundle, Code, Container, Contents, Kind};
-
-/// Which GPU code to read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    All,
-    /// Leaves `.hip_fatbin` unread: whatever is there has been linked.
-    Unlinked,
-}
 
 pub struct Scanned {
     pub contents: Contents,
@@ -46,16 +40,16 @@ pub fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
             None => return Ok(None),
         },
         bitcode::MAGIC => {
-            let module = bitcode::read(span, host::sections(scope))?;
+            let module = bitcode::read(span, host::SECTIONS)?;
             match module.code(None, span) {
                 Some(code) => bare(Kind::Bitcode, span, code),
-                None => host::scan_bitcode(module)?,
+                None => host::scan_bitcode(module, scope)?,
             }
         }
         offload_binary::MAGIC => Contents::new(Kind::OffloadBinary, offload_binary::parse_all(span)?),
         kpack::MAGIC => Contents::new(Kind::Kpack, kpack::parse(span)?),
         magic if magic == compressed::MAGIC || head == bundle::MAGIC => {
-            Contents::new(Kind::Bundle, bundle::parse_all(span)?)
+            Contents::new(Kind::Bundle, bundle::parse_all(span, scope)?)
         }
         _ => return Ok(None),
     };

@@ -23,7 +23,7 @@ const HIP_FLAGS: &[&str] = &[
 ];
 
 pub fn plan(mut draft: Draft, invocation: &Invocation, context: &Context) -> Result<Plan> {
-    let toolchain = context.toolchain_for(&draft.args)?;
+    let toolchain = context.toolchain()?;
     let compiler = toolchain.host_compiler()?;
     draft.remove("this command builds no GPU code", |arg| {
         rewrite::is_target_flag(arg)

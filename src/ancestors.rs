@@ -1,0 +1,47 @@
+//! The processes that have started this one, as `/proc` shows them.
+
+use std::{fs, iter, os::unix::process::parent_id, path::PathBuf};
+
+#[derive(Clone, Copy)]
+pub struct Process(pub u32);
+
+pub fn parent() -> Process {
+    Process(parent_id())
+}
+
+/// The parent first.
+pub fn all() -> impl Iterator<Item = Process> {
+    iter::successors(Some(parent()), |process| process.status_field(4)?.parse().ok().map(Process))
+}
+
+impl Process {
+    /// A field of `/proc/PID/stat` after the program's name, by its number in proc(5).
+    fn status_field(self, number: usize) -> Option<String> {
+        let status = fs::read_to_string(format!("/proc/{}/stat", self.0)).ok()?;
+        Some(status.rsplit(") ").next()?.split(' ').nth(number - 3)?.to_owned())
+    }
+
+    /// In clock ticks since boot.
+    pub fn start_time(self) -> Option<String> {
+        self.status_field(22)
+    }
+
+    /// The program's file. For another user's process only the name that it was called by is known.
+    pub fn program(self) -> PathBuf {
+        fs::read_link(format!("/proc/{}/exe", self.0))
+            .unwrap_or_else(|_| self.words("cmdline").into_iter().next().unwrap_or_default().into())
+    }
+
+    pub fn has_argument(self, word: &str) -> bool {
+        self.words("cmdline").iter().any(|argument| argument == word)
+    }
+
+    pub fn has_variable(self, assignment: &str) -> bool {
+        self.words("environ").iter().any(|variable| variable == assignment)
+    }
+
+    fn words(self, file: &str) -> Vec<String> {
+        let bytes = fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect()
+    }
+}

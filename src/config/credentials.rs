@@ -1,0 +1,62 @@
+//! Keeps the remote store's password and token out of sight, and with the server that they were set for.
+
+use serde_json::Value;
+
+use super::{Setting, Settings};
+
+const URL: &str = "cache.remote_url";
+const TOKEN: &str = "cache.remote_token";
+
+/// The URL's scheme with `://`, and what follows its `user:password@`. The last `@` ends those, since
+/// people paste passwords that hold `@` or `/` without encoding them.
+fn around_user(url: &str) -> (&str, &str) {
+    let scheme = url.find("://").filter(|&end| url[..end].bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    let (scheme, rest) = url.split_at(scheme.map_or(0, |end| end + 3));
+    (scheme, rest.rsplit('@').next().unwrap_or(rest))
+}
+
+/// The URL with `stand_in` in the place of its `user:password@`, if it has one.
+pub fn replace_user(url: &Value, stand_in: &str) -> Value {
+    let Some(text) = url.as_str().filter(|text| text.contains('@')) else { return url.clone() };
+    let (scheme, rest) = around_user(text);
+    [scheme, stand_in, rest].concat().into()
+}
+
+/// The scheme, host and port of the store.
+fn server(settings: &Settings) -> Option<String> {
+    let (scheme, rest) = around_user(settings.get(URL)?.value.as_str()?);
+    Some([scheme, rest.split('/').next()?].concat().to_ascii_lowercase())
+}
+
+pub fn are_in(settings: &Settings) -> bool {
+    settings.contains_key(TOKEN)
+        || settings.get(URL).is_some_and(|url| replace_user(&url.value, "") != url.value)
+}
+
+/// Lays `later` over `settings`. A token does not carry over to a store on another server.
+pub fn overlay(settings: &mut Settings, later: Settings) {
+    if server(settings).zip(server(&later)).is_some_and(|(earlier, later)| earlier != later) {
+        settings.remove(TOKEN);
+    }
+    settings.extend(later);
+}
+
+/// Completes pinned settings with the credentials that `live` has for the same server.
+pub fn restore(pinned: &mut Settings, mut live: Settings) {
+    if server(&live).is_some_and(|live| Some(live) != server(pinned)) {
+        return;
+    }
+    if let Some(token) = live.remove(TOKEN) {
+        pinned.entry(TOKEN.into()).or_insert(token);
+    }
+    let user = live.get(URL).and_then(|url| {
+        let url = url.value.as_str()?;
+        let (scheme, rest) = around_user(url);
+        url.strip_prefix(scheme)?.strip_suffix(rest)
+    });
+    if let (Some(user), Some(Setting { value: Value::String(url), .. })) = (user, pinned.get_mut(URL))
+        && !url.contains('@')
+    {
+        url.insert_str(around_user(url).0.len(), user);
+    }
+}

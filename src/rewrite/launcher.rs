@@ -1,0 +1,23 @@
+//! Puts `cache.launcher` in front of a compile of plain C or C++.
+
+use super::{Draft, Facts};
+use crate::{
+    error::Result,
+    invocation::{Language, Mode},
+};
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let launcher = &facts.context.config.cache.launcher;
+    let is_plain = facts.invocation.mode == Mode::Compile
+        && draft.stdout.is_none()
+        && facts.invocation.inputs.iter().all(|input| matches!(input.language, Language::C | Language::Cxx));
+    if is_plain && !launcher.is_empty() {
+        draft.plan.launcher = launcher.iter().map(Into::into).collect();
+        draft.record(
+            "cache.launcher runs the compiles of C and C++",
+            Vec::new(),
+            draft.plan.launcher.clone(),
+        );
+    }
+    Ok(())
+}

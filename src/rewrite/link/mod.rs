@@ -1,0 +1,10 @@
+//! The files that a link reads, and what they hold.
+
+mod contents;
+mod mentions;
+mod script;
+mod search;
+
+pub use contents::{Contents, GpuObject};
+pub use mentions::Mentions;
+pub use search::is_system_dir;
