@@ -1,6 +1,7 @@
 //! The state of the file system that a result depends on, in a form that can be checked with no process.
 
 mod observer;
+mod reader;
 mod shortcuts;
 mod stamp;
 mod survey;
@@ -11,6 +12,7 @@ use std::{
 };
 
 pub use observer::Observer;
+pub use reader::Reader;
 use serde::{Deserialize, Serialize};
 pub use shortcuts::Shortcuts;
 use stamp::{Stamp, Stamper};

@@ -2,12 +2,14 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fs::{self, File},
     path::Path,
     sync::{Arc, Mutex},
 };
 
-use super::stamp::{Moment, Stamp};
+use super::{
+    Reader,
+    stamp::{Moment, Stamp},
+};
 use crate::cache::{
     key::{Digest, Key},
     scan::Source,
@@ -21,13 +23,20 @@ pub struct Observer<'a> {
     store: &'a Store<'a>,
     /// A result is stored only if all that went into it predates this.
     pub start: Moment,
+    reader: Reader,
     digests: Mutex<HashMap<Stamp, Digest>>,
     sources: Mutex<HashMap<Stamp, Arc<Source>>>,
 }
 
 impl<'a> Observer<'a> {
     pub fn starting_now(store: &'a Store<'a>) -> Self {
-        Self { store, start: Moment::now(), digests: Mutex::default(), sources: Mutex::default() }
+        Self {
+            store,
+            start: Moment::now(),
+            reader: Reader::default(),
+            digests: Mutex::default(),
+            sources: Mutex::default(),
+        }
     }
 
     /// The stamp, if it can stand for the content.
@@ -37,8 +46,7 @@ impl<'a> Observer<'a> {
 
     pub fn digest(&self, path: &Path) -> Option<(Stamp, Digest)> {
         self.remembered(path, &self.digests, |stamp| {
-            let hash =
-                || Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize().into());
+            let hash = || self.reader.digest(path);
             if stamp.size < LARGE || self.trusted(stamp).is_none() {
                 return hash();
             }
@@ -52,7 +60,7 @@ impl<'a> Observer<'a> {
     }
 
     pub fn source(&self, path: &Path) -> Option<(Stamp, Arc<Source>)> {
-        self.remembered(path, &self.sources, |_| Some(Arc::new(Source::new(fs::read(path).ok()?))))
+        self.remembered(path, &self.sources, |_| Some(Arc::new(Source::new(self.reader.content(path)?))))
     }
 
     fn remembered<T: Clone>(

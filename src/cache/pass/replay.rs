@@ -1,11 +1,12 @@
 //! The diagnostics of a compile that is ended after its front end. That has given its own, with their present
 //! places; the rest come from the compile that had the same IR.
 
-use std::{collections::BTreeMap, ffi::OsStr, fs, os::unix::ffi::OsStrExt};
+use std::{collections::BTreeMap, ffi::OsStr, os::unix::ffi::OsStrExt};
 
 use crate::cache::{
     bytes::contains,
     diagnostics::{self, messages, plain, summary},
+    evidence::Reader,
     key::{Digest, Key},
 };
 
@@ -20,9 +21,9 @@ pub fn quoted_sources(stderr: &[u8]) -> Option<Digest> {
         let last = last_lines.entry(path).or_default();
         *last = line.max(*last);
     }
-    let mut key = Key::new("quoted");
+    let (mut key, reader) = (Key::new("quoted"), Reader::default());
     for (path, last) in last_lines {
-        let source = fs::read(OsStr::from_bytes(path)).ok()?;
+        let source = reader.content(OsStr::from_bytes(path).as_ref())?;
         key = source.split_inclusive(|byte| *byte == b'\n').take(last).fold(key.bytes(path), Key::bytes);
     }
     Some(key.finish())
