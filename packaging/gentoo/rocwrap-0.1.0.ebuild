@@ -54,6 +54,7 @@ CRATES="
 	httparse@1.10.1
 	indexmap@2.15.0
 	insta@1.49.0
+	ipnet@2.12.3
 	is_terminal_polyfill@1.70.2
 	itoa@1.0.19
 	jni@0.22.5

@@ -1,6 +1,10 @@
 //! Makes a command's object from its jobs, taking from the cache what it can.
 
-use std::{fs, path::Path};
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
 
 use super::{
     Stop, counter,
@@ -28,14 +32,17 @@ struct Step {
 pub struct Built {
     pub product: Product,
     pub object: Vec<u8>,
-    /// What the product rests on, if all of that can be checked without a process.
+    /// What the product rests on, if that and the product's paths can be checked without a process.
     pub evidence: Option<Evidence>,
     pub counter: counter::Counter,
 }
 
-/// `early` dates from before the driver runs.
+/// Asks the driver for the command's jobs, and looks up or runs each. `early` has to be older than that run of
+/// the driver, so that it notices a change to what the driver reads.
 pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observer) -> Result<Built, Stop> {
-    let scratch = tempfile::Builder::new().prefix("rocwrap-").tempdir()?;
+    // It will hold preprocessed source and IR, which are not for other users to read.
+    let scratch =
+        tempfile::Builder::new().prefix("rocwrap-").permissions(Permissions::from_mode(0o700)).tempdir()?;
     let graph = Graph::ask_driver(request, scratch.path())?;
     // A later start, so that a header which the build has only just generated is old enough to trust.
     let observer = Observer::starting_now(store);
@@ -74,8 +81,10 @@ pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observ
             .map(|depfile| (depfile.path.clone(), depfile.render(&pass.source, listed.clone()).into()))
     });
     let output = &graph.jobs.last().ok_or(counter::UNKNOWN_JOBS)?.output;
+    let object = fs::read(output)?;
     let product = Product {
         path: graph.output.clone().into(),
+        size: object.len() as u64,
         executable: is_executable(output),
         depfile,
         stderr: stderr.into(),
@@ -92,8 +101,9 @@ pub fn build(request: &Request, store: &Store, workers: &Workers, early: &Observ
         .try_fold(session.tools.files.clone(), |mut all, part| {
             all.merge(part?);
             Some(all)
-        });
-    Ok(Built { product, object: fs::read(output)?, evidence, counter })
+        })
+        .filter(|_| product.may_serve(request));
+    Ok(Built { product, object, evidence, counter })
 }
 
 /// The driver's jobs, with the host's pass freed from waiting for the GPU code and from depending on it.

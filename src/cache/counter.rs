@@ -55,4 +55,5 @@ counters! {
     UPLOADED "remote.uploaded" "entries sent"
     REMOTE_REFUSED "remote.refused" "requests answered with an error status"
     REMOTE_UNREACHABLE "remote.unreachable" "requests that failed or timed out"
+    REMOTE_SKIPPED "remote.skipped" "requests not made, in the pause after a fault"
 }

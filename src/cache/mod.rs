@@ -74,7 +74,7 @@ impl From<io::Error> for Stop {
 /// plan, which may then name a launcher.
 pub fn compile(plan: &mut Plan, settings: &CacheSettings, host: &Host) -> Option<ExitStatus> {
     let is_launched = add_launcher(plan, &settings.launcher);
-    let store = Store::open(settings)?;
+    let store = Store::open(settings, host)?;
     let hold = signals::Hold::start();
     let request = if is_launched { Err(counter::LAUNCHER) } else { Request::new(plan, host) };
     let (counter, status) =

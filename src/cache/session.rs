@@ -14,10 +14,10 @@ use tempfile::TempDir;
 use super::{
     Stop, counter,
     evidence::Observer,
-    jobs::{self, Job},
+    jobs::{self, Job, Kind},
     key::{self, Digest, Key},
     request::{Request, TOOL_VARIABLES},
-    store::{MAX_SIZE, Store},
+    store::{MAX_SIZE, Store, output},
     tools::Tools,
 };
 
@@ -81,16 +81,15 @@ impl Session<'_> {
             executable: is_executable(&job.output),
             stderr: stderr.to_vec(),
         };
-        self.store.put(&outcome.key(), &(), &zstd::bulk::compress(&bytes, 1).ok()?);
+        self.store.put(&outcome.key(), &(), &output::pack(&bytes)?);
         Some(outcome)
     }
 
     /// Puts the output where the job would have, unless it has been evicted.
     pub fn restore(&self, job: &Job, outcome: &Outcome) -> Option<()> {
         let ((), packed) = self.store.get(&outcome.key())?;
-        let size = zstd::zstd_safe::get_frame_content_size(&packed).ok()?.filter(|size| *size <= MAX_SIZE)?;
-        fs::write(&job.output, zstd::bulk::decompress(&packed, size as usize).ok()?).ok()?;
-        if outcome.executable {
+        fs::write(&job.output, output::unpack(&packed)?).ok()?;
+        if outcome.executable && matches!(job.kind, Kind::Link) {
             fs::set_permissions(&job.output, Permissions::from_mode(0o700)).ok()?;
         }
         Some(())

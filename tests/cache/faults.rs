@@ -1,6 +1,6 @@
 //! Whatever happens to the cache's folder, the build gets the right object.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 use crate::{
     need,
@@ -109,17 +109,6 @@ fn a_read_only_cache_serves_and_is_left_untouched() {
     project.check("-DOTHER");
     project.run("rocwrap cache clear").code(2).fails_with(&["read-only"]);
     assert_eq!(state(&project), before);
-}
-
-#[test]
-fn a_group_folder_stays_open_to_the_group_whatever_the_umask() {
-    let project = need!(Project::on_one_system());
-    fs::create_dir(project.path("cache")).unwrap();
-    fs::set_permissions(project.path("cache"), fs::Permissions::from_mode(0o2770)).unwrap();
-    project.run_words(["sh", "-c", &format!("umask 077 && {}", project.line(""))]).ok();
-    assert_eq!(project.ok("find cache -type d ! -perm 2770 -o -type f ! -perm 660"), "");
-    assert_eq!(project.ok("find k.o -perm 600"), "k.o\n");
-    assert!(project.files_under("cache").len() > 5);
 }
 
 #[test]

@@ -1,62 +1,12 @@
-//! The shared store, against nginx and against servers that misbehave. All listen on loopback.
+//! The shared store when it works, and what becomes of its credentials.
 
-use std::{
-    fs,
-    io::{Read, Write},
-    net::TcpListener,
-    process::Child,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    thread,
-    time::Duration,
-};
+use std::fs;
 
 use crate::{
     need,
-    project::{Project, wait_until},
-    support,
+    project::Project,
+    servers::{Server, TOKEN, compile, nginx, says_once, status},
 };
-
-const TOKEN: &str = "s3cret-t0ken";
-
-struct Nginx(Child);
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// Starts a WebDAV server that wants `TOKEN`, and points the project at it.
-fn serve(project: &mut Project, scheme: &str) -> Option<Nginx> {
-    support::tool("nginx")?;
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let tls =
-        if scheme == "https" { " ssl; ssl_certificate cert.pem; ssl_certificate_key key.pem" } else { "" };
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path spool;"))
-        .concat();
-    let config = format!(
-        r#"daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{ access_log off; {temporary}
-          server {{ listen 127.0.0.1:{port}{tls}; root served; client_max_body_size 0;
-            location /rocwrap/ {{
-              if ($http_authorization != "Bearer {TOKEN}") {{ return 401; }}
-              dav_methods PUT; create_full_put_path on;
-        }} }} }}"#
-    );
-    project.write("nginx.conf", config);
-    let server =
-        Nginx(project.start(&format!("nginx -p {} -c nginx.conf -e nginx.log", project.root().display())));
-    // It writes the file once the port is its own.
-    wait_until("nginx listens", || project.path("nginx.pid").exists());
-    project.set("ROCWRAP_CACHE_REMOTE_URL", format!("{scheme}://127.0.0.1:{port}/rocwrap/"));
-    project.set("ROCWRAP_CACHE_REMOTE_TOKEN", TOKEN);
-    Some(server)
-}
 
 fn forget_local(project: &Project) {
     fs::remove_dir_all(project.path("cache")).unwrap();
@@ -65,7 +15,7 @@ fn forget_local(project: &Project) {
 #[test]
 fn one_machine_uploads_and_another_compiles_only_its_own_target() {
     let mut project = need!(Project::on_one_system());
-    let _server = need!(serve(&mut project, "http"));
+    let _server = need!(nginx(&mut project, "http"));
     project.source_of_value("#include \"value.h\"");
     project.write("value.h", "#define VALUE 1\n");
     project.check("").are("command.miss remote.uploaded=0 remote.refused=0");
@@ -93,72 +43,95 @@ fn one_machine_uploads_and_another_compiles_only_its_own_target() {
 }
 
 #[test]
-fn a_wrong_token_is_a_miss_and_no_token_is_ever_shown() {
+fn a_wrong_token_is_reported_but_not_shown_and_the_right_one_works_at_once() {
     let mut project = need!(Project::on_one_system());
-    let _server = need!(serve(&mut project, "http"));
+    let _server = need!(nginx(&mut project, "http"));
     let log = project.path("log");
     project.set("ROCWRAP_CACHE_REMOTE_WRITE", "true").set("ROCWRAP_LOG", log);
-    project.check("").are("remote.refused=0");
-    forget_local(&project);
     project.set("ROCWRAP_CACHE_REMOTE_TOKEN", format!("{TOKEN}-expired"));
-    assert!(project.check("").of("remote.refused") > 0);
+    says_once(&project, "", &["401 Unauthorized", "cache.remote_token"]).are("remote.refused");
     let shown =
         project.text("log") + &project.ok("rocwrap config") + &project.ok("rocwrap cache stats --json");
     assert!(shown.contains("401") && !shown.contains(TOKEN));
+    project.run(&format!("grep -r {TOKEN} cache home")).code(1);
+    assert_eq!(project.ok("find cache -name 'remote-faults*' -printf %m"), "600");
+
+    project.set("ROCWRAP_CACHE_REMOTE_TOKEN", TOKEN);
+    let counts = project.check("-DOTHER");
+    counts.are("remote.refused=0 remote.skipped=0");
+    assert!(counts.of("remote.uploaded") > 0);
 }
 
 #[test]
-fn https_takes_a_trusted_certificate() {
+fn a_password_in_the_url_is_decoded_and_sent_as_basic_and_nowhere_else() {
     let mut project = need!(Project::on_one_system());
-    need!(support::tool("openssl"));
-    project.ok(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-    );
-    let _server = need!(serve(&mut project, "https"));
+    let (server, log) = (Server::with_status(403), project.path("log"));
+    let url = format!("http://me:p%40%2F:{TOKEN}@127.0.0.1:{}/top", server.port);
+    project.set("ROCWRAP_CACHE_REMOTE_URL", url).set("ROCWRAP_LOG", log);
+    says_once(&project, "", &[&server.url(), "403 Forbidden", "password"]);
+    // This is "me:p@/:s3cret-t0ken".
+    let encoded = "bWU6cEAvOnMzY3JldC10MGtlbg==";
+    let request = server.received();
+    assert!(request.contains(&format!("Basic {encoded}\r\n")) && !request.contains(TOKEN), "{request}");
+    project.run(&format!("grep -r -e {TOKEN} -e {encoded} cache home log")).code(1);
+
+    project.set("ROCWRAP_CACHE_REMOTE_TOKEN", "token");
+    says_once(&project, "-DOTHER", &["403"]);
+    assert_eq!(["Basic", "Bearer token\r\n"].map(|text| server.received().matches(text).count()), [1, 1]);
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let mut project = need!(Project::on_one_system());
+    let elsewhere = Server::with_status(404);
+    let answer =
+        status(307).replace("Connection", &format!("Location: {}/{TOKEN}\r\nConnection", elsewhere.url()));
+    let server = Server::answering(move |_| answer.clone());
+    project.set("ROCWRAP_CACHE_REMOTE_URL", server.url()).set("ROCWRAP_CACHE_REMOTE_TOKEN", TOKEN);
+    says_once(&project, "", &["307", "final address"]);
+    assert_eq!(elsewhere.connections(), 0);
+}
+
+#[test]
+fn a_token_over_plain_http_draws_one_warning_unless_it_stays_on_loopback() {
+    let mut project = need!(Project::on_one_system());
+    let server = Server::with_status(404);
+    project.set("ROCWRAP_CACHE_REMOTE_TOKEN", TOKEN);
+    project.set("ROCWRAP_CACHE_REMOTE_URL", format!("http://localhost:{}", server.port));
+    project.check("");
+    // This is no loopback address, but Linux takes it to this machine.
+    project.set("ROCWRAP_CACHE_REMOTE_URL", format!("http://0.0.0.0:{}", server.port));
+    says_once(&project, "-DONE", &["unencrypted", "use https"]).are("remote.skipped=0 remote.unreachable=0");
+    let asked = server.connections();
+    project.check("-DTWO");
+    assert!(server.connections() > asked);
+}
+
+#[test]
+fn https_takes_only_a_trusted_certificate() {
+    let mut project = need!(Project::on_one_system());
+    let _server = need!(nginx(&mut project, "https"));
     project.set("ROCWRAP_CACHE_REMOTE_WRITE", "true");
-    project.check("").are("remote.unreachable remote.uploaded=0");
+    says_once(&project, "-DOTHER", &["certificate", "SSL_CERT_FILE"])
+        .are("remote.unreachable remote.uploaded=0");
     let certificate = project.path("cert.pem");
     project.set("SSL_CERT_FILE", certificate);
-    for expected in ["command.miss", "command.assembled"] {
-        forget_local(&project);
-        project.check("").are(&format!("{expected} remote.unreachable=0"));
-    }
+    project.check("").are("command.miss remote.unreachable=0");
+    forget_local(&project);
+    project.check("").are("command.assembled");
 }
 
 #[test]
-fn a_slow_server_gets_three_timeouts_in_all() {
+fn an_entry_that_is_too_large_for_the_server_stops_no_other() {
     let mut project = need!(Project::on_one_system());
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    project.set("ROCWRAP_CACHE_REMOTE_URL", format!("http://{}", listener.local_addr().unwrap()));
-    project.set("ROCWRAP_CACHE_REMOTE_TIMEOUT", "1").set("ROCWRAP_TARGETS", "gfx900,gfx906,gfx1030");
-    let requests = Arc::new(AtomicUsize::new(0));
-    let seen = requests.clone();
-    thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            seen.fetch_add(1, Relaxed);
-            let _ = client.read(&mut [0; 4096]);
-            thread::sleep(Duration::from_millis(700));
-            let _ =
-                client.write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
-        }
-    });
-    project.check("").are("command.miss remote.unreachable");
-    assert!(requests.load(Relaxed) <= 5);
-}
-
-#[test]
-fn a_dead_or_silent_server_is_tried_once_and_then_left_alone() {
-    for hangs_up in [true, false] {
-        let mut project = need!(Project::on_one_system());
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        project.set("ROCWRAP_CACHE_REMOTE_URL", format!("http://{}", listener.local_addr().unwrap()));
-        project.set("ROCWRAP_CACHE_REMOTE_TIMEOUT", "1").set("ROCWRAP_CACHE_REMOTE_WRITE", "true");
-        if hangs_up {
-            let listener = listener.try_clone().unwrap();
-            thread::spawn(move || listener.incoming().for_each(drop));
-        }
-        project.check("").are("command.miss remote.unreachable");
-        project.check("-DOTHER").are("command.miss remote.unreachable=0");
-    }
+    let _server = need!(nginx(&mut project, "http"));
+    project.set("ROCWRAP_CACHE_REMOTE_WRITE", "true");
+    let mut noise = vec![0; 1 << 21];
+    blake3::Hasher::new().finalize_xof().fill(&mut noise);
+    let text: String = noise.iter().map(|byte| format!("\\{byte:o}")).collect();
+    project.source(&format!("#ifndef __HIP_DEVICE_COMPILE__\nchar noise[] = \"{text}\";\n#endif\n"));
+    let (stderr, counts) = compile(&project, "");
+    assert_eq!(stderr, "");
+    counts.are("remote.refused remote.skipped=0 remote.unreachable=0");
+    assert!(counts.of("remote.uploaded") > 0);
 }

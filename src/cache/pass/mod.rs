@@ -12,7 +12,8 @@ use std::ffi::OsString;
 
 use clang::{Made, Preprocessed};
 use footprint::Footprint;
-use history::{History, Record};
+use history::History;
+pub use history::Record;
 use inputs::Inputs;
 
 use super::{
@@ -200,7 +201,7 @@ impl<'a> Pass<'a> {
         }
         if let Some(key) = made.ir_key {
             let quoted = quoted.filter(|_| inputs.hold_places_of(&made.stderr, observer));
-            store.put(&key, &(&outcome, quoted), &[]);
+            store.put(&key, &(outcome.clone(), quoted), &[]);
         }
         Ok(Some(Record {
             evidence,

@@ -1,71 +1,73 @@
 //! The statistics file: a line of `name count` for each counter, and the folder's running size.
 
-use std::{
-    collections::BTreeMap,
-    fs::{self, File},
-    io,
-    os::unix::fs::FileExt,
-    thread,
-    time::Duration,
+use std::{collections::BTreeMap, io};
+
+use super::{
+    Folder,
+    root::Root,
+    state_file::{State, StateFile},
 };
-
-use nix::fcntl::{Flock, FlockArg};
-
-use super::Folder;
 
 pub type Counts = BTreeMap<String, u64>;
 
 /// An estimate, which each eviction corrects.
 pub const BYTES: &str = "bytes";
 const FILE: &str = "statistics-v1";
-/// A process that was stopped while it held the lock must not stall every build.
-const LOCK_ATTEMPTS: u32 = 500;
+/// An empty file, which is there while the estimate is known to leave entries out. Making it takes no lock.
+const RECOUNT: &str = "recount";
 
-pub fn read(folder: &Folder) -> Counts {
-    parse(&fs::read(folder.path(FILE)).unwrap_or_default())
+impl State for Counts {
+    fn parse(content: &[u8]) -> Option<Self> {
+        let count = |line: &str| {
+            let (name, count) = line.split_once(' ')?;
+            Some((name.to_owned(), count.parse().ok()?))
+        };
+        let counts: Self = String::from_utf8_lossy(content).lines().filter_map(count).collect();
+        counts.contains_key(BYTES).then_some(counts)
+    }
+
+    fn print(&self) -> Vec<u8> {
+        self.iter().map(|(name, count)| format!("{name} {count}\n")).collect::<String>().into()
+    }
 }
 
-fn parse(text: &[u8]) -> Counts {
-    let count = |line: &str| {
-        let (name, count) = line.split_once(' ')?;
-        Some((name.to_owned(), count.parse().ok()?))
-    };
-    String::from_utf8_lossy(text).lines().filter_map(count).collect()
+fn file(root: Root) -> StateFile {
+    StateFile {
+        name: root.writable_name(FILE),
+        access: root.file_access(),
+        is_personal: root.is_per_user(),
+        dir: root.dir,
+    }
+}
+
+pub fn read(folder: &Folder) -> Counts {
+    Root::open(folder.path()).ok().and_then(|root| file(root).read()).unwrap_or_default()
 }
 
 /// Changes the counts under a lock.
 pub fn update<T>(folder: &Folder, change: impl FnOnce(&mut Counts) -> T) -> io::Result<T> {
-    let mut file = lock(open(folder)?)?;
-    let mut text = Vec::new();
-    io::Read::read_to_end(&mut *file, &mut text)?;
-    let mut counts = parse(&text);
-    let answer = change(&mut counts);
-    let lines: String = counts.iter().map(|(name, count)| format!("{name} {count}\n")).collect();
-    file.write_all_at(lines.as_bytes(), 0)?;
-    if lines.len() < text.len() {
-        file.set_len(lines.len() as u64)?;
-    }
-    Ok(answer)
+    let initial = || {
+        // The folder may have entries that a lost statistics file had counted.
+        request_recount(folder);
+        Counts::from([(BYTES.to_owned(), 0)])
+    };
+    file(Root::open_or_create(folder.path())?).update(initial, change)
 }
 
-fn open(folder: &Folder) -> io::Result<File> {
-    let path = folder.path(FILE);
-    let open = || File::options().read(true).write(true).open(&path);
-    open().or_else(|_| {
-        // Another process may get there first, and then its file serves.
-        let _ = folder.create(&path)?.persist_noclobber(&path);
-        open()
-    })
+/// Adds to a count, which a planted file may have set to the largest number.
+pub fn add(counts: &mut Counts, name: &str, amount: u64) {
+    let count = counts.entry(name.to_owned()).or_default();
+    *count = count.saturating_add(amount);
 }
 
-fn lock(mut file: File) -> io::Result<Flock<File>> {
-    for _ in 0..LOCK_ATTEMPTS {
-        match Flock::lock(file, FlockArg::LockExclusiveNonblock) {
-            Ok(locked) => return Ok(locked),
-            Err((unlocked, nix::Error::EWOULDBLOCK)) => file = unlocked,
-            Err((_, error)) => return Err(error.into()),
-        }
-        thread::sleep(Duration::from_millis(1));
+/// Has the next process that gets the lock measure the folder.
+pub fn request_recount(folder: &Folder) {
+    if let Ok(root) = Root::open(folder.path()) {
+        _ = root.dir.create(&root.writable_name(RECOUNT), root.file_access());
     }
-    Err(io::ErrorKind::TimedOut.into())
+}
+
+/// Whether a recount was requested, which is then this process's job.
+pub fn claim_recount(folder: &Folder) -> bool {
+    Root::open(folder.path()).is_ok_and(|root| root.dir.vacate(&root.writable_name(RECOUNT)).is_ok())
 }

@@ -1,34 +1,33 @@
 //! Where entries are kept. A fault here is counted and otherwise is a miss: it never fails a build.
 
+mod dir;
 mod entry;
+mod eviction;
 mod folder;
+mod layouts;
 pub mod ledger;
+pub mod output;
 mod remote;
+mod root;
+mod state_file;
 
-use std::{
-    sync::{
-        Mutex,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    time::{Duration, SystemTime},
-};
+use std::sync::Mutex;
 
+pub use dir::TEMPORARY;
 pub use entry::MAX_SIZE;
-pub use folder::{Folder, Usage, temporary_for};
+pub use eviction::Usage;
+pub use folder::Folder;
+use layouts::Stored;
 use ledger::Counts;
 use once_cell::sync::OnceCell;
-use remote::{Fault, Remote};
-use serde::{Serialize, de::DeserializeOwned};
+use remote::Remote;
 use tracing::debug;
 
 use super::{
     counter::{self, Counter},
     key::Digest,
 };
-use crate::config::CacheSettings;
-
-/// How long all builds leave a server alone after it has failed to answer.
-const OUTAGE: Duration = Duration::from_secs(60);
+use crate::{config::CacheSettings, host::Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -38,21 +37,17 @@ pub enum Place {
 
 pub struct Store<'a> {
     settings: &'a CacheSettings,
+    host: &'a Host,
     folder: Folder,
-    remote: Option<Remote<'a>>,
-    remote_is_down: OnceCell<AtomicBool>,
+    /// It is set up on first use, so that a local hit pays nothing for it.
+    remote: OnceCell<Option<Remote>>,
     counts: Mutex<Counts>,
 }
 
 impl<'a> Store<'a> {
-    pub fn open(settings: &'a CacheSettings) -> Option<Self> {
-        Some(Self {
-            settings,
-            folder: Folder::new(settings.dir.as_ref()?),
-            remote: Remote::new(settings),
-            remote_is_down: OnceCell::new(),
-            counts: Mutex::default(),
-        })
+    pub fn open(settings: &'a CacheSettings, host: &'a Host) -> Option<Self> {
+        let folder = Folder::new(settings.dir.as_ref()?);
+        Some(Self { settings, host, folder, remote: OnceCell::new(), counts: Mutex::default() })
     }
 
     pub fn count(&self, counter: Counter) {
@@ -61,19 +56,29 @@ impl<'a> Store<'a> {
     }
 
     fn add(&self, name: &str, amount: u64) {
-        *self.counts.lock().unwrap().entry(name.to_owned()).or_default() += amount;
+        ledger::add(&mut self.counts.lock().unwrap(), name, amount);
     }
 
-    pub fn get_from<T: DeserializeOwned>(&self, place: Place, key: &Digest) -> Option<(T, Vec<u8>)> {
-        let stored = match place {
-            Place::Local => self.folder.read(key, !self.settings.read_only)?,
+    fn remote(&self) -> Option<&Remote> {
+        self.remote.get_or_init(|| Remote::new(self.settings, self.host)).as_ref()
+    }
+
+    pub fn get_from<T: Stored>(&self, place: Place, key: &Digest) -> Option<(T, Vec<u8>)> {
+        let decoded = match place {
+            Place::Local => {
+                let mut file = self.folder.open(key).ok()?;
+                let decoded = file.read().ok().and_then(|entry| entry::decode(key, entry));
+                if decoded.is_some() && !self.settings.read_only {
+                    file.touch();
+                }
+                decoded
+            }
             Place::Remote => {
-                let stored = self.ask_remote(|remote| remote.get(key))??;
+                let entry = self.remote()?.get(key).map_err(|failure| self.count(failure)).ok()??;
                 self.count(counter::DOWNLOADED);
-                stored
+                entry::decode(key, entry)
             }
         };
-        let decoded = entry::decode(key, stored);
         if decoded.is_none() {
             self.count(counter::DAMAGED);
         }
@@ -81,7 +86,7 @@ impl<'a> Store<'a> {
     }
 
     /// Looks in the folder and then on the server, and keeps a copy of what the server had.
-    pub fn get<T: DeserializeOwned + Serialize>(&self, key: &Digest) -> Option<(T, Vec<u8>)> {
+    pub fn get<T: Stored>(&self, key: &Digest) -> Option<(T, Vec<u8>)> {
         self.get_from(Place::Local, key).or_else(|| {
             let (value, bytes) = self.get_from(Place::Remote, key)?;
             self.put_in(Place::Local, key, &value, &bytes);
@@ -89,7 +94,7 @@ impl<'a> Store<'a> {
         })
     }
 
-    pub fn put_in(&self, place: Place, key: &Digest, value: &impl Serialize, bytes: &[u8]) {
+    pub fn put_in(&self, place: Place, key: &Digest, value: &impl Stored, bytes: &[u8]) {
         if self.settings.read_only || place == Place::Remote && !self.settings.remote_write {
             return;
         }
@@ -105,70 +110,57 @@ impl<'a> Store<'a> {
                 }
             },
             Place::Remote => {
-                if self.ask_remote(|remote| remote.put(key, &encoded)).is_some() {
-                    self.count(counter::UPLOADED);
+                if let Some(remote) = self.remote() {
+                    self.count(remote.put(key, &encoded).err().unwrap_or(counter::UPLOADED));
                 }
             }
         }
     }
 
-    pub fn put(&self, key: &Digest, value: &impl Serialize, bytes: &[u8]) {
+    pub fn put(&self, key: &Digest, value: &impl Stored, bytes: &[u8]) {
         self.put_in(Place::Local, key, value, bytes);
         self.put_in(Place::Remote, key, value, bytes);
     }
 
-    fn ask_remote<T>(&self, request: impl FnOnce(&Remote) -> Result<T, Fault>) -> Option<T> {
-        let remote = self.remote.as_ref()?;
-        let is_down = self.remote_is_down.get_or_init(|| {
-            let failed = self.get_from::<SystemTime>(Place::Local, &remote.name());
-            failed.is_some_and(|(time, _)| time.elapsed().is_ok_and(|age| age < OUTAGE)).into()
-        });
-        if is_down.load(Relaxed) {
-            return None;
-        }
-        remote
-            .ask(request)
-            .inspect_err(|fault| {
-                debug!("cache: remote store: {fault:?}");
-                if let Fault::Status(_) = fault {
-                    return self.count(counter::REMOTE_REFUSED);
-                }
-                self.count(counter::REMOTE_UNREACHABLE);
-                is_down.store(true, Relaxed);
-                self.put_in(Place::Local, &remote.name(), &SystemTime::now(), &[]);
-            })
-            .ok()
-    }
-
     /// Saves the counts, and evicts entries if the folder has outgrown its limit.
     pub fn close(self) {
-        if self.settings.read_only {
-            return;
+        if !self.settings.read_only {
+            settle(&self.folder, &self.counts.into_inner().unwrap(), self.settings.size_limit());
         }
-        let limit = self.settings.size_limit();
-        // Room to spare, so that the next compile does not walk the folder again.
-        let goal = limit - limit / 10;
-        let added = self.counts.into_inner().unwrap();
-        let is_over = ledger::update(&self.folder, |counts| {
-            for (name, amount) in added {
-                let count = counts.entry(name).or_default();
-                *count = count.saturating_add(amount);
-            }
-            let bytes = counts.entry(ledger::BYTES.to_owned()).or_default();
-            let is_over = *bytes > limit;
-            if is_over {
-                // Claims the work, so that other processes do not start it too.
-                *bytes = goal;
-            }
-            is_over
-        });
-        if is_over.unwrap_or(false) {
-            let (removed, left) = self.folder.shrink_to(goal);
-            let _ = ledger::update(&self.folder, |counts| {
+    }
+}
+
+fn settle(folder: &Folder, added: &Counts, limit: u64) {
+    // Eviction leaves room to spare, so that the next compile does not walk the folder again.
+    let goal = limit - limit / 10;
+    let walk = ledger::update(folder, |counts| {
+        added.iter().for_each(|(name, amount)| ledger::add(counts, name, *amount));
+        let bytes = counts.entry(ledger::BYTES.to_owned()).or_default();
+        let is_over = *bytes > limit;
+        if is_over {
+            // This claims the work, so that other processes do not start it too.
+            *bytes = goal;
+        }
+        (ledger::claim_recount(folder) || is_over).then_some((*bytes, if is_over { goal } else { limit }))
+    });
+    let is_counted = match walk {
+        Ok(None) => true,
+        Ok(Some((estimate, size))) => {
+            let (removed, left) = folder.evict_to(size);
+            let correct = |counts: &mut Counts| {
+                // What other processes have added during the walk stays counted.
                 let bytes = counts.entry(ledger::BYTES.to_owned()).or_default();
-                *bytes = bytes.saturating_sub(goal) + left.bytes;
-                *counts.entry(counter::EVICTED.name.to_owned()).or_default() += removed.entries;
-            });
+                *bytes = bytes.saturating_sub(estimate).saturating_add(left.bytes);
+                ledger::add(counts, counter::EVICTED.name, removed.entries);
+            };
+            ledger::update(folder, correct).is_ok()
         }
+        Err(error) => {
+            debug!("cache: cannot update the statistics: {error}");
+            !added.contains_key(ledger::BYTES)
+        }
+    };
+    if !is_counted {
+        ledger::request_recount(folder);
     }
 }
