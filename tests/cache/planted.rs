@@ -79,6 +79,30 @@ fn stored(value: impl serde::Serialize) -> Vec<u8> {
 }
 
 #[test]
+fn an_entry_cannot_choose_the_files_that_are_written() {
+    let project = need!(Project::on_one_system());
+    let name = |text: &str| std::ffi::OsString::from(text);
+    project.write("victim", "mine");
+    // Being named on the command line does not make a file an output.
+    let flags = "-MD -MT victim";
+    project.check(flags);
+    let size = project.read("k.o").len() as u64;
+    let product = |path, size: u64, executable: bool, depfile| {
+        stored((name(path), size, executable, Some(name(depfile))))
+    };
+    for forged in [
+        product("victim", size, false, "k.d"),
+        product("k.o", size, false, "victim"),
+        product("k.o", size, true, "k.d"),
+        product("k.o", 3 << 30, false, "k.d"),
+    ] {
+        forge(&project, &product("k.o", size, false, "k.d"), &forged);
+        project.check(flags).are("command.assembled store.damaged=0");
+        assert_eq!(project.text("victim"), "mine");
+    }
+}
+
+#[test]
 fn an_object_is_not_unpacked_past_its_stated_size() {
     let project = need!(Project::on_one_system());
     project.check("");
