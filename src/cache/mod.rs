@@ -65,7 +65,7 @@ impl From<io::Error> for Stop {
 
 /// Serves the plan and returns the compiler's status, or returns `None` for the caller to run the plan.
 pub fn compile(plan: &Plan, settings: &CacheSettings, host: &Host) -> Option<ExitStatus> {
-    let store = Store::open(settings)?;
+    let store = Store::open(settings, host)?;
     let hold = signals::Hold::start();
     let request = if plan.launcher.is_empty() { Request::new(plan, host) } else { Err(counter::LAUNCHER) };
     let (counter, status) =
@@ -85,6 +85,7 @@ fn serve(request: &Request, store: &Store, settings: &CacheSettings) -> Result<C
     let key = request.key();
     let observer = Observer::starting_now(store);
     if let Some(((mut evidence, product), object)) = store.get_from::<(Evidence, Product)>(Place::Local, &key)
+        && product.may_serve(request)
         && let Some(bytes_read) = evidence.confirm(&observer)
     {
         product.deliver(&object, request.host)?;

@@ -22,6 +22,13 @@ pub fn replace_user(url: &Value, stand_in: &str) -> Value {
     [scheme, stand_in, rest].concat().into()
 }
 
+/// The URL without its `user:password@`, unless a `/` there leaves it open which part is the host.
+pub fn url_to_pin(url: &Value) -> Option<Value> {
+    let text = url.as_str()?;
+    let (scheme, rest) = around_user(text);
+    (!text[scheme.len()..text.len() - rest.len()].contains('/')).then(|| replace_user(url, ""))
+}
+
 /// The scheme, host and port of the store.
 fn server(settings: &Settings) -> Option<String> {
     let (scheme, rest) = around_user(settings.get(URL)?.value.as_str()?);

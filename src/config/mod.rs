@@ -172,7 +172,7 @@ impl Config {
         let stored = KEYS.iter().filter(|key| key.kind != Kind::Secret && key.name != "log");
         let value = |key: &Key| match (key.kind, self.settings.get(key.name)) {
             (Kind::Mode, _) => Some(self.shown(key)),
-            (Kind::Url, Some(setting)) => Some(credentials::replace_user(&setting.value, "")),
+            (Kind::Url, Some(setting)) => credentials::url_to_pin(&setting.value),
             (_, setting) => Some(setting?.value.clone()),
         };
         stored.filter_map(|key| Some((key.name.to_owned(), Setting::new(value(key)?)))).collect()

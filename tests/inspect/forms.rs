@@ -1,6 +1,9 @@
 //! Each form in which GPU code is stored.
 
-use rocwrap::{inspect, target};
+use rocwrap::{
+    inspect::{self, model::Bundle},
+    target,
+};
 use serde_json::json;
 
 use crate::{
