@@ -823,7 +823,7 @@ _rocwrap() {
             return 0
             ;;
         rocwrap__subcmd__inspect)
-            opts="-h --expect --runs-on --bundles --json --help"
+            opts="-h --expect --allow-subsets --runs-on --bundles --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

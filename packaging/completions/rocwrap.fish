@@ -108,6 +108,7 @@ complete -c rocwrap -n "__fish_rocwrap_using_subcommand run" -l stand-ins -d 'Fo
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand run" -s h -l help -d 'Print help'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -l expect -d 'Exit 1 unless the targets are exactly these [default: the configured ones]' -r
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -l runs-on -d 'Exit 1 unless each of these cards can load the code [default: this machine\'s]' -r
+complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -l allow-subsets -d 'With --expect, accept bundles that hold only some of the targets, and list them'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -l bundles -d 'List each bundle, not their sums'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -l json -d 'Print JSON'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand inspect" -s h -l help -d 'Print help'

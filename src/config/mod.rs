@@ -95,7 +95,7 @@ impl Config {
         Self::new(settings)
     }
 
-    /// For a project whose own list of targets says nothing about its code.
+    /// For XLA, which names a fixed list of targets whatever its code supports.
     pub fn replace_unless_told_otherwise(&mut self) {
         if self.policy.mode == Mode::Auto {
             self.policy.mode = Mode::Replace;

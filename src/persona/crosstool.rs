@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
-    let context = &*context.for_command(&draft.args);
+    let mut context = context.for_command(&draft.args);
     draft.rule = "crosstool";
     draft.remove("only XLA's own wrapper reads it", |arg| arg.is_any(&["", "--rocm_log"]));
     if draft.is_cut_short() {
@@ -23,7 +23,9 @@ pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {
     }
     if args::last_value(&draft.args, LANGUAGE).is_some_and(|language| language == "rocm") {
         xla_kernel::apply(&mut draft);
+        context.to_mut().config.replace_unless_told_otherwise();
     }
+    let context = &*context;
     let invocation = Invocation::of(&draft.args);
     let links_gpu_code = invocation.mode == Mode::Link && (invocation.rdc || draft.has(&["--hip-link"]));
     if !invocation.compiles(Language::Hip) && !links_gpu_code {

@@ -44,7 +44,6 @@ impl Options {
     /// The user's settings, with those that the project implies.
     pub fn load_context(&self, host: Host) -> Result<Context> {
         let mut context = Context::load(host)?;
-        // XLA names a fixed list of targets, whatever its code supports.
         if self.project == Some(Project::Xla) {
             context.config.replace_unless_told_otherwise();
         }

@@ -16,7 +16,7 @@ use crate::{
     args::Arg,
     error::Result,
     host::{Host, file_id},
-    invocation::{Invocation, Language, Mode},
+    invocation::{Invocation, LANGUAGE, Language, Mode, OUTPUT},
 };
 
 /// Flags that cannot tell two objects apart, and that come and go between builds of one object.
@@ -54,8 +54,17 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 fn id(args: &[Arg], invocation: &Invocation, host: &Host) -> String {
     let matters =
         |arg: &&Arg| arg.matches_any(PASSED_ON) || !arg.matches_any(INCIDENTAL) && !target_flags::is_one(arg);
+    // A cache in front of rocwrap reorders the arguments, and states the language and the output.
+    let is_restated = |arg: &&Arg| arg.value_of(LANGUAGE).or(arg.value_of(OUTPUT)).is_some();
+    let mut words: Vec<_> =
+        args.iter().filter(|arg| matters(arg) && !is_restated(arg)).map(Arg::as_one_word).collect();
+    words.sort_unstable();
+    let default_output = || {
+        Some(Path::new(Path::new(&invocation.inputs.first()?.path).file_name()?).with_extension("o").into())
+    };
+    words.extend(invocation.output.clone().or_else(default_output));
     let mut hasher = blake3::Hasher::new();
-    for word in args.iter().filter(matters).flat_map(Arg::words) {
+    for word in words {
         hasher.update(word.as_bytes()).update(b"\0");
     }
     // Recursive make can run one command in two directories and link both objects. Bazel's paths are unique
@@ -120,6 +129,14 @@ mod tests {
         assert_eq!(
             plain,
             id_in("/a", "--offload-arch=gfx90a --offload-arch=gfx1100 -Xarch_gfx90a -O1 -Wall -MD -c k.hip")
+        );
+    }
+
+    #[test]
+    fn order_and_spelling_do_not_count() {
+        assert_eq!(
+            id_in("/a", "-c -I inc -DA src/k.hip"),
+            id_in("/a", "-DA -Iinc -x hip -c -o k.o src/k.hip")
         );
     }
 

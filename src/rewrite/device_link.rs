@@ -1,6 +1,6 @@
 //! Links the GPU code of `-fgpu-rdc` objects, and never without their kernels.
 
-use super::{Draft, Facts, leftovers, link::GpuObject, show_inputs};
+use super::{Draft, Facts, link::GpuObject, show_inputs};
 use crate::{
     args,
     error::{Error, Result},
@@ -86,7 +86,7 @@ pub fn check_objects(facts: &Facts, draft: &Draft, selection: &Selection) -> Res
     let serves =
         |object: &GpuObject, wanted: &Target| object.targets.iter().any(|held| held.includes(wanted));
     // A project may restrict a file to some of the targets, if that can be told from a file left over.
-    let allows_restriction = leftovers::can_tell_restriction(facts)
+    let allows_restriction = facts.can_tell_restriction()
         && selection.targets.iter().all(|wanted| objects.iter().any(|object| serves(object, wanted)));
     let suits = |object: &&GpuObject| {
         let served = selection.targets.iter().filter(|wanted| serves(object, wanted)).count();

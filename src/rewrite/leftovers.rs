@@ -6,7 +6,7 @@ use std::{
     time::SystemTime,
 };
 
-use super::{Draft, Facts, link::GpuObject, target_flags, targets};
+use super::{Draft, Facts, link::GpuObject, selection, target_flags};
 use crate::{
     error::{Error, Result},
     host::FileId,
@@ -32,7 +32,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let Some(selection) = context.targets()? else { return Ok(()) };
-    let named = target_flags::read(&draft.args)?;
+    let named = target_flags::read(&facts.own_target_flags)?;
     let mut targets_by_file = HashMap::<_, BTreeSet<_>>::new();
     objects
         .iter()
@@ -41,7 +41,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         mode: context.config.policy.mode,
         configured: &selection.targets,
         for_own_list: (!named.is_empty())
-            .then(|| targets::choose(facts, draft, &named).ok())
+            .then(|| selection::choose(facts, draft, &named).ok())
             .flatten()
             .map(|it| it.targets),
         settings_changed: settings_changed(facts),
@@ -54,7 +54,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Err(refusal(object, &selection));
     }
     if expectation.mode == Mode::Auto
-        && !can_tell_restriction(facts)
+        && !facts.can_tell_restriction()
         && !facts.project_has_the_list()
         && let Some(object) = unexplained().find(|object| expectation.lacks(&object.targets))
     {
@@ -64,17 +64,6 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             .push(format!("{}; compile it again if it is left over", difference(object, &selection)));
     }
     Ok(())
-}
-
-/// Whether an object with only some of the targets is known to be restricted by its project, and not left
-/// over, if it is newer than the settings. Nothing records when a variable was changed.
-pub fn can_tell_restriction(facts: &Facts) -> bool {
-    let context = facts.context;
-    let policy = &context.config.policy;
-    let is_from_file = context.settings_files().any(|file| policy.origin.starts_with(file.as_str()));
-    policy.mode == Mode::Auto
-        && !policy.targets.is_empty()
-        && (is_from_file || context.list_in_root().is_some())
 }
 
 fn settings_changed(facts: &Facts) -> Option<SystemTime> {

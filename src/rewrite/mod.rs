@@ -23,6 +23,7 @@ mod probe;
 mod rocm_paths;
 mod runtime;
 mod search_path;
+mod selection;
 mod settings_dependency;
 mod show_inputs;
 mod target_flags;
@@ -74,6 +75,8 @@ pub struct Facts<'a> {
     is_cross: bool,
     /// Where the system's headers and libraries are, if not under `/`.
     sysroot: Option<PathBuf>,
+    /// The flags with which the caller names targets.
+    own_target_flags: Vec<args::Arg>,
     names_gcc: bool,
     is_from_toolchain_file: bool,
 }
@@ -101,8 +104,8 @@ const FOR_CLANG: &[Rule] = &[
     ("lto", lto::apply),
     ("configured-flags", configured_flags::apply_to_compile),
     ("device-link", device_link::apply),
-    ("leftovers", leftovers::apply),
     ("targets", targets::apply),
+    ("leftovers", leftovers::apply),
     ("code-object", code_object::apply),
     ("rocm-paths", rocm_paths::apply),
     ("host-gcc", host_gcc::apply),
@@ -158,6 +161,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         link: OnceCell::new(),
         default_includes: OnceCell::new(),
         sysroot: sysroot.map(|root| context.host.cwd.join(root)),
+        own_target_flags: draft.args.iter().filter(|arg| target_flags::is_one(arg)).cloned().collect(),
         names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),
         is_from_toolchain_file: markers::is_from_toolchain_file(&draft.args),
         is_cross: triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),

@@ -57,7 +57,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if !needs_runtime {
         return Ok(());
     }
-    draft.prepend_optional("rocwrap names the runtime instead", ["-no-hip-rt"]);
+    draft.prepend_optional("the runtime is linked by its path instead", ["-no-hip-rt"]);
     draft.append("the chosen install's runtime", name_for_linker(&runtime, facts, draft)?);
     if !loader_finds(dir, host) && !draft.has(&["-fno-rtlib-add-rpath", "--no-offload-add-rpath"]) {
         draft.append(
@@ -84,18 +84,18 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// Tools that read the link line and replay it, as libtool does, keep `-l` and overlook a path. So the path
-/// is used only where `-l` would find another file.
+/// A path leaves no doubt which file is meant. But tools that have the link line printed and replay it, as
+/// libtool does, keep only `-l`; they get that, if it finds the same file.
 fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<OsString>> {
+    let by_path = vec!["-Xlinker".into(), runtime.into()];
+    if !draft.has(&["-v", "--verbose", "-###"]) {
+        return Ok(by_path);
+    }
     let file = runtime.file_name().unwrap_or_default();
     let name = if file == "libamdhip64.so" { "amdhip64".into() } else { args::joined(":", file) };
     let mut mentions = Mentions::of(facts, &draft.args)?;
     let found = mentions.search.library(&name, mentions.ends_static);
-    Ok(if found.and_then(file_id) == file_id(runtime) {
-        vec![args::joined("-l", name)]
-    } else {
-        vec!["-Xlinker".into(), runtime.into()]
-    })
+    Ok(if found.and_then(file_id) == file_id(runtime) { vec![args::joined("-l", name)] } else { by_path })
 }
 
 /// Whether a program finds libraries in `dir` without an rpath.

@@ -1,11 +1,10 @@
 //! Gives a command the targets that the policy chooses.
 
-use super::{Draft, Driver, Facts, device_link, probe::Probe, target_flags};
+use super::{Draft, Driver, Facts, device_link, selection, target_flags};
 use crate::{
-    args,
     error::{Error, Result},
     invocation::{Mode, OPENMP_TARGETS},
-    target::{self, Item, Policy, Selection, variables},
+    target::Selection,
 };
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -26,7 +25,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         target_flags::follow(draft, &facts.context.config.policy, &[]);
         return Ok(());
     }
-    let selection = choose(facts, draft, &named)?;
+    let selection = selection::choose(facts, draft, &named)?;
     if selection.targets.is_empty() {
         build_none(facts, draft, &selection.origin)?;
     } else if facts.is_hip()
@@ -57,41 +56,6 @@ fn offloads_openmp(facts: &Facts, draft: &Draft) -> Result<bool> {
             || facts.link_contents(draft)?.has_openmp_code))
 }
 
-pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {
-    let (context, probe) = (facts.context, facts.probe());
-    let policy = &context.config.policy;
-    // The caller files the result, or the answer, under the name that it gave.
-    let kept = match probe {
-        Some(Probe::Identification) => return Ok(Selection::empty("CMake's identification of the compiler")),
-        Some(Probe::FeatureTest) if facts.is_hip() => facts.asked_about(named),
-        _ if facts.invocation.device_only => named.to_vec(),
-        _ => Vec::new(),
-    };
-    let selection = if !kept.contains(&Item::Native) && kept.iter().any(|item| *item != Item::Nothing) {
-        Policy::default().select(&kept, context)?
-    } else {
-        match policy.select_for_build(named, forces_wave64(draft), context) {
-            // A probe would hide the refusal and draw a wrong conclusion. A link is judged by its objects.
-            Err(_) if probe.is_some() || !facts.is_hip() => policy.select(named, context)?,
-            selection => selection?,
-        }
-    };
-    match selection {
-        Some(selection) => Ok(selection),
-        None if probe.is_some() || facts.invocation.mode == Mode::Preprocess || !facts.is_hip() => {
-            Ok(Selection::empty("a command that needs none"))
-        }
-        None => Err(target::no_target()),
-    }
-}
-
-fn forces_wave64(draft: &Draft) -> bool {
-    let for_every_target =
-        draft.args.iter().filter(|arg| !arg.starts_with("-Xarch_") || arg.is("-Xarch_device"));
-    let flags = args::parse(for_every_target.filter_map(|arg| arg.words().last()));
-    args::switch(&flags, &["-mwavefrontsize64"], &["-mno-wavefrontsize64"]) == Some(true)
-}
-
 fn report_departure(facts: &Facts, draft: &mut Draft, selection: &Selection) {
     let Some(departure) = &selection.departure else { return };
     let is_own_choice = departure.replaced.is_empty() && facts.project_has_the_list();
@@ -100,18 +64,6 @@ fn report_departure(facts: &Facts, draft: &mut Draft, selection: &Selection) {
         draft.plan.notices.push(departure.describe(selection));
     } else {
         draft.note(&departure.describe(selection));
-    }
-}
-
-impl Facts<'_> {
-    /// Whether the toolchain file, `env` or `run` has handed the configured targets to the project. If it
-    /// then names fewer, that is its own choice.
-    pub(super) fn project_has_the_list(&self) -> bool {
-        let is_in_variable = || {
-            let configured = self.context.targets().ok().flatten();
-            configured.is_some_and(|selection| variables::any_lists(&selection.targets, &self.context.host))
-        };
-        self.is_from_toolchain_file || is_in_variable() || self.context.list_in_root().is_some()
     }
 }
 

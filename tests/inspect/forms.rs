@@ -1,5 +1,7 @@
 //! Each form in which GPU code is stored.
 
+use std::collections::BTreeSet;
+
 use rocwrap::{
     inspect::{self, model::Bundle},
     target,
@@ -106,7 +108,7 @@ fn many_kernels() {
 
 fn as_a_link_sees(shop: &Workshop, object: &str) -> String {
     let describe = |bundle: &Bundle| {
-        let targets = target::join(bundle.code.iter().map(|code| &code.target), " ");
+        let targets = target::join(BTreeSet::from_iter(bundle.code.iter().map(|code| &code.target)), " ");
         format!("{} {targets}", if bundle.is_linked() { "linked" } else { "unlinked" })
     };
     target::join(inspect::bundles_for_link(&shop.read(object)).unwrap().iter().map(describe), ", ")

@@ -19,10 +19,11 @@ fn count_by_searching(path: &Path) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
     for start in memmem::find_iter(&library, b"\x7fELF\x02\x01\x01\x40") {
         let code = &library[start..];
+        // zstd may leave a code object's first bytes as they are.
+        let Ok(elf): Result<ElfFile64, _> = ElfFile64::parse(code) else { continue };
         let triple = b"amdgcn-amd-amdhsa--";
         let name = &code[memmem::find(code, triple).unwrap() + triple.len()..];
         let name = name.split(|byte| !byte.is_ascii_graphic()).next().unwrap();
-        let elf: ElfFile64 = ElfFile64::parse(code).unwrap();
         let descriptors = elf.dynamic_symbols().filter(|it| it.name_bytes().unwrap().ends_with(b".kd"));
         *counts.entry(String::from_utf8_lossy(name)).or_default() += descriptors.count();
     }

@@ -81,7 +81,7 @@ fn an_archives_kernels_survive_beside_other_rdc_objects() {
         "-Wl,l.o",
     ] {
         let outcome = bench.run(&format!("hipcc -fgpu-rdc m.o {library} -o m"));
-        if library == "odd.a" && bench.rocm.llvm_major == 15 || library == "-Wl,l.o" {
+        if library == "odd.a" && bench.rocm.llvm_major == 15 {
             outcome.fails_with(&["leave out the kernels in"]);
         } else {
             outcome.quiet();

@@ -41,7 +41,7 @@ fn the_hip_language_builds_and_follows_the_settings() {
 fn the_hip_package_builds_from_a_preset_with_make_and_follows_the_targets() {
     let mut sandbox = need!(sandbox("gfx1030,gfx900"));
     need!(tool("make"));
-    sandbox.write(
+    sandbox.set("ROCWRAP_MODE", "replace").write(
         "src/package/CMakePresets.json",
         r#"{"version": 3, "configurePresets": [{"name": "rocwrap", "generator": "Unix Makefiles",
             "binaryDir": "${sourceDir}/../../build", "toolchainFile": "${sourceDir}/../../out/toolchain.cmake",

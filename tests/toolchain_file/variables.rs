@@ -21,10 +21,27 @@ fn assert_targets(sandbox: &Sandbox, expected: &str) {
 
 #[test]
 fn every_spelling_has_the_configured_targets_and_a_replaced_list_is_reported() {
-    let sandbox = need!(sandbox("gfx1030 gfx90a:xnack+"));
+    let mut sandbox = need!(sandbox("gfx1030 gfx90a:xnack+"));
+    sandbox.set("ROCWRAP_MODE", "replace");
     let configured = configure(&sandbox, "-DAMDGPU_TARGETS=gfx900").ok();
     assert_targets(&sandbox, "gfx1030;gfx90a:xnack+");
     assert_says(&configured.stdout, &["building for gfx1030;gfx90a:xnack+", "asks for gfx900"]);
+}
+
+#[test]
+fn by_default_a_request_may_narrow_the_list_and_keeps_its_wavefront_size() {
+    let mut sandbox = need!(sandbox("gfx1030 gfx1010 gfx906"));
+    let said = configure(&sandbox, "-DGPU_TARGETS=gfx1010").ok().stdout;
+    assert_targets(&sandbox, "gfx1010");
+    assert_says(&said, &["not built for gfx1030, gfx906"]);
+
+    let said = configure(&sandbox, "-DGPU_TARGETS=gfx1031").ok().stdout;
+    assert_targets(&sandbox, "gfx1030;gfx1010");
+    assert_says(&said, &["in place of gfx1031, and not for gfx906"]);
+    assert!(!configure(&sandbox, "").ok().stdout.contains("rocwrap:"), "it is said once");
+
+    sandbox.set("ROCWRAP_TARGETS", "gfx906");
+    configure(&sandbox, "").fails_with(&["gfx1031", "ROCWRAP_MODE=replace"]);
 }
 
 #[test]
@@ -72,7 +89,7 @@ fn the_users_own_values_win_and_last() {
 fn chains_to_another_toolchain_file_however_it_is_named() {
     let mut sandbox = need!(sandbox("gfx1030"));
     let mine =
-        sandbox.write("m \"${i}ne.cmake", "set(MINE yes)\nset(CMAKE_AR /my/ar)\nset(GPU_TARGETS gfx900)\n");
+        sandbox.write("m \"${i}ne.cmake", "set(MINE yes)\nset(CMAKE_AR /my/ar)\nset(GPU_TARGETS gfx1010)\n");
     let chained = |sandbox: &Sandbox| {
         let seen = seen(sandbox);
         assert_eq!([&seen["MINE"], &seen["CMAKE_AR"]], ["yes", "/my/ar"]);

@@ -48,7 +48,7 @@ fn targets_from_cmake_alone() {
 #[test]
 fn a_config_overrides_the_project_even_where_clang_lacks_its_targets() {
     let bench = need!(with_cmake());
-    bench.config("targets = 'gfx1010'");
+    bench.config("targets = 'gfx1010'\nmode = 'replace'");
     example_holds(&bench, "'-DCMAKE_HIP_ARCHITECTURES=gfx906;gfx9999'", "gfx1010");
 }
 

@@ -34,8 +34,9 @@ fn cmake_project(bench: &Bench, body: &str, variables: &str) {
 fn a_makefile_that_assumes_opt_rocm() {
     need!(tool("make"));
     let bench = need!(bench());
-    bench.write("Makefile", "ROCM_PATH ?= /opt/rocm\nk: k.hip\n\t$(ROCM_PATH)/bin/hipcc --offload-arch=gfx906 -isystem $(ROCM_PATH)/include -L$(ROCM_PATH)/lib $< -o $@\n");
-    bench.run("rocwrap run -- make").quiet();
+    bench.write("Makefile", "ROCM_PATH ?= /opt/rocm\nk: k.hip\n\t$(ROCM_PATH)/bin/hipcc --offload-arch=gfx1010 -isystem $(ROCM_PATH)/include -L$(ROCM_PATH)/lib $< -o $@\n");
+    let said = bench.run("rocwrap run -- make").ok().stderr;
+    assert_eq!(said, "rocwrap: building for gfx1030 (from ROCWRAP_TARGETS) in place of gfx1010\n");
     program_starts(&bench, "./k");
 }
 
@@ -74,7 +75,7 @@ fn ggml_builds(configure: &str, kernels: &[&str]) {
     );
     bench.ok(&configure.replace(
         "OPTIONS",
-        "-G Ninja -B build -DGGML_HIP=ON -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DGPU_TARGETS=gfx906",
+        "-G Ninja -B build -DGGML_HIP=ON -DGGML_CPU=OFF -DGGML_CCACHE=OFF -DGPU_TARGETS=gfx1010",
     ));
     let known = bench.ok("ninja -C build -t targets all");
     for kernel in kernels {

@@ -51,18 +51,16 @@ impl Search {
         toolchain: &Toolchain,
         host: &Host,
     ) -> Self {
+        let sysroot = sysroot.unwrap_or("/".as_ref());
         let of_system = |dirs: &[&str]| -> Vec<PathBuf> {
-            let place = |dir: String| {
-                sysroot.map_or_else(|| host.system_path(&dir).into(), |root| root.join(&dir[1..]))
-            };
-            dirs.iter().map(|dir| place(multiarch(dir))).collect()
+            dirs.iter().map(|dir| sysroot.join(multiarch(&dir[1..]))).collect()
         };
         let (system, local) = (of_system(SYSTEM_DIRS), of_system(LOCAL_DIRS));
         let rocm = toolchain.lib_dir().ok().filter(|dir| !is_system_dir(dir, host)).map(PathBuf::from);
         let gcc = toolchain.gcc.as_ref().map(|gcc| PathBuf::from(&gcc.install_dir));
         let mut search = Self {
             cwd: host.cwd.clone(),
-            sysroot: sysroot.unwrap_or("/".as_ref()).to_owned(),
+            sysroot: sysroot.to_owned(),
             dirs: Vec::new(),
             installed: system.iter().chain(&local).chain(&rocm).chain(&gcc).filter_map(file_id).collect(),
             listed: 0,

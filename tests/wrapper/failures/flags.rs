@@ -114,7 +114,7 @@ fn amds_parallel_jobs_is_accepted() {
 #[test]
 fn hip_flags_meant_for_a_cxx_compiler_work() {
     let bench = need!(bench());
-    bench.run("rocwrap -nogpuinc -x hip --offload-arch=gfx906 -c b.cpp").quiet();
+    bench.run("rocwrap -nogpuinc -x hip --offload-arch=gfx1030 -c b.cpp").quiet();
     bench.run("rocwrap -Werror --hip-link --offload-arch=gfx906 b.o -o b").quiet();
     assert_eq!(bench.targets_in("b"), "gfx1030");
 }

@@ -18,6 +18,7 @@ fn no_target_is_an_error_and_never_a_guess() {
 fn probes_and_host_code_need_no_target() {
     let bench = need!(bench()).without_targets();
     bench.write("conftest.cpp", bench.read("b.cpp"));
+    bench.write("confdefs.h", "");
     for line in [
         "hipcc -nogpuinc conftest.cpp -o conftest",
         "hipcc -nogpuinc -x hip -E -P /dev/null -o /dev/null",
@@ -45,8 +46,10 @@ fn gfx000_builds_a_program_with_no_gpu_code() {
 #[test]
 fn an_unusable_target_is_reported_with_what_lacks_it() {
     let mut bench = need!(bench());
-    let (no_bitcode, unknown) =
-        if bench.rocm.llvm_major == 15 { ("gfx1100", "gfx1151") } else { ("gfx1250", "gfx940") };
+    let (no_bitcode, unknown) = ("gfx1031", if bench.rocm.llvm_major < 21 { "gfx1310" } else { "gfx940" });
+    bench.ok(&format!("cp -RL {} bitcode", bench.rocm.bitcode.display()));
+    bench.ok("rm bitcode/oclc_isa_version_1031.bc");
+    bench.set("ROCWRAP_BITCODE", "bitcode");
     let outcome = bench.set("ROCWRAP_TARGETS", no_bitcode).run("hipcc -c b.cpp").fails_with(&[
         no_bitcode,
         "has no oclc_isa_version_",
