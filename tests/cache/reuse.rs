@@ -178,11 +178,13 @@ fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
          }}\n"
     );
 
+    // The new driver's pass stores bitcode, whose notes on the loop hold its line.
+    let compiled_again = if project.clang_major < 23 { "pass.ir=0 link.hit" } else { "pass.ir=0" };
     for (header, start, end, expected) in [
         (kernels.clone(), "", "", "command.miss"),
         (format!("{kernels}void declared();\n"), "", "int host() { return 1; }\n", "pass.ir pass.compiled"),
-        (kernels.clone(), "\n", "", "link.hit"),
-        (kernels.replace("// a", "// b"), "\n", "", "link.hit"),
+        (kernels.clone(), "\n", "", compiled_again),
+        (kernels.replace("// a", "// b"), "\n", "", compiled_again),
     ] {
         project.write("kernels.h", header);
         project.write("generated.h", "#line 7\n");

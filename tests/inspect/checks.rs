@@ -78,9 +78,11 @@ fn one_bundle_without_a_target_is_named() {
 #[test]
 fn a_link_for_another_target_has_no_kernels() {
     let shop = need!(Workshop::recent());
-    shop.clang("gfx1030", "-fgpu-rdc -c one.hip");
-    shop.clang("gfx1030", "-fgpu-rdc --hip-link -shared one.o -o right.so");
-    shop.clang("gfx1010", "-fgpu-rdc --hip-link -shared one.o -o wrong.so");
+    // The new driver would link for the objects' own target.
+    let rdc = "-fgpu-rdc --no-offload-new-driver";
+    shop.clang("gfx1030", &format!("{rdc} -c one.hip"));
+    shop.clang("gfx1030", &format!("{rdc} --hip-link -shared one.o -o right.so"));
+    shop.clang("gfx1010", &format!("{rdc} --hip-link -shared one.o -o wrong.so"));
 
     inspect(&shop, "right.so --expect gfx1030").quiet();
     assert_eq!(kernels(&shop, "wrong.so"), "gfx1010=0");

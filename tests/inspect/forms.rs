@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::{
     made::{self, Method},
     need,
-    support::{BARE_KERNEL, Sandbox},
+    support::{BARE_KERNEL, Sandbox, on_system},
     workshop::{Workshop, file, inspect, json, kernels},
 };
 
@@ -69,8 +69,8 @@ fn a_processor_newer_than_rocwrap_is_named_by_its_metadata() {
     shop.bare_code_object("gfx1030", "k.hsaco");
     let mut code = shop.read("k.hsaco");
     code[48] = 0xee;
-    let name = memchr::memmem::find(&code, b"--gfx1030").unwrap();
-    code[name..][..9].copy_from_slice(b"--gfx1999");
+    let name = memchr::memmem::find(&code, b"-gfx1030").unwrap();
+    code[name..][..8].copy_from_slice(b"-gfx1999");
     shop.write("k.hsaco", code);
     assert_eq!(kernels(&shop, "k.hsaco"), "gfx1999=2");
 }
@@ -147,8 +147,13 @@ fn a_partial_link_keeps_the_sources_of_the_new_driver_apart() {
 #[test]
 fn device_bitcode_names_its_target_and_a_device_library_has_none() {
     let shop = need!(Workshop::new());
-    shop.clang("gfx90a:xnack-", "--cuda-device-only --no-gpu-bundle-output -emit-llvm -c two.hip -o k.bc");
-    assert_eq!(kernels(&shop, "k.bc"), "gfx90a:xnack-=2");
+    for (target, flags) in [("gfx90a:xnack-", ""), ("gfx90a:sramecc-:xnack+", "-g"), ("gfx90a", "")] {
+        shop.clang(
+            target,
+            &format!("{flags} --cuda-device-only --no-gpu-bundle-output -emit-llvm -c two.hip -o k.bc"),
+        );
+        assert_eq!(kernels(&shop, "k.bc"), format!("{target}=2"));
+    }
     assert_eq!(kernels(&shop, &format!("{}/ocml.bc", shop.rocm.bitcode.display())), "");
 }
 
@@ -184,6 +189,23 @@ fn each_compressed_version_and_method_end_to_end() {
     shop.write("all", [all, plain].concat());
     assert_eq!(kernels(&shop, "all"), "gfx1030=7 gfx90a:xnack+=7");
     assert!(inspect(&shop, "all").stdout.contains("zlib, zstd (6 of 7)"));
+}
+
+#[test]
+fn a_compressed_offload_binary() {
+    need!(on_system("clang24"));
+    let shop = need!(Workshop::new());
+    shop.clang("gfx1030", "--cuda-device-only --no-gpu-bundle-output -emit-llvm -c two.hip -o k.bc");
+    for method in ["zstd", "zlib"] {
+        let image = "--image=file=k.bc,arch=gfx1030,triple=amdgcn-amd-amdhsa,kind=hip";
+        shop.llvm(&format!("llvm-offload-binary --compress --compression-format={method} {image} -o k"));
+        assert_eq!(kernels(&shop, "k"), "gfx1030=2");
+        assert_eq!(file(&shop, "k")["bundles"][0]["compression"]["method"], method);
+        let mut claims_more = shop.read("k");
+        claims_more[33] += 1;
+        shop.write("k", claims_more);
+        inspect(&shop, "k").code(2).fails_with(&["does not unpack to"]);
+    }
 }
 
 #[test]

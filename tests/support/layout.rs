@@ -20,7 +20,8 @@ pub fn install(bench: &Bench, root: &str, shape: &Shape) {
     let llvm = place(shape.llvm);
     bench.write_executable(format!("{llvm}/bin/clang"), fs::read(rocm.clang()).unwrap());
     bench.link(format!("{llvm}/bin/clang++"), "clang");
-    for tool in ["lld", "ld.lld", "clang-offload-bundler", "llvm-objcopy"] {
+    let of_new_driver = ["clang-linker-wrapper", "llvm-offload-binary"];
+    for tool in ["lld", "ld.lld", "clang-offload-bundler", "llvm-objcopy"].into_iter().chain(of_new_driver) {
         bench.link(format!("{llvm}/bin/{tool}"), rocm.llvm.join("bin").join(tool));
     }
     for entry in fs::read_dir(rocm.llvm.join("lib"))

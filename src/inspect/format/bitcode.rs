@@ -1,10 +1,11 @@
 //! An LLVM module. Device bitcode (`-fgpu-rdc`) has kernels and a target; host bitcode (`-flto`)
 //! carries its GPU code as the initial value of a variable in a named section.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{
     bitstream::{Bitstream, Block, Item, Record},
+    module_flags,
     span::{InMemory, Parsed, Span, printable},
 };
 use crate::{
@@ -18,6 +19,7 @@ pub const MAGIC: &[u8] = b"BC\xc0\xde";
 const MODULE_BLOCK: u64 = 8;
 const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
 const CONSTANTS_BLOCK: u64 = 11;
+const METADATA_BLOCK: u64 = 15;
 
 const SECTION_NAME: u64 = 5;
 const VARIABLE: u64 = 7;
@@ -25,6 +27,7 @@ const FUNCTION: u64 = 8;
 const ALIAS: u64 = 14;
 const INDIRECT_FUNCTION: u64 = 15;
 const SET_CONSTANT_TYPE: u64 = 1;
+const ZERO: u64 = 2;
 const KERNEL_CALLING_CONVENTION: u64 = 91;
 
 #[derive(Default)]
@@ -71,21 +74,31 @@ fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]
     let mut sections = Vec::new();
     // Globals and then constants are numbered in order; a variable names its value by number.
     let mut next_value = 0;
-    let mut wanted_values = HashMap::new();
+    let (mut wanted_values, mut zeros) = (HashMap::new(), HashSet::new());
     while let Some(item) = stream.next(&mut block)? {
+        // No section is asked for in an image, whose container names its target.
+        let needs_features = module.target.is_some() && !wanted.is_empty();
         match item {
             Item::Block(mut groups) if groups.id == ATTRIBUTE_GROUP_BLOCK => {
                 while let Some(group) = stream.next_record(&mut groups)? {
                     module.target = module.target.or_else(|| attribute_target(&text(group)));
                 }
             }
-            Item::Block(mut constants) if constants.id == CONSTANTS_BLOCK && !wanted_values.is_empty() => {
+            Item::Block(mut constants)
+                if constants.id == CONSTANTS_BLOCK && (needs_features || !wanted_values.is_empty()) =>
+            {
                 while let Some(constant) = stream.next_record(&mut constants)? {
                     if constant.code != SET_CONSTANT_TYPE {
+                        zeros.extend((constant.code == ZERO).then_some(next_value));
                         let section = wanted_values.remove(&next_value);
                         module.embedded.extend(section.map(|it| (it, constant.bytes)));
                         next_value += 1;
                     }
+                }
+            }
+            Item::Block(metadata) if metadata.id == METADATA_BLOCK && needs_features => {
+                if let Some(target) = &mut module.target {
+                    module_flags::read_features(stream, metadata, &zeros, target)?;
                 }
             }
             Item::Block(other) => stream.skip(&other),

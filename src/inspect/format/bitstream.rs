@@ -1,6 +1,6 @@
 //! LLVM's bitstream encoding: nested blocks of records, most of which can be skipped unread.
 
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::HashMap, mem, rc::Rc};
 
 use super::span::{Parsed, Span};
 
@@ -36,6 +36,8 @@ pub struct Record {
     pub operands: Vec<u64>,
     /// An array of 8-bit values. It is kept apart because it can be a whole embedded file.
     pub bytes: Vec<u8>,
+    /// The position, in bits, of bytes that the record carries as they are. They are not read with it.
+    blob_start: u64,
 }
 
 pub enum Item {
@@ -87,6 +89,33 @@ impl<'a> Bitstream<'a> {
 
     pub fn skip(&mut self, block: &Block) {
         self.position = block.end;
+    }
+
+    /// The index of each of `names` in a table of metadata strings. Its blob holds their lengths and then
+    /// their text, and its operands are their number and the offset of the text.
+    pub fn find_strings<const N: usize>(
+        &mut self,
+        table: &Record,
+        names: [&str; N],
+    ) -> Parsed<[Option<u64>; N]> {
+        let &[count, text_offset] = table.operands.as_slice() else {
+            return self.malformed("a string table has no size");
+        };
+        let resume_at = mem::replace(&mut self.position, table.blob_start);
+        let (mut found, mut offset) = ([None; N], text_offset.saturating_add(table.blob_start / 8));
+        for index in 0..count {
+            let length = self.variable(6)?;
+            for (name, slot) in names.iter().zip(&mut found) {
+                if length == name.len() as u64
+                    && self.span.bytes(offset, length, "a string")? == name.as_bytes()
+                {
+                    *slot = Some(index);
+                }
+            }
+            offset = offset.saturating_add(length);
+        }
+        self.position = resume_at;
+        Ok(found)
     }
 
     fn read_shared(&mut self, info: &Block) -> Parsed<()> {
@@ -196,6 +225,7 @@ impl<'a> Bitstream<'a> {
                 (Field::Blob, _) => {
                     let bits = self.length()? * 8;
                     self.align();
+                    record.blob_start = self.position;
                     self.position += bits;
                     self.align();
                 }

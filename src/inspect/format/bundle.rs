@@ -2,7 +2,7 @@
 
 use super::{
     compressed::{self, Unpack},
-    image,
+    image, label,
     span::{Parsed, Span, printable},
 };
 use crate::inspect::model::{Bundle, Code, Container, Form};
@@ -12,11 +12,11 @@ pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub const MAX_ENTRIES: u64 = 4096;
 pub const MAX_LABEL_BYTES: u64 = 1024;
 
-/// How much of a compressed bundle to unpack.
+/// How much of a compressed bundle of linked code to unpack.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// Only its table, if it holds linked code. A link would otherwise unpack gigabytes.
+    /// Only its table. A link would otherwise unpack gigabytes.
     Targets,
 }
 
@@ -40,24 +40,14 @@ fn parse_compressed(span: Span, scope: Scope) -> Parsed<Bundle> {
     }
 }
 
-/// Takes the labels' word for what the entries hold, where they are those of linked code.
+/// Takes the labels' word for what the entries of a bundle of linked code hold.
 fn parse_linked_labels(span: Span) -> Parsed<Bundle> {
     let (entries, _) = read_table(span)?;
     let mut code = Vec::new();
     for Entry { label, data } in entries.iter().filter(|entry| entry.data.len > 0) {
-        match target_in(label) {
-            None => {}
-            Some(target) if label.starts_with("hipv4-") => {
-                let target = image::parse_target(target, *data)?;
-                code.push(Code {
-                    target,
-                    form: Form::CodeObject,
-                    version: None,
-                    kernels: None,
-                    size: data.len,
-                });
-            }
-            Some(_) => return parse(span),
+        if let Some(target) = label::target_in(label) {
+            let target = label::parse_target(target, *data)?;
+            code.push(Code { target, form: Form::CodeObject, version: None, kernels: None, size: data.len });
         }
     }
     Ok(Bundle::new(Container::Bundle, span.start, span.len, code))
@@ -114,12 +104,6 @@ fn read_table(span: Span) -> Parsed<(Vec<Entry>, u64)> {
 
 /// The code in an entry; none for the host's entry or another vendor's.
 pub fn read_entry(label: &str, data: Span) -> Parsed<Option<Code>> {
-    let Some(target) = target_in(label) else { return Ok(None) };
+    let Some(target) = label::target_in(label) else { return Ok(None) };
     image::read_labelled(target, data).map_err(|damage| damage.inside(format!("entry {label}")))
-}
-
-/// A label is a kind, a triple and a target: `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. Older
-/// compilers leave out the triple's empty fourth field, and with it one hyphen.
-fn target_in(label: &str) -> Option<&str> {
-    Some(label.split_once("-amd-amdhsa")?.1.trim_start_matches("-unknown").trim_start_matches('-'))
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{
     elf::Elf,
-    image::parse_target,
+    label::{parse_target, target_in},
     span::{Parsed, Parts, Span},
 };
 use crate::{
@@ -17,7 +17,17 @@ use crate::{
 };
 
 static PROCESSORS: &[&str] = table!("elf_machines.processors");
+static DISTANT: &[Row] = table!("elf_machines.distant");
 const FIRST_PROCESSOR: u8 = 0x20;
+
+struct Row {
+    number: u8,
+    name: &'static str,
+}
+
+impl Row {
+    const BLANK: Self = Self { number: 0, name: "" };
+}
 
 const OS_ABI_HSA: u8 = 64;
 /// Tensile writes one for each kernel, some thousands in all.
@@ -55,7 +65,8 @@ pub fn read(span: Span, label: Option<&Target>) -> Parsed<Code> {
 fn header_target(elf: &Elf, version: Option<u8>) -> Option<Target> {
     let flags = elf.header.e_flags.get(LE).0;
     let index = (flags as u8).checked_sub(FIRST_PROCESSOR)?;
-    let processor = PROCESSORS.get(usize::from(index)).filter(|name| !name.is_empty())?;
+    let distant = || DISTANT.iter().find(|row| row.number == flags as u8).map(|row| &row.name);
+    let processor = PROCESSORS.get(usize::from(index)).or_else(distant).filter(|name| !name.is_empty())?;
     // 0 and 1 stand for "unsupported" and "either". Before version 4 there was no "either".
     let setting = |bits: u32| (version >= Some(4) && bits & 2 != 0).then_some(bits & 1 != 0);
     let target =
@@ -71,7 +82,7 @@ fn metadata_target(note: Span) -> Parsed<Target> {
     }
     let metadata: Metadata = note.message_pack("the metadata")?;
     let text = &metadata.triple_and_target;
-    parse_target(text.split_once("--").map_or(text, |(_, it)| it), note)
+    parse_target(target_in(text).unwrap_or(text), note)
 }
 
 /// The MessagePack documents that describe the kernels: one for each object that was linked in.

@@ -2,6 +2,7 @@
 
 use super::{
     bitcode, code_object, elf,
+    label::parse_target,
     span::{Parsed, Span},
 };
 use crate::{
@@ -40,9 +41,4 @@ fn read_code_object(labelled: Option<Target>, data: Span) -> Parsed<Code> {
         code.target = labelled;
     }
     Ok(code)
-}
-
-pub fn parse_target(text: &str, found_in: Span) -> Parsed<Target> {
-    let not_a_target = |_| found_in.damage(0, format!("{text:?} is not a GPU target"));
-    text.parse().map_err(not_a_target)
 }

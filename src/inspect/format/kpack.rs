@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    image::parse_target,
+    label::parse_target,
     span::{Parsed, Span, printable},
 };
 use crate::inspect::model::{Bundle, Code, Compression, Container, Form, Method};

@@ -10,6 +10,8 @@ mod elf;
 mod host;
 mod image;
 pub mod kpack;
+mod label;
+mod module_flags;
 mod offload_binary;
 pub mod span;
 
@@ -49,7 +51,7 @@ pub fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
         offload_binary::MAGIC => Contents::new(Kind::OffloadBinary, offload_binary::parse_all(span)?),
         kpack::MAGIC => Contents::new(Kind::Kpack, kpack::parse(span)?),
         magic if magic == compressed::MAGIC || head == bundle::MAGIC => {
-            Contents::new(Kind::Bundle, bundle::parse_all(span, scope)?)
+            Contents::new(Kind::Bundle, bundle::parse_all(span, Scope::All)?)
         }
         _ => return Ok(None),
     };
