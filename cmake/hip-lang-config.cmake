@@ -10,18 +10,14 @@ if(NOT TARGET hip-lang::device)
   add_library(hip-lang::host INTERFACE IMPORTED)
   set_target_properties(hip-lang::host PROPERTIES INTERFACE_LINK_LIBRARIES hip-lang::amdhip64)
 
+  # The macro tells rocwrap that the caller is CMake, and which of a command's targets are from its list.
+  set(_rocwrap_macro "ROCWRAP_HIP_ARCHITECTURES=$<JOIN:$<TARGET_PROPERTY:HIP_ARCHITECTURES>,$<COMMA>>")
   add_library(hip-lang::device INTERFACE IMPORTED)
   set_target_properties(hip-lang::device PROPERTIES
     INTERFACE_LINK_LIBRARIES hip-lang::host
-    INTERFACE_LINK_OPTIONS "$<$<LINK_LANGUAGE:HIP>:--hip-link>")
-
-  # This name acts as hipcc for Makefiles. The macro tells it that CMake expects clang's defaults.
-  if(CMAKE_HIP_COMPILER MATCHES "hip-clang\\+\\+$")
-    set_property(TARGET hip-lang::device APPEND PROPERTY
-      INTERFACE_COMPILE_DEFINITIONS "$<$<COMPILE_LANGUAGE:HIP>:ROCWRAP_HIP_LANGUAGE>")
-    set_property(TARGET hip-lang::device APPEND PROPERTY
-      INTERFACE_LINK_OPTIONS "$<$<LINK_LANGUAGE:HIP>:-DROCWRAP_HIP_LANGUAGE>")
-  endif()
+    INTERFACE_COMPILE_DEFINITIONS "$<$<COMPILE_LANGUAGE:HIP>:${_rocwrap_macro}>"
+    INTERFACE_LINK_OPTIONS "$<$<LINK_LANGUAGE:HIP>:--hip-link;-D${_rocwrap_macro}>")
+  unset(_rocwrap_macro)
 endif()
 set(HIP_COMPILER clang)
 set(HIP_RUNTIME rocclr)

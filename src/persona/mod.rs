@@ -95,7 +95,7 @@ impl Persona {
             }
             Self::Hipcc => hipcc::answer(draft(words)?, context),
             Self::Hipcxx => match draft(words)? {
-                draft if rewrite::is_from_cmake_hip_language(&draft.args) => {
+                draft if rewrite::cmake_architectures(&draft.args).is_some() => {
                     rewrite::for_clang(context, draft, Driver::Cxx).map(Answer::from)
                 }
                 draft => hipcc::answer(draft, context),

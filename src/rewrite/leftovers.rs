@@ -106,8 +106,9 @@ impl Expectation<'_> {
         let is_restriction = self.mode != Mode::Replace
             && !object.targets.is_empty()
             && object.targets.iter().all(|target| has_card_of(self.configured, target));
-        // The link takes only its own targets from -fgpu-rdc code, so a spare one there does no harm.
-        lacks && !is_restriction || is_old && (lacks || !object.is_unlinked)
+        // The old offload driver takes only the link's own targets from -fgpu-rdc code.
+        let drops_spare_targets = object.is_unlinked && !object.is_from_new_driver;
+        lacks && !is_restriction || is_old && (lacks || !drops_spare_targets)
     }
 }
 

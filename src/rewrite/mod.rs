@@ -37,7 +37,7 @@ use std::{
 };
 
 pub use draft::Draft;
-pub use markers::is_from_cmake_hip_language;
+pub use markers::cmake_architectures;
 use once_cell::unsync::OnceCell;
 use probe::Probe;
 pub use runtime::loader_finds;
@@ -51,6 +51,7 @@ use crate::{
     host::{FileId, Host},
     invocation::{Invocation, Language, Mode, TRIPLE},
     plan::Plan,
+    target::Item,
 };
 
 /// Which kind of clang the caller takes rocwrap for.
@@ -79,6 +80,7 @@ pub struct Facts<'a> {
     own_target_flags: Vec<args::Arg>,
     names_gcc: bool,
     is_from_toolchain_file: bool,
+    cmake_architectures: Option<Vec<Item>>,
 }
 
 #[derive(Clone, Copy)]
@@ -164,6 +166,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         own_target_flags: draft.args.iter().filter(|arg| target_flags::is_one(arg)).cloned().collect(),
         names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),
         is_from_toolchain_file: markers::is_from_toolchain_file(&draft.args),
+        cmake_architectures: cmake_architectures(&draft.args),
         is_cross: triple.is_some_and(|triple| !triple.as_bytes().starts_with(ARCH.as_bytes())),
         invocation,
     };

@@ -135,14 +135,8 @@ impl Facts<'_> {
         let in_flags = flags.filter_map(|flag| {
             flag.strip_prefix("--offload-arch=").or(flag.strip_prefix("--amdgpu-target="))
         });
-        let mut asked = named.to_vec();
-        for item in
-            architectures.chain(in_flags).flat_map(|list| target::parse_items(list).unwrap_or_default())
-        {
-            if let Some(index) = asked.iter().position(|other| *other == item) {
-                asked.remove(index);
-            }
-        }
-        asked
+        let in_every_test =
+            architectures.chain(in_flags).flat_map(|list| target::parse_items(list).unwrap_or_default());
+        target::without(named, &in_every_test.collect::<Vec<_>>())
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     args,
     error::Result,
     invocation::Mode,
-    target::{self, Item, Policy, Selection, variables},
+    target::{self, Item, Policy, Selection, Wish, variables},
 };
 
 pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {
@@ -21,7 +21,14 @@ pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection>
     let selection = if !kept.contains(&Item::Native) && kept.iter().any(|item| *item != Item::Nothing) {
         Policy::default().select(&kept, context)?
     } else {
-        match policy.select_for_build(named, forces_wave64(draft), context) {
+        let added = facts
+            .cmake_architectures
+            .as_ref()
+            .map(|listed| target::without(named, listed))
+            .unwrap_or_default();
+        match policy
+            .select_for_build(&Wish { named, added: &added, forces_wave64: forces_wave64(draft) }, context)
+        {
             // A probe would hide the refusal and draw a wrong conclusion. A link is judged by its objects.
             Err(_) if probe.is_some() || !facts.is_hip() => policy.select(named, context)?,
             selection => selection?,

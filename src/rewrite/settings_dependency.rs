@@ -1,6 +1,8 @@
 //! Lists the files that hold the settings in a compile's dependency file, so that make and ninja compile
 //! again after a change to them.
 
+use std::path::Path;
+
 use super::{Draft, Facts};
 use crate::{args, error::Result};
 
@@ -29,8 +31,12 @@ const RECORDING: [[&[&str]; 2]; 2] = [
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if lists_settings(facts, draft) {
+        // sccache caches no command that has an -Xclang unknown to it.
+        let has_sccache =
+            draft.plan.launcher.first().is_some_and(|program| Path::new(program).ends_with("sccache"));
+        let carrier = if has_sccache { "-Xpreprocessor" } else { "-Xclang" };
         for file in facts.context.settings_files() {
-            let flag = ["-Xclang".into(), args::joined("-fdepfile-entry=", file)];
+            let flag = [carrier.into(), args::joined("-fdepfile-entry=", file)];
             draft.prepend_optional("a change of settings has to rebuild the object", flag);
         }
     }

@@ -1,13 +1,26 @@
 //! The mode `auto`. A project may restrict a file to some of the configured targets, and code that was
 //! set up for one wavefront size is never built for another.
 
+use std::slice;
+
 use super::{Item, Target, join, policy::Selection};
 use crate::error::{Error, Result};
+
+/// What a command says about its targets.
+#[derive(Default)]
+pub struct Wish<'a> {
+    pub named: &'a [Item],
+    /// Those of `named` that the project adds to its build system's list. Kokkos names the one GPU that it
+    /// is set up for in this way, so only these tell the wavefront size.
+    pub added: &'a [Item],
+    /// `-mwavefrontsize64` gives every target the same wavefront size.
+    pub forces_wave64: bool,
+}
 
 /// How a command's targets differ from its own list or from the configured one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Departure {
-    /// What the command names and does not get. If this is empty, it has only restricted the list.
+    /// What the command names and does not get.
     pub replaced: Vec<Item>,
     /// The configured targets that it does not get.
     pub left_out: Vec<Target>,
@@ -16,36 +29,43 @@ pub struct Departure {
 /// Narrows `selection`, which holds the configured targets, to those that suit a command's own list.
 pub(super) fn adapt(
     selection: &mut Selection,
-    named: &[Item],
+    wish: &Wish,
     renamed: impl Fn(&Target) -> Target,
-    forces_wave64: bool,
 ) -> Result<()> {
     let configured = selection.targets.clone();
-    let stands_for = |item: &Item| match item {
-        Item::Native => configured.clone(),
-        item => item.targets().iter().map(&renamed).collect(),
+    let targets_of = |items: &[Item]| -> Vec<Target> {
+        let of_item = |item: &Item| if *item == Item::Native { configured.clone() } else { item.targets() };
+        items.iter().flat_map(of_item).map(|target| renamed(&target)).collect()
     };
-    let named: Vec<&Item> = named.iter().filter(|item| **item != Item::Nothing).collect();
-    let own: Vec<Target> = named.iter().flat_map(|item| stands_for(item)).collect();
+    let own = targets_of(wish.named);
     if own.is_empty() || configured.is_empty() {
         return Ok(());
     }
-    let is_among_configured = |item: &Item, is_alike: fn(&Target, &Target) -> bool| {
-        stands_for(item).iter().any(|own| configured.iter().any(|target| is_alike(own, target)))
+    let meets = |item: &Item, others: &[Target], is_alike: fn(&Target, &Target) -> bool| {
+        *item == Item::Nothing
+            || targets_of(slice::from_ref(item))
+                .iter()
+                .any(|own| others.iter().any(|other| is_alike(own, other)))
     };
     let is_restriction =
-        named.iter().all(|item| is_among_configured(item, |one, other| one.processor == other.processor));
-    let built_for = |target: &Target| match () {
-        _ if is_restriction => variants_asked_for(target, &own, &configured),
-        _ if forces_wave64 || own.iter().any(|own| own.has_wavefront_size_of(target)) => vec![target.clone()],
-        _ => Vec::new(),
+        wish.named.iter().all(|item| meets(item, &configured, |one, other| one.processor == other.processor));
+    let set_up_for =
+        Some(targets_of(wish.added)).filter(|added| !added.is_empty()).unwrap_or_else(|| own.clone());
+    let built_for = |target: &Target| {
+        if !wish.forces_wave64 && !set_up_for.iter().any(|own| own.has_wavefront_size_of(target)) {
+            Vec::new()
+        } else if is_restriction {
+            variants_asked_for(target, &own, &configured)
+        } else {
+            vec![target.clone()]
+        }
     };
     selection.targets = configured.iter().flat_map(built_for).collect();
     if selection.targets.is_empty() {
-        return Err(other_wavefront_size(&named, &own[0], &configured, &selection.origin));
+        return Err(other_wavefront_size(&set_up_for, &configured, &selection.origin));
     }
-    let replaced = named.iter().filter(|item| !is_among_configured(item, Target::shares_cards_with));
-    let replaced: Vec<Item> = replaced.map(|&item| item.clone()).collect();
+    let is_replaced = |item: &&Item| !meets(item, &selection.targets, Target::shares_cards_with);
+    let replaced: Vec<Item> = wish.named.iter().filter(is_replaced).cloned().collect();
     let left_out: Vec<Target> =
         configured.iter().filter(|target| built_for(target).is_empty()).cloned().collect();
     selection.departure =
@@ -63,13 +83,13 @@ fn variants_asked_for(target: &Target, own: &[Target], configured: &[Target]) ->
         .collect()
 }
 
-fn other_wavefront_size(named: &[&Item], own: &Target, configured: &[Target], origin: &str) -> Error {
+fn other_wavefront_size(own: &[Target], configured: &[Target], origin: &str) -> Error {
     let lanes = |target: &Target| target.wavefront_size().unwrap_or_default();
     Error::new(format!(
         "this command is for {}, whose wavefronts have {} lanes, and {origin} sets {}, with {}; \
          code that counts on one size computes wrong results with the other",
-        join(named, ", "),
-        lanes(own),
+        join(own, ", "),
+        lanes(&own[0]),
         join(configured, ", "),
         lanes(&configured[0]),
     ))

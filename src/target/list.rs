@@ -92,6 +92,17 @@ pub fn processors(targets: &[Target]) -> Vec<&str> {
     names
 }
 
+/// `items`, less one occurrence of each of `others`.
+pub fn without(items: &[Item], others: &[Item]) -> Vec<Item> {
+    let mut rest = items.to_vec();
+    for other in others {
+        if let Some(index) = rest.iter().position(|item| item == other) {
+            rest.remove(index);
+        }
+    }
+    rest
+}
+
 pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

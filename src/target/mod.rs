@@ -9,7 +9,8 @@ pub mod sysfs;
 mod table;
 pub mod variables;
 
+pub use auto::Wish;
 pub use id::Target;
-pub use list::{Item, join, parse_items, parse_list, processors};
+pub use list::{Item, join, parse_items, parse_list, processors, without};
 pub use policy::{Mode, Policy, Selection, Surroundings, no_target};
 pub use table::{GPUS, Gpu, gpu};

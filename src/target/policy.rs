@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{
     Item, Target,
-    auto::{self, Departure},
+    auto::{self, Departure, Wish},
     join,
 };
 use crate::error::{Error, Result};
@@ -87,18 +87,12 @@ impl Policy {
     }
 
     /// Like `select`, for a compile or link, where the mode `auto` may narrow the list or refuse it.
-    /// `forces_wave64` is `-mwavefrontsize64`, which gives every target the same wavefront size.
-    pub fn select_for_build(
-        &self,
-        named: &[Item],
-        forces_wave64: bool,
-        around: &impl Surroundings,
-    ) -> Result<Option<Selection>> {
-        let mut selection = self.select(named, around)?;
+    pub fn select_for_build(&self, wish: &Wish, around: &impl Surroundings) -> Result<Option<Selection>> {
+        let mut selection = self.select(wish.named, around)?;
         if let Some(selection) =
             selection.as_mut().filter(|_| self.mode == Mode::Auto && !self.targets.is_empty())
         {
-            auto::adapt(selection, named, |target| self.renamed(target), forces_wave64)?;
+            auto::adapt(selection, wish, |target| self.renamed(target))?;
             selection.reconcile();
         }
         Ok(selection)
@@ -280,7 +274,9 @@ mod tests {
     }
 
     fn on(machine: Machine, policy: &Policy, named: &str) -> String {
-        match policy.select_for_build(&parse_items(named).unwrap(), false, &machine) {
+        match policy
+            .select_for_build(&Wish { named: &parse_items(named).unwrap(), ..Wish::default() }, &machine)
+        {
             Ok(Some(selection)) => join(selection.targets, " "),
             Ok(None) => "unset".into(),
             Err(error) => error.cause,

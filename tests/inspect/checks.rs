@@ -78,16 +78,20 @@ fn one_bundle_without_a_target_is_named() {
 #[test]
 fn a_link_for_another_target_has_no_kernels() {
     let shop = need!(Workshop::recent());
-    // The new driver would link for the objects' own target.
-    let rdc = "-fgpu-rdc --no-offload-new-driver";
-    shop.clang("gfx1030", &format!("{rdc} -c one.hip"));
-    shop.clang("gfx1030", &format!("{rdc} --hip-link -shared one.o -o right.so"));
-    shop.clang("gfx1010", &format!("{rdc} --hip-link -shared one.o -o wrong.so"));
+    shop.clang("gfx1030", "-fgpu-rdc -c one.hip");
+    shop.clang("gfx1030", "-fgpu-rdc --hip-link -shared one.o -o right.so");
+    shop.clang("gfx1010", "-fgpu-rdc --hip-link -shared one.o -o wrong.so");
 
     inspect(&shop, "right.so --expect gfx1030").quiet();
-    assert_eq!(kernels(&shop, "wrong.so"), "gfx1010=0");
+    // The new driver links for the objects' own target instead.
+    let (held, complaint) = if shop.rocm.llvm_major < 23 {
+        ("gfx1010=0", "no kernels for gfx1010")
+    } else {
+        ("gfx1030=1", "gfx1010")
+    };
+    assert_eq!(kernels(&shop, "wrong.so"), held);
     for check in ["--expect", "--runs-on"] {
-        inspect(&shop, &format!("wrong.so {check} gfx1010")).code(1).fails_with(&["no kernels for gfx1010"]);
+        inspect(&shop, &format!("wrong.so {check} gfx1010")).code(1).fails_with(&[complaint]);
     }
 }
 
@@ -137,4 +141,29 @@ fn a_generic_target_runs_on_its_members_but_is_not_one_of_them() {
     inspect(&shop, "one.o --runs-on rdna2 --expect gfx10-3-generic").quiet();
     inspect(&shop, "one.o --runs-on gfx1010").code(1);
     inspect(&shop, "one.o --expect gfx1030").code(1);
+}
+
+#[test]
+fn allow_subsets_accepts_and_lists_bundles_with_fewer_targets() {
+    let shop = need!(Workshop::new());
+    shop.clang("gfx1030 gfx906", "-c one.hip");
+    shop.clang("gfx906", "-c two.hip");
+    shop.ok("ar rcs libk.a one.o two.o");
+    let subsets =
+        |paths: &str, list: &str| inspect(&shop, &format!("{paths} --expect {list} --allow-subsets"));
+
+    inspect(&shop, "libk.a --expect gfx1030,gfx906").code(1);
+    let said = subsets("libk.a", "gfx1030,gfx906").quiet().stdout;
+    assert!(said.contains("subset: libk.a, member two.o: has gfx906, lacks gfx1030\nok: "), "{said}");
+    let listed = &json(&shop, "libk.a --expect gfx1030,gfx906 --allow-subsets")["subsets"];
+    assert_eq!(
+        *listed,
+        serde_json::json!([{ "path": "libk.a", "bundle": "member two.o", "targets": ["gfx906"], "lacks": ["gfx1030"] }])
+    );
+    subsets("one.o two.o", "gfx1030,gfx906").quiet();
+
+    subsets("libk.a", "gfx1030,gfx906,gfx1010").code(1).fails_with(&["missing gfx1010"]);
+    subsets("libk.a", "gfx906").code(1).fails_with(&["extra gfx1030"]);
+    subsets("libk.a bin/rocwrap", "gfx1030,gfx906").code(1).fails_with(&["no GPU code"]);
+    inspect(&shop, "libk.a --allow-subsets").code(2);
 }

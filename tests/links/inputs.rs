@@ -136,3 +136,24 @@ fn objects_from_a_clang_that_defaults_to_no_pie_link_with_gcc() {
     bench.set("HIP_CLANG_PATH", dir).ok("hipcc -nogpuinc -c b.hip");
     bench.run("g++ -pie b.o -lamdhip64 -o b").quiet();
 }
+
+#[test]
+fn one_command_in_two_directories_gives_objects_that_link_together() {
+    let bench = need!(bench());
+    let source = format!("#include \"name.h\"\n{BARE_KERNEL}");
+    for (dir, name) in [("one", "first"), ("two", "second"), ("copy", "first")] {
+        bench.write(format!("{dir}/k.hip"), &source);
+        bench.write(format!("{dir}/include/name.h"), format!("#define twice {name}\n"));
+        bench.ok(&format!(
+            "env -C {dir} hipcc -nogpuinc -fPIC -fgpu-rdc -fdebug-compilation-dir=. -Iinclude -c k.hip"
+        ));
+    }
+    bench.run("hipcc -shared one/k.o two/k.o -o l.so").quiet();
+    assert_eq!(bench.kernels_in("l.so", "gfx1030"), 2);
+    let [one, two, copy] = ["one", "two", "copy"].map(|dir| {
+        let command = bench
+            .ok(&format!("env -C {dir} rocwrap explain -- -fdebug-compilation-dir=. -Iinclude -c k.hip"));
+        command.lines().next().unwrap().to_owned()
+    });
+    assert!(one == copy && one != two);
+}

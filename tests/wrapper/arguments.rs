@@ -1,6 +1,7 @@
 //! Bytes, order and spelling, and response files.
 
 use std::{
+    cell::Cell,
     collections::BTreeSet,
     ffi::{OsStr, OsString},
     os::unix::ffi::{OsStrExt, OsStringExt},
@@ -60,6 +61,10 @@ const PIECES: &[&str] = &[
     "-parallel-jobs=2",
     "-shared",
     "-lm",
+    "-MD",
+    "-v",
+    "-fopenmp",
+    "--sysroot=old",
 ];
 
 const CONFIGS: &[&str] = &[
@@ -68,6 +73,7 @@ const CONFIGS: &[&str] = &[
     "targets = 'gfx1031 gfx90a'\nmode = 'intersect'\nsubstitute.gfx1031 = 'gfx1030'\nflags.host.add = ['-DH']",
     "targets = 'rdna3'\nmode = 'fill'\ngeneric = true\nexclude = 'gfx900'",
     "targets = 'gfx000'",
+    "targets = 'gfx1100 gfx900'\nmode = 'replace'",
 ];
 
 fn any_word() -> impl Strategy<Value = OsString> {
@@ -99,6 +105,7 @@ fn rewriting_twice_equals_rewriting_once() {
         select(&["rocwrap", "clang++", "hipcc"][..]),
         vec(select(PIECES), 1..9),
     );
+    let rewritten = Cell::new(0);
     let result = TestRunner::new(seeded(1500)).run(&commands, |(config, root, name, pieces)| {
         let env = [
             ("ROCWRAP_CONFIG", sandbox.write("c.toml", config)),
@@ -117,11 +124,13 @@ fn rewriting_twice_equals_rewriting_once() {
                 .map(|answer| answer.plan.unwrap_or_default().args)
         };
         if let Ok(once) = rewrite(pieces.join(" ").split(' ').map(OsString::from).collect()) {
+            rewritten.set(rewritten.get() + 1);
             prop_assert_eq!(rewrite(once.clone()), Ok(once));
         }
         Ok(())
     });
     result.unwrap();
+    assert!(rewritten.get() > 1000, "only {} commands were accepted", rewritten.get());
 }
 
 #[test]

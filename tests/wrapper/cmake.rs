@@ -95,3 +95,18 @@ fn a_probe_for_a_target_gets_a_true_answer() {
     let output = configure(&bench, "p", "-DCMAKE_CXX_COMPILER=rocwrap -DCMAKE_HIP_ARCHITECTURES=gfx9999");
     assert!(output.contains("answers 1,,1,1,."), "{output}");
 }
+
+/// Kokkos chooses its GPU by an option of its own, and adds that target to whatever CMake passes.
+#[test]
+fn a_target_that_the_project_adds_to_cmakes_list_decides_the_wavefront_size() {
+    let bench = need!(with_cmake());
+    bench.config("targets = 'gfx1030'");
+    small_project(&bench, "target_compile_options(k PRIVATE --offload-arch=gfx90a)");
+    configure(&bench, "p", "");
+    bench.run("cmake --build 'build dir'").fails_with(&["this command is for gfx90a,", "64 lanes"]);
+
+    bench.config("targets = 'gfx1030 gfx90a'");
+    let said = bench.run("rocwrap run -- cmake --build 'build dir'").ok().stderr;
+    assert!(said.contains("building for gfx90a (") && said.contains("not for gfx1030"), "{said}");
+    assert_eq!(bench.targets_in("build dir/k"), "gfx90a");
+}

@@ -130,3 +130,13 @@ fn a_mistyped_subcommand_is_not_compiled() {
     assert!(fake::system().ok("rocwrap").contains("Usage: rocwrap"));
     assert_eq!(fake::system().ok("rocwrap --version"), concat!("rocwrap ", env!("CARGO_PKG_VERSION"), "\n"));
 }
+
+#[test]
+fn lone_carriage_returns_end_lines() {
+    let sandbox = fake::debian();
+    sandbox.config("# Mine.\rgeneric = true\rtargets = 'gfx900'\r");
+    assert_eq!(
+        setting(&sandbox, "targets"),
+        (json!(["gfx900"]), "/home/.config/rocwrap/config.toml:3".into())
+    );
+}

@@ -2,6 +2,8 @@
 
 use std::{env::consts::ARCH, fs};
 
+use rocwrap::{context::Context, host::Host, persona::Persona};
+
 use crate::{
     fake::{self, explain},
     support::{ROCWRAP, Sandbox},
@@ -159,4 +161,17 @@ fn one_complete_gcc_is_chosen() {
 fn a_linked_gcc_is_known_by_its_resolved_path() {
     let config = crate::golden::gentoo_tree("sys").ok("rocwrap config");
     assert!(config.contains(&format!("gcc-bin/14/{ARCH}-pc-linux-gnu-g++\"")), "{config}");
+}
+
+#[test]
+fn a_commands_rocm_path_counts_whatever_was_asked_before() {
+    let sandbox = fake::debian();
+    fake::amd(&sandbox, "mine", "7.2.1", 22);
+    let env = [("ROCWRAP_SYSTEM_ROOT".into(), sandbox.path("sys").into())].into();
+    let context = Context::load(Host { env, cwd: sandbox.root().into(), ..Host::default() }).unwrap();
+    for (flag, root) in [("-g", "sys/usr"), ("--rocm-path=mine", "mine"), ("-g", "sys/usr")] {
+        let words = [flag, "-c", "a.cpp"].map(Into::into).into();
+        let plan = Persona::Rocwrap.answer(words, &context).unwrap().plan.unwrap();
+        assert!(plan.program.starts_with(sandbox.path(root)), "{flag}: {plan:?}");
+    }
 }

@@ -8,9 +8,10 @@ use crate::{
 
 /// Builds and starts a program, and checks that clang, the bitcode and the runtime came from `root`.
 fn builds_from(bench: &Bench, root: &str, flags: &str) {
-    let outcome = bench.run(&format!("rocwrap -v -Wl,--trace k.hip -o k {flags}")).ok();
+    let compile = bench.run(&format!("rocwrap -v -c k.hip {flags}")).ok().stderr;
+    let link = bench.ok("rocwrap -Wl,--trace k.o -o k");
     let root = bench.path(root).display().to_string();
-    let words = || outcome.stderr.split_whitespace().chain(outcome.stdout.lines());
+    let words = || compile.split_whitespace().chain(link.lines());
     for part in ["bin/clang\"", "ocml.bc", "libamdhip64.so"] {
         assert!(words().any(|word| word.ends_with(part)), "{part}");
         assert_eq!(words().find(|word| word.ends_with(part) && !word.contains(&root)), None);

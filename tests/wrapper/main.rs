@@ -4,6 +4,7 @@
 mod support;
 
 mod arguments;
+mod auto;
 mod citizen;
 mod cmake;
 mod config;
@@ -15,9 +16,16 @@ mod fake;
 mod golden;
 mod hipcc;
 mod layouts;
+mod outer_caches;
+mod probes;
 mod projects;
 mod queries;
+mod released;
 mod root;
+mod secrets;
+mod settings_change;
+mod stock;
+mod sysroot;
 mod targets;
 
 use support::bench;

@@ -194,3 +194,33 @@ fn a_path_stays_text_in_each_shell() {
         check(fish.to_str().unwrap(), evaluate);
     }
 }
+
+#[test]
+fn the_staging_directory_of_a_killed_run_is_removed() {
+    let sandbox = targeted();
+    sandbox.ok("rocwrap generate root --out root");
+    sandbox.write("root/.rocwrap-stageAbc123/0", "half");
+    sandbox.ok("rocwrap generate root --out root");
+    assert!(!sandbox.path("root/.rocwrap-stageAbc123").exists());
+}
+
+#[test]
+fn a_tool_whose_name_ends_in_clang_stays_itself() {
+    let sandbox = targeted();
+    let tool = sandbox.write_executable("sys/usr/lib/llvm-21/bin/hipify-clang", "#!/bin/sh\n");
+    sandbox.ok("rocwrap generate root --out root");
+    assert_eq!(sandbox.path("root/llvm/bin/hipify-clang").canonicalize().unwrap(), tool);
+}
+
+#[test]
+fn hip_lang_has_a_version_in_an_install_without_that_package() {
+    let (cmake, sandbox) = (need!(tool("cmake")), targeted());
+    sandbox.ok("rocwrap generate root --out root");
+    sandbox.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(p NONE)\n\
+         find_package(hip-lang 6.1 REQUIRED PATHS root NO_DEFAULT_PATH)\nmessage(STATUS \"is ${hip-lang_VERSION}.\")",
+    );
+    let said = sandbox.ok(&format!("{} -B build -DCMAKE_MAKE_PROGRAM=/bin/true", cmake.display()));
+    assert!(said.contains("is 6.4.43484."), "{said}");
+}

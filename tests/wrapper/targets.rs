@@ -105,3 +105,18 @@ fn configured_flags_reach_only_their_side() {
     assert_eq!(tail("-g3 -DX -c a.cpp"), "-DX -c a.cpp -DH");
     assert_eq!(tail("-s a.o"), "a.o -lm");
 }
+
+#[test]
+fn each_spelling_of_rdc_gets_the_lowered_code_object_version() {
+    let sandbox = configured("targets = 'gfx1030'");
+    std::fs::remove_file(
+        sandbox.path("sys/usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode/oclc_abi_version_600.bc"),
+    )
+    .unwrap();
+    for flag in ["-fgpu-rdc", "-fcuda-rdc"] {
+        assert!(
+            explain(&sandbox, &format!("-- {flag} a.o")).contains(&"-mcode-object-version=5".into()),
+            "{flag}"
+        );
+    }
+}

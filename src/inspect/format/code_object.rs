@@ -17,6 +17,7 @@ use crate::{
 };
 
 static PROCESSORS: &[&str] = table!("elf_machines.processors");
+#[allow(clippy::needless_update, reason = "build.rs writes every row in one way")]
 static DISTANT: &[Row] = table!("elf_machines.distant");
 const FIRST_PROCESSOR: u8 = 0x20;
 

@@ -38,7 +38,7 @@ pub struct Contents {
     pub llvm_lto: Option<String>,
     /// The `-fgpu-rdc` objects whose GPU code has yet to be linked.
     pub unlinked: Vec<GpuObject>,
-    /// One entry for each bundle of finished GPU code.
+    /// One entry for each bundle of finished GPU code that a compile or a device link has made.
     pub linked: Vec<GpuObject>,
     /// The results of earlier device links.
     device_links: Vec<DeviceLink>,
@@ -154,7 +154,9 @@ impl Contents {
             if bundle.is_openmp {
                 self.has_openmp_code = true;
             } else if bundle.is_linked() {
-                self.linked.push(object(Some(bundle), None));
+                // A project that packs code objects into an object by hand has chosen their targets itself.
+                let is_hand_made = is_elf && !traits.registers_kernels && Path::new(name) == file.path;
+                self.linked.extend((!is_hand_made).then(|| object(Some(bundle), None)));
             } else if !holds_its_device_link {
                 self.unlinked.push(object(Some(bundle), traits.needed_fatbin.clone()));
             }
