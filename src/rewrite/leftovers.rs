@@ -3,6 +3,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    path::Path,
     time::SystemTime,
 };
 
@@ -53,10 +54,19 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if let Some(object) = unexplained().find(|object| expectation.is_left_over(object, is_mixed)) {
         return Err(refusal(object, &selection));
     }
+    // An archive does not record when its members were compiled. CMake always has dependency files.
+    let is_cmake = facts
+        .invocation
+        .inputs
+        .iter()
+        .any(|input| Path::new(&input.path).iter().any(|part| part == "CMakeFiles"));
+    let is_in_doubt = |object: &GpuObject| {
+        let is_undated = object.is_in_archive() && !is_cmake && !expectation.is_old(object);
+        expectation.lacks(&object.targets)
+            && (is_undated || !facts.can_tell_restriction() && !facts.project_has_the_list())
+    };
     if expectation.mode == Mode::Auto
-        && !facts.can_tell_restriction()
-        && !facts.project_has_the_list()
-        && let Some(object) = unexplained().find(|object| expectation.lacks(&object.targets))
+        && let Some(object) = unexplained().find(|object| is_in_doubt(object))
     {
         draft
             .plan
@@ -86,13 +96,17 @@ impl Expectation<'_> {
             || self.for_own_list.as_ref().is_some_and(|own| is_same(&object.targets, own))
     }
 
+    fn is_old(&self, object: &GpuObject) -> bool {
+        self.settings_changed.is_some_and(|changed| object.file.modified < changed)
+    }
+
     fn lacks(&self, held: &[Target]) -> bool {
         self.configured.iter().any(|target| !has_card_of(held, target))
     }
 
     /// `is_mixed` says that another part of the link has the configured targets.
     fn is_left_over(&self, object: &GpuObject, is_mixed: bool) -> bool {
-        let is_old = self.settings_changed.is_some_and(|changed| object.file.modified < changed);
+        let is_old = self.is_old(object);
         let lacks = self.lacks(&object.targets);
         if self.mode == Mode::Fill {
             // Commands keep their own targets here, so only a change in the middle of a build is suspect.

@@ -177,3 +177,17 @@ fn an_xla_for_rocm_5_is_told_when_rocm_is_newer() {
     let is_rocm_5 = need!(support::rocm()).hip_version.starts_with("5.");
     assert_eq!(notes.contains("written for ROCm 5"), !is_rocm_5, "{notes}");
 }
+
+#[test]
+fn xla_gets_the_configured_targets_whatever_it_names() {
+    let sandbox = need!(sandbox());
+    sandbox.config("targets = 'gfx1030'");
+    let explain = "explain --as hipcc -- --offload-arch=gfx906 -c k.hip";
+    sandbox.run(&format!("rocwrap {explain}")).code(2);
+    assert!(
+        sandbox.ok(&format!("rocwrap run --for xla -- rocwrap {explain}")).contains("--offload-arch=gfx1030")
+    );
+    sandbox.ok("rocwrap generate bazel --for xla --out pinned");
+    let explain = explain.replace("hipcc", "pinned/bin/rocwrap-crosstool");
+    assert!(sandbox.ok(&format!("rocwrap {explain}")).contains("--offload-arch=gfx1030"));
+}

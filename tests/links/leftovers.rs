@@ -66,6 +66,17 @@ fn a_leftover_is_seen_in_an_archive_a_partial_link_and_a_compressed_bundle() {
 }
 
 #[test]
+fn a_member_with_fewer_targets_in_a_new_archive_is_reported() {
+    let bench = need!(half_rebuilt("targets = 'gfx1030'", "targets = 'gfx1030 gfx1010'", ""));
+    bench.ok("rocwrap env");
+    bench.ok("ar rcs libab.a a.o b.o");
+    let said = bench.run("rocwrap run -- hipcc main.o libab.a").ok().stderr;
+    assert!(said.lines().count() == 1 && said.contains("libab.a(b.o) was compiled for gfx1030,"), "{said}");
+    bench.write("CMakeFiles/app.dir/main.o", bench.read("main.o"));
+    bench.run("rocwrap run -- hipcc CMakeFiles/app.dir/main.o libab.a").quiet();
+}
+
+#[test]
 fn a_file_that_the_project_restricts_is_no_leftover() {
     for flags in ["", "-fgpu-rdc"] {
         let bench = need!(half_rebuilt("targets = 'gfx1030'", "targets = 'gfx1030 gfx1010'", flags));
