@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use camino::Utf8PathBuf;
 
-use super::{Tree, tree::short_digest};
+use super::{Tree, follow_config, tree::short_digest};
 use crate::{
     context::Context,
     error::{Error, Result},
@@ -36,6 +36,9 @@ pub fn add(tree: &mut Tree, context: &Context) -> Result<Variables> {
     if root.as_str().contains(':') {
         return Err(Error::new(format!("{root} has a colon in its name, so it cannot be on PATH"))
             .remedy("name another directory with --out"));
+    }
+    if !tree.pin().has_settings() {
+        follow_config::in_hip_package(tree);
     }
     let mut variables: Variables = vec![
         ("PATH".into(), put_first(root.join("bin"), "PATH", host)),

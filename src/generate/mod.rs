@@ -3,6 +3,7 @@
 pub mod bazel;
 pub mod cmake;
 pub mod environment;
+mod follow_config;
 pub mod root;
 mod setup;
 pub mod stand_in;

@@ -10,7 +10,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::{Tree, cmake_string, fill, root};
+use super::{Tree, follow_config, root};
 use crate::{
     ancestors,
     context::Context,
@@ -72,14 +72,7 @@ fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
     let mut tree = Tree::following_config(dir.clone(), context)?;
     root::add(&mut tree, "", context.toolchain()?)?;
     let architectures = default_architectures(context);
-    let values = [
-        ("ROCWRAP", &*cmake_string(dir.join(Tree::binary()).as_str())),
-        ("ARCHITECTURES", &cmake_string(&architectures.replace('\n', ";"))),
-    ];
-    tree.file(
-        "lib/cmake/hip-lang/follow-config.cmake",
-        fill(include_str!("../../cmake/follow-config.cmake"), &values),
-    );
+    follow_config::in_hip_language(&mut tree, &architectures.replace('\n', ";"));
     tree.file("bin/target.lst", architectures + "\n");
     tree.write()?;
     Ok(dir)

@@ -9,7 +9,14 @@ use crate::{
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let contents = facts.link_contents(draft)?;
-    if !is_needed(facts, draft)? {
+    let is_needed = is_needed(facts, draft)?;
+    if (is_needed || contents.has_device_link())
+        && !facts.clang.at_least(17)
+        && !draft.has(&["--emit-static-lib"])
+    {
+        draft.prepend("this clang's device link would make the stack executable", ["-Wl,-z,noexecstack"]);
+    }
+    if !is_needed {
         if contents.has_device_link() {
             draft.remove("the GPU code has been linked already", |arg| {
                 arg.is_any(&["-fgpu-rdc", "-fcuda-rdc"])
@@ -32,9 +39,6 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     draft.append(why, ["--hip-link"]);
     let is_new_driver = choose_driver(facts, draft, &contents.unlinked)?;
-    if !facts.clang.at_least(17) && !draft.has(&["--emit-static-lib"]) {
-        draft.prepend("this clang's device link would make the stack executable", ["-Wl,-z,noexecstack"]);
-    }
     show_inputs::apply(facts, draft, &contents.unlinked, is_new_driver)
 }
 

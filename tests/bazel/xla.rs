@@ -185,9 +185,11 @@ fn xla_gets_the_configured_targets_whatever_it_names() {
     let explain = "explain --as hipcc -- --offload-arch=gfx906 -c k.hip";
     sandbox.run(&format!("rocwrap {explain}")).code(2);
     assert!(
-        sandbox.ok(&format!("rocwrap run --for xla -- rocwrap {explain}")).contains("--offload-arch=gfx1030")
+        sandbox
+            .ok(&format!("rocwrap run --for xla --stand-ins -- rocwrap {explain}"))
+            .contains("--offload-arch=gfx1030")
     );
-    sandbox.ok("rocwrap generate bazel --for xla --out pinned");
+    sandbox.ok("rocwrap generate bazel --for xla --stand-ins --out pinned");
     let explain = explain.replace("hipcc", "pinned/bin/rocwrap-crosstool");
     assert!(sandbox.ok(&format!("rocwrap {explain}")).contains("--offload-arch=gfx1030"));
 }

@@ -85,11 +85,11 @@ fn ccache_is_recognised_under_the_compilers_name_and_behind_a_script() {
     let (ccache, bench) = (need!(tool("ccache")), need!(prepare()));
     bench.link("masquerade/hipcc", ccache);
     bench.write_executable("bin/script-clang++", "#!/bin/sh\nhipcc \"$@\"\nexit $?\n");
-    for (targets, flag) in [("gfx1030", "-O0"), ("gfx1030", "-O1")] {
+    for flag in ["", "-O0"] {
         for compiler in ["masquerade/hipcc", "ccache script-clang++"] {
             let [cached, plain] = [compiler, "hipcc"].map(|compiler| {
                 bench.ok(&format!(
-                    "env ROCWRAP_TARGETS={targets} ROCWRAP_FLAGS_DEVICE_ADD={flag} {compiler} {ARGUMENTS}"
+                    "env ROCWRAP_TARGETS=gfx1030 ROCWRAP_FLAGS_DEVICE_ADD={flag} {compiler} {ARGUMENTS}"
                 ));
                 bench.read("b.o")
             });

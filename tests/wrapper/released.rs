@@ -70,12 +70,12 @@ fn a_cmake_build_tree_goes_on_after_the_upgrade() {
     let bench = need!(with_release());
     bench.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.21)\nproject(p HIP)\nadd_executable(app b.hip)\n",
+        "cmake_minimum_required(VERSION 3.21)\nproject(p HIP)\nadd_executable(app b.hip)\n\
+         target_compile_options(app PRIVATE -nogpuinc)\n",
     );
-    let configure = "cmake '-DCMAKE_HIP_FLAGS=-nogpuinc'";
     bench.ok("old/rocwrap generate cmake --out out");
-    bench.ok(&format!("{configure} -B pinned --toolchain out/toolchain.cmake"));
-    bench.ok(&format!("old/rocwrap run -- {configure} -B following"));
+    bench.ok("cmake -B pinned --toolchain out/toolchain.cmake");
+    bench.ok("old/rocwrap run -- cmake -B following");
     for dir in ["pinned", "following"] {
         bench.run(&format!("cmake --build {dir}")).quiet();
         bench.ok("rocwrap generate cmake --out out");

@@ -61,7 +61,8 @@ fn the_cache_writes_the_dependency_file_that_clang_does() {
     let clangs = bench.text("b.d");
     assert!(clangs.contains("config.toml:\n"), "{clangs}");
     bench.set("ROCWRAP_CACHE_DIR", "cache").ok(line);
-    assert_eq!(bench.text("b.d"), clangs);
+    // Clang 15 puts an empty line between the rules.
+    assert_eq!(bench.text("b.d"), clangs.replace("\n\n", "\n"));
 }
 
 #[test]
@@ -101,5 +102,26 @@ fn cmake_follows_the_config_without_a_toolchain_file_unless_it_was_given_targets
         }
     }
     assert!(bench.ok("cmake --build given").contains("not built for gfx1010"));
+    assert_eq!(bench.targets_in("given/app"), "gfx1030");
+}
+
+#[test]
+fn hips_package_follows_the_config_under_run_unless_it_was_given_targets() {
+    need!(tool("cmake"));
+    let mut bench = need!(configured("targets = 'gfx1030'"));
+    bench.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.10)\nproject(p CXX)\nfind_package(hip REQUIRED)\n\
+         add_executable(app b.cpp)\ntarget_link_libraries(app hip::device)\n",
+    );
+    bench.set("CXX", "hipcc").set("HIPCC_COMPILE_FLAGS_APPEND", "-nogpuinc");
+    bench.ok("rocwrap run -- cmake -B default");
+    bench.ok("rocwrap run -- cmake -B given -DGPU_TARGETS=gfx1030");
+    for targets in ["gfx1030", "gfx906", "gfx1010 gfx1030"] {
+        change(&bench, &format!("targets = '{targets}'"));
+        bench.run("rocwrap run -- cmake --build default").quiet();
+        assert_eq!(bench.targets_in("default/app"), targets);
+    }
+    bench.ok("rocwrap run -- cmake --build given");
     assert_eq!(bench.targets_in("given/app"), "gfx1030");
 }
