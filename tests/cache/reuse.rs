@@ -183,8 +183,9 @@ fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
     for (header, start, end, expected) in [
         (kernels.clone(), "", "", "command.miss"),
         (format!("{kernels}void declared();\n"), "", "int host() { return 1; }\n", "pass.ir pass.compiled"),
-        (kernels.clone(), "\n", "", compiled_again),
-        (kernels.replace("// a", "// b"), "\n", "", compiled_again),
+        // With host code that it has seen before, the host's pass would hit or not by a race.
+        (kernels.clone(), "\n", "int host() { return 2; }\n", compiled_again),
+        (kernels.replace("// a", "// b"), "\n", "int host() { return 2; }\n", compiled_again),
     ] {
         project.write("kernels.h", header);
         project.write("generated.h", "#line 7\n");
