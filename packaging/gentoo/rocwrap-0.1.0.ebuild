@@ -11,6 +11,8 @@ CRATES="
 	arrayvec@0.7.9
 	assert_cmd@2.2.2
 	autocfg@1.5.2
+	aws-lc-rs@1.20.0
+	aws-lc-sys@0.48.0
 	base64@0.23.1
 	bitflags@2.13.4
 	blake3@1.8.9
@@ -28,6 +30,7 @@ CRATES="
 	clap_derive@4.6.9
 	clap_lex@1.1.2
 	clap_mangen@0.3.4
+	cmake@0.1.58
 	cobs@0.3.0
 	colorchoice@1.0.6
 	console@0.16.8
@@ -38,6 +41,7 @@ CRATES="
 	cpufeatures@0.3.2
 	crc32fast@1.5.6
 	difflib@0.4.0
+	dunce@1.0.5
 	embedded-io@0.4.0
 	embedded-io@0.6.1
 	encode_unicode@1.0.0
@@ -96,7 +100,6 @@ CRATES="
 	ring@0.17.14
 	rmp@0.8.15
 	rmp-serde@1.3.1
-	rocwrap@0.1.0
 	roff@1.1.1
 	rustc_version@0.4.1
 	rustix@1.1.7
@@ -124,6 +127,7 @@ CRATES="
 	simd_cesu8@1.2.1
 	simdutf8@0.1.5
 	similar@2.7.0
+	similar@3.3.0
 	strsim@0.11.1
 	subtle@2.6.1
 	syn@2.0.119

@@ -133,10 +133,7 @@ fn drain(mut response: Response<Body>) {
 }
 
 fn tls() -> TlsConfig {
-    // aws-lc adds 8% to the start-up of every compiler call, with or without a store. Graviola needs Rust 1.89
-    // and aborts on a processor without AVX2.
-    #[allow(deprecated, reason = "rustls deprecates ring for its lack of post-quantum key exchange")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     TlsConfig::builder()
         .unversioned_rustls_crypto_provider(provider)
         .root_certs(RootCerts::PlatformVerifier)
