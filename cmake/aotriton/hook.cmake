@@ -90,6 +90,13 @@ if(_rocwrap_aiter_tag AND NOT AOTRITON_NOIMAGE_MODE)
   _rocwrap_supply_aiter()
 endif()
 
+# With its default for this setting, aotriton clones ROCm/FlyDSL into the build directory.
+if(_rocwrap_flydsl_tag AND NOT (AOTRITON_NOIMAGE_MODE OR AOTRITON_COMMON_LIBRARY_ONLY_MODE)
+    AND NOT IS_DIRECTORY "${AOTRITON_FLYDSL_KERNEL_ROOT}")
+  message(FATAL_ERROR "rocwrap: some kernels come from ROCm/FlyDSL. "
+    "Clone it at the tag ${_rocwrap_flydsl_tag} and pass -DAOTRITON_FLYDSL_KERNEL_ROOT=DIR.")
+endif()
+
 if(_rocwrap_needs_gnu_ld)
   # lld rejects the linker script that stamps the version.
   add_link_options(-fuse-ld=bfd)

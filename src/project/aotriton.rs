@@ -1,12 +1,13 @@
 //! `--for aotriton`. aotriton never calls a HIP compiler, so it gets its own variables and a hook.
 
 mod checkout;
+mod flydsl;
 mod kernel_compiler;
 mod python;
 mod targets;
 
-use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
-use super::{Request, triton};
+use self::{checkout::Checkout, flydsl::FlyDsl, kernel_compiler::KernelCompiler, targets::Targets};
+use super::{Request, release::Release, triton};
 use crate::{
     context::Context,
     error::Result,
@@ -21,6 +22,7 @@ use crate::{
 
 static AITER_TARGETS: &[&str] = table!("aotriton.aiter_targets");
 
+const NEWEST: Release = Release::new(0, 14);
 const AITER: &str = "AITER_SOURCE_DIR";
 
 struct Build {
@@ -50,6 +52,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     if let Some(dir) = host.var(AITER) {
         setup.cmake.push((AITER.into(), host.absolute(dir)?.into()));
     }
+    setup.cmake.extend(FlyDsl::settings(host)?);
     let wheel_dirs = python::wheel_dirs(host);
     if !wheel_dirs.is_empty() {
         setup
@@ -67,6 +70,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     let mut pinned = cmake::assignments([
         ("_rocwrap_needs_gnu_ld", cmake::switch(checkout.has_linker_script)),
         ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
+        ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
         ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
     ]);
     pinned += &match &build.compiler {
@@ -120,6 +124,7 @@ impl Build {
     fn findings(&self, context: &Context) -> Vec<Finding> {
         let host = &context.host;
         let findings = [
+            self.newer_than_known(),
             old_hip(context),
             self.targets.finding(&self.checkout),
             self.compiler.as_ref().map(KernelCompiler::finding),
@@ -127,7 +132,21 @@ impl Build {
             self.missing_aiter(host),
             self.missing_linker(host),
         ];
-        findings.into_iter().flatten().collect()
+        let flydsl = self.checkout.flydsl.as_ref().filter(|_| self.compiler.is_some());
+        findings.into_iter().flatten().chain(flydsl.into_iter().flat_map(|it| it.missing(host))).collect()
+    }
+
+    fn newer_than_known(&self) -> Option<Finding> {
+        let release = self.checkout.release;
+        (release.series() > NEWEST).then(|| {
+            let cause = format!("aotriton {release} is newer than any that rocwrap was tried with");
+            Finding::new(
+                "aotriton-newer",
+                Severity::Warning,
+                cause,
+                "if its build downloads anything, use 0.14",
+            )
+        })
     }
 
     fn missing_wheels(&self, host: &Host) -> Option<Finding> {

@@ -137,3 +137,35 @@ fn configuring_again_under_run_takes_the_new_targets_and_keeps_them() {
     cmake(&sandbox, "build").ok();
     assert_eq!(crate::seen(&sandbox)["AOTRITON_TARGET_ARCH"], "gfx90a");
 }
+
+#[test]
+fn says_what_flydsl_needs_and_stops_before_it_is_cloned() {
+    let mut sandbox = need!(sandbox("gfx1151"));
+    need!(install_triton(&sandbox, "3.4.0"));
+    sandbox.write("src/aotriton/third_party/flydsl-kernel.txt", "\u{feff}v0.3.1\r\n");
+    sandbox.write("src/aotriton/third_party/flydsl-compiler.txt", "# the compiler\nflydsl==0.3.1\n");
+    sandbox.write("src/aotriton/third_party/flydsl-llvm.txt", "# empty\n");
+    let said = |sandbox: &Sandbox| generate(sandbox, "--triton venv").ok().stderr;
+    assert_says(&said(&sandbox), &["the wheel flydsl==0.3.1", "ROCm/FlyDSL", "the tag v0.3.1 and"]);
+    cmake(&sandbox, CONFIGURE).fails_with(&["AOTRITON_FLYDSL_KERNEL_ROOT"]);
+
+    sandbox.write("wheels/flydsl-0.3.1-py3-none-any.whl", "");
+    sandbox.write("flydsl/kernels/common/README", "");
+    sandbox.set("PIP_FIND_LINKS", "wheels").set("AOTRITON_FLYDSL_KERNEL_ROOT", "flydsl");
+    assert!(!said(&sandbox).to_lowercase().contains("flydsl"));
+    cmake(&sandbox, CONFIGURE).ok();
+
+    sandbox.write("src/aotriton/third_party/flydsl-llvm.txt", "git+somewhere@fixed\n");
+    assert_says(&said(&sandbox), &["git+somewhere@fixed", "AOTRITON_USE_LOCAL_FLYDSL_WHEEL"]);
+    sandbox.set("ROCWRAP_TARGETS", "gfx1010");
+    assert!(!said(&sandbox).to_lowercase().contains("flydsl"));
+}
+
+#[test]
+fn a_newer_release_is_not_passed_over() {
+    let sandbox = need!(sandbox("gfx1010"));
+    assert!(!generate(&sandbox, "").ok().stderr.contains("is newer"));
+    let project = "src/aotriton/CMakeLists.txt";
+    sandbox.write(project, sandbox.text(project).replace("MAJOR_INT 0", "MAJOR_INT 1"));
+    assert_says(&generate(&sandbox, "").ok().stderr, &["is newer than any that rocwrap was tried with"]);
+}

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::flydsl::FlyDsl;
 use crate::{
     error::{Error, Result},
     generate::cmake,
@@ -18,6 +19,7 @@ pub struct Checkout {
     pub has_linker_script: bool,
     /// The tag of ROCm/aiter that configuring clones. Earlier releases have it as a submodule.
     pub aiter_tag: Option<String>,
+    pub flydsl: Option<FlyDsl>,
     pub requirements: Vec<String>,
 }
 
@@ -46,6 +48,7 @@ impl Checkout {
             takes_wheel: project.contains("AOTRITON_USE_LOCAL_TRITON_WHEEL"),
             has_linker_script: text("v3src/CMakeLists.txt")?.contains("set_aotriton_version.ld"),
             aiter_tag: names(&text("third_party/aiter.txt")?).next().map(str::to_owned),
+            flydsl: FlyDsl::read(dir)?,
             requirements: names(&text("requirements.txt")?).map(str::to_owned).collect(),
         })
     }

@@ -1,0 +1,67 @@
+//! FlyDSL, the second kernel compiler of late aotriton 0.14: a wheel, and a source tree of shared kernels.
+
+use camino::Utf8Path;
+
+use super::python;
+use crate::{
+    error::Result,
+    finding::{Finding, Severity},
+    host::Host,
+    text,
+};
+
+/// aotriton's own CMake settings. rocwrap passes on variables of the same names.
+const WHEEL: &str = "AOTRITON_USE_LOCAL_FLYDSL_WHEEL";
+const KERNEL_ROOT: &str = "AOTRITON_FLYDSL_KERNEL_ROOT";
+
+/// What the checkout pins.
+pub struct FlyDsl {
+    pub kernel_tag: String,
+    requirement: String,
+    /// An LLVM that the wheel must be built against, which rules out the published wheel.
+    llvm: Option<String>,
+}
+
+impl FlyDsl {
+    pub fn read(checkout: &Utf8Path) -> Result<Option<Self>> {
+        let pin = |name: &str| -> Result<Option<String>> {
+            let text =
+                text::read(checkout.join(format!("third_party/flydsl-{name}.txt")))?.unwrap_or_default();
+            Ok(text
+                .lines()
+                .map(str::trim)
+                .find(|line| !line.is_empty() && !line.starts_with('#'))
+                .map(str::to_owned))
+        };
+        let Some(kernel_tag) = pin("kernel")? else { return Ok(None) };
+        Ok(Some(Self { kernel_tag, requirement: pin("compiler")?.unwrap_or_default(), llvm: pin("llvm")? }))
+    }
+
+    pub fn settings(host: &Host) -> Result<Vec<(String, String)>> {
+        let given = [WHEEL, KERNEL_ROOT].into_iter().filter_map(|name| Some((name, host.var(name)?)));
+        given.map(|(name, path)| Ok((name.into(), host.absolute(path)?.into()))).collect()
+    }
+
+    pub fn missing(&self, host: &Host) -> Vec<Finding> {
+        let wheel = match &self.llvm {
+            _ if host.var(WHEEL).is_some() => None,
+            Some(llvm) => Some((
+                format!("aotriton needs a FlyDSL wheel that is built against the LLVM {llvm}"),
+                format!("build one with aotriton's .ci/build_flydsl_wheel.sh and set {WHEEL}=FILE"),
+            )),
+            None if python::not_offered(host, &["flydsl".into()]).is_empty() => None,
+            None => Some((
+                format!("aotriton would download the wheel {}", self.requirement),
+                format!("put it in a directory of PIP_FIND_LINKS, or set {WHEEL}=FILE"),
+            )),
+        };
+        let kernels = host.var(KERNEL_ROOT).is_none().then(|| {
+            let remedy = format!("clone it at the tag {} and set {KERNEL_ROOT}=DIR", self.kernel_tag);
+            ("aotriton would clone the repository ROCm/FlyDSL".to_owned(), remedy)
+        });
+        let missing = wheel.into_iter().chain(kernels);
+        missing
+            .map(|(cause, remedy)| Finding::new("aotriton-flydsl", Severity::Warning, cause, remedy))
+            .collect()
+    }
+}
