@@ -1,5 +1,8 @@
 //! One thing that a check found.
 
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -17,6 +20,18 @@ pub struct Finding {
     pub severity: Severity,
     pub cause: String,
     pub remedy: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<BridgeRule>,
+}
+
+/// One rule of the bridge between a Triton release and an LLVM release.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct BridgeRule {
+    pub name: String,
+    /// What changed in LLVM.
+    pub change: String,
+    /// The number of edits in each file.
+    pub places: BTreeMap<Utf8PathBuf, usize>,
 }
 
 impl Finding {
@@ -26,6 +41,6 @@ impl Finding {
         cause: impl Into<String>,
         remedy: impl Into<String>,
     ) -> Self {
-        Self { id, severity, cause: cause.into(), remedy: remedy.into() }
+        Self { id, severity, cause: cause.into(), remedy: remedy.into(), rules: Vec::new() }
     }
 }

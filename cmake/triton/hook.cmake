@@ -72,6 +72,27 @@ function(_rocwrap_finish_triton)
   endforeach()
 endfunction()
 
+# Unbridged sources can compile and then give wrong GPU code, and so can another checkout's Python files.
+function(_rocwrap_check_sources)
+  file(REAL_PATH "${ROCWRAP_TRITON_SHADOW}" shadow)
+  file(REAL_PATH "${triton_SOURCE_DIR}" source)
+  if(NOT source STREQUAL shadow)
+    message(FATAL_ERROR "rocwrap: this Triton needs its bridge to this LLVM. Configure with -S ${ROCWRAP_TRITON_SHADOW}")
+  endif()
+  file(REAL_PATH "${ROCWRAP_TRITON_CHECKOUT}" checkout)
+  file(REAL_PATH "${triton_BINARY_DIR}" directory)
+  while(NOT EXISTS "${directory}/python/triton/__init__.py" AND NOT directory STREQUAL "/")
+    get_filename_component(directory "${directory}" DIRECTORY)
+  endwhile()
+  if(NOT directory STREQUAL "/" AND NOT directory STREQUAL checkout)
+    message(FATAL_ERROR "rocwrap: these settings are for ${checkout}. Run rocwrap with --source ${directory}")
+  endif()
+endfunction()
+
+if(ROCWRAP_TRITON_SHADOW)
+  _rocwrap_check_sources()
+endif()
+
 # Triton's -Werror is tuned to the compiler and the LLVM headers that its authors use.
 add_compile_options(-Wno-error)
 

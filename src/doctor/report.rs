@@ -203,7 +203,7 @@ impl Report {
     }
 }
 
-fn describe(Finding { id, severity, cause, remedy }: &Finding) -> String {
+fn describe(Finding { id, severity, cause, remedy, rules }: &Finding) -> String {
     let label = match severity {
         Severity::Error => paint(RED, "error"),
         Severity::Warning => paint(YELLOW, "warning"),
@@ -211,7 +211,12 @@ fn describe(Finding { id, severity, cause, remedy }: &Finding) -> String {
     };
     let remedy =
         if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
-    format!("  {label} [{id}] {}\n", format!("{cause}{remedy}").replace('\n', "\n    "))
+    let rules = rules.iter().map(|rule| {
+        let places = crate::text::count(rule.places.values().sum(), "place");
+        format!("\n{} ({places}): {}", paint(BOLD, &rule.name), rule.change)
+    });
+    let rules: String = rules.collect();
+    format!("  {label} [{id}] {}\n", format!("{cause}{rules}{remedy}").replace('\n', "\n    "))
 }
 
 fn paint(style: Style, text: impl std::fmt::Display) -> String {

@@ -1,5 +1,6 @@
 //! `--for triton`: builds unpatched Triton offline, against an LLVM that is already here.
 
+mod bridge;
 mod checkout;
 mod llvm;
 mod pairs;
@@ -9,7 +10,7 @@ mod search;
 use camino::{Utf8Path, Utf8PathBuf};
 pub(super) use checkout::Checkout;
 
-use self::{llvm::Llvm, pairs::Fit};
+use self::{pairs::Fit, search::Choice};
 use super::{Request, release::Release};
 use crate::{
     context::Context,
@@ -24,7 +25,9 @@ use crate::{
 
 const NEWEST: Release = Release::new(3, 8);
 const OFFLINE: (&str, &str) = ("TRITON_OFFLINE_BUILD", "1");
+const CODE_GENERATOR: &str = "TRITON_AMD_CODEGEN_PATH";
 const SETTINGS: &str = "triton/settings.cmake";
+const PATCH: &str = "triton/bridge.patch";
 const HOOK_FILES: [(&str, &str); 4] = [
     ("hook.cmake", include_str!("../../cmake/triton/hook.cmake")),
     ("no_nvidia.cc", include_str!("../../cmake/triton/no_nvidia.cc")),
@@ -35,7 +38,7 @@ const HOOK_FILES: [(&str, &str); 4] = [
 /// A checkout, and the LLVM to build it against if there is one.
 pub(super) struct Build {
     pub checkout: Checkout,
-    llvm: Option<Llvm>,
+    choice: Option<Choice>,
     pub fit: Finding,
 }
 
@@ -50,7 +53,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         setup.variables = variables([OFFLINE]);
     }
     setup.variables.extend(run_time_variables(request.context)?);
-    setup.notes = findings(request, build);
+    setup.notes.splice(..0, findings(request, build));
     Ok(setup)
 }
 
@@ -67,7 +70,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
             "no Triton checkout is named, so only running Triton is set up",
             "to build it, add --source DIR",
         )),
-        Some(Build { checkout, fit, llvm }) => {
+        Some(Build { checkout, fit, choice }) => {
             findings.push(fit);
             findings.extend((checkout.release.series() > NEWEST).then(|| {
                 let cause =
@@ -79,7 +82,8 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
                     "if its build downloads anything, use 3.8",
                 )
             }));
-            findings.extend(checkout.build_requirements().filter(|_| llvm.is_some()).map(|names| {
+            findings.extend(missing_code_generator(&checkout, &request.context.host));
+            findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
                 let cause =
                     format!("pip will download nothing, so these have to be installed: {}", join(names, " "));
                 Finding::new("triton-build-requirements", Severity::Note, cause, "")
@@ -96,6 +100,22 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
         ));
     }
     findings
+}
+
+fn missing_code_generator(checkout: &Checkout, host: &Host) -> Option<Finding> {
+    let is_needed = checkout.dir.join("third_party/amd/backend/codegen").is_dir();
+    (is_needed && host.var(CODE_GENERATOR).is_none()).then(|| {
+        let commit = checkout.code_generator_pin.as_deref().unwrap_or("in cmake/amd-llvm-info.json");
+        Finding::new(
+            "triton-amd-codegen",
+            Severity::Warning,
+            format!("Triton {} would download libtriton_amd_codegen.so, which generates AMD's code", checkout.release),
+            format!(
+                "build third_party/amd/backend/codegen with CMake, against the static libraries of LLVM commit \
+                 {commit}, and set {CODE_GENERATOR}=FILE"
+            ),
+        )
+    })
 }
 
 pub(super) fn run_time_variables(context: &Context) -> Result<Variables> {
@@ -128,13 +148,13 @@ impl Build {
 
     pub fn of(dir: &Utf8Path, context: &Context) -> Result<Self> {
         let checkout = Checkout::read(dir)?;
-        let (llvm, fit) = search::choose(context, &checkout)?;
-        Ok(Self { checkout, llvm, fit })
+        let (choice, fit) = search::choose(context, &checkout)?;
+        Ok(Self { checkout, choice, fit })
     }
 
-    /// Adds the LLVM prefix and the hook. The same settings serve pip and a direct call of CMake.
+    /// Adds the LLVM prefix, the hook and the bridge. The same settings serve pip and a direct call of CMake.
     pub fn add(&self, tree: &mut Tree, context: &Context) -> Result<Setup> {
-        let Some(llvm) = &self.llvm else { return Ok(Setup::default()) };
+        let Some(Choice { llvm, bridged }) = &self.choice else { return Ok(Setup::default()) };
         let (checkout, host) = (&self.checkout, &context.host);
         let clang = llvm.program("clang++").unwrap_or(context.toolchain()?.clang()?.path.clone());
         let prefix = prefix::add(tree, llvm, checkout.needs_clang.then_some(&clang));
@@ -149,6 +169,11 @@ impl Build {
             OFFLINE,
             ("TRITON_BUILD_PROTON", host.text("TRITON_BUILD_PROTON")?.unwrap_or("OFF")),
         ];
+        let mut shadow = None;
+        if let Some((bridge, changes)) = bridged {
+            shadow = Some(bridge::shadow::add(tree, &checkout.dir, changes)?);
+            tree.file(PATCH, bridge.patch(changes));
+        }
         let mut settings = cmake::entries(shared);
         settings.extend(cmake::entries([
             ("LLVM_LIBRARY_DIR", prefix.join("lib").as_str()),
@@ -158,24 +183,40 @@ impl Build {
             ("TRITON_BUILD_UT", "OFF"),
             ("TRITON_CODEGEN_BACKENDS", if checkout.needs_nvidia_backend { "nvidia;amd" } else { "amd" }),
             ("CMAKE_PROJECT_triton_INCLUDE", tree.dir().join("triton/hook.cmake").as_str()),
-            ("ROCWRAP_TRITON_ADAPTER", Fit::of(&checkout.pin, llvm).adapter()),
+            ("ROCWRAP_TRITON_ADAPTER", Fit::of(checkout, llvm).adapter()),
+            ("ROCWRAP_TRITON_CHECKOUT", checkout.dir.as_str()),
+            ("ROCWRAP_TRITON_SHADOW", shadow.as_ref().map_or("", |dir| dir.as_str())),
         ]));
         let script = settings
             .iter()
             .map(|(name, value)| format!("set({name} {} CACHE STRING \"\" FORCE)\n", cmake_string(value)));
         tree.file(SETTINGS, script.collect::<String>());
 
-        let arguments = cmake_arguments(tree.dir(), host)?;
+        let arguments = cmake_arguments(tree.dir(), shadow.as_deref(), host)?;
         let variables =
             [variables(shared), variables([("TRITON_APPEND_CMAKE_ARGS", &arguments)]), offline_pip()];
-        Ok(Setup { variables: variables.concat(), cmake: settings, ..Setup::default() })
+        let notes = shadow.map(|shadow| {
+            let cause = format!("CMake builds {shadow}; its edits are also in {}", tree.dir().join(PATCH));
+            Finding::new("triton-bridge", Severity::Note, cause, "")
+        });
+        let notes = notes.into_iter().collect();
+        Ok(Setup { variables: variables.concat(), cmake: settings, notes, ..Setup::default() })
     }
 }
 
 /// The user's own arguments come last, so they win.
-fn cmake_arguments(root: &Utf8Path, host: &Host) -> Result<String> {
+fn cmake_arguments(root: &Utf8Path, shadow: Option<&Utf8Path>, host: &Host) -> Result<String> {
     let own = shlex::split(host.text("TRITON_APPEND_CMAKE_ARGS")?.unwrap_or_default())
         .ok_or_else(|| Error::new("TRITON_APPEND_CMAKE_ARGS has a quote that is not closed"))?;
-    let own = own.into_iter().filter(|word| !(word.starts_with("-C") && word.ends_with(SETTINGS)));
-    Ok(text::shown([format!("-C{}", root.join(SETTINGS))].into_iter().chain(own)))
+    let is_from_earlier_run = |word: &String| {
+        (word.starts_with("-C") && word.ends_with(SETTINGS))
+            || (word.starts_with('-') && word.ends_with(bridge::shadow::SHADOW))
+    };
+    let mut arguments = vec![format!("-C{}", root.join(SETTINGS))];
+    if let Some(shadow) = shadow {
+        // The later source directory wins over setup.py's. The entry lets a build directory follow it.
+        arguments.extend([format!("-S{shadow}"), format!("-DCMAKE_HOME_DIRECTORY:INTERNAL={shadow}")]);
+    }
+    arguments.extend(own.into_iter().filter(|word| !is_from_earlier_run(word)));
+    Ok(text::shown(arguments))
 }

@@ -6,6 +6,7 @@ mod support;
 mod aotriton;
 mod builds;
 mod triton;
+mod triton_bridge;
 mod triton_llvm;
 mod variables;
 

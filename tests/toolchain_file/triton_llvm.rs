@@ -63,11 +63,11 @@ fn takes_the_llvm_that_fits_the_pin_in_any_layout() {
 fn stops_before_the_build_when_the_pair_is_known_to_fail() {
     let mut sandbox = need!(system("gfx1030"));
     sandbox.write("src/triton/cmake/llvm-hash.txt", format!("\u{feff}{}\r\n", PIN_OF_3_4.to_uppercase()));
-    let llvm = install(&sandbox, "/usr/lib/llvm-21", "lib", "21.1.8");
+    let llvm = install(&sandbox, "/usr/lib/llvm-20", "lib", "20.1.8");
     let refused = sandbox.run("rocwrap run --for triton --source src/triton -- touch started").code(1);
     refused.fails_with(&[
         "wants LLVM commit 8957e64a20fc",
-        &format!("LLVM 21.1.8 in {llvm}"),
+        &format!("LLVM 20.1.8 in {llvm}"),
         "fails against",
     ]);
     assert!(!sandbox.path("started").exists());
@@ -132,4 +132,18 @@ fn bad_input_is_named() {
     sandbox.run(ENV).code(2).fails_with(&["LLVM_SYSPATH is /nowhere"]);
     sandbox.write("src/triton/python/triton/__init__.py", "__version__ = '3.1.0'");
     sandbox.run(ENV).code(2).fails_with(&["3.1.0", "3.2"]);
+}
+
+#[test]
+fn names_the_code_generator_that_3_9_would_download() {
+    let mut sandbox = need!(system("gfx1030"));
+    install(&sandbox, "/usr", "lib", "20.1.8");
+    sandbox.write("src/triton/python/triton/__init__.py", "__version__ = '3.9.0'");
+    sandbox.write("src/triton/third_party/amd/backend/codegen/CMakeLists.txt", "");
+    sandbox.write("src/triton/cmake/amd-llvm-info.json", r#"{"llvm_hash": "abcdef0123456789"}"#);
+    let phrases =
+        ["3.9.0 is newer", "libtriton_amd_codegen.so", "abcdef0123456789", "TRITON_AMD_CODEGEN_PATH"];
+    assert_says(&sandbox.run(ENV).ok().stderr, &phrases);
+    sandbox.set("TRITON_AMD_CODEGEN_PATH", "/somewhere/libtriton_amd_codegen.so");
+    assert!(!sandbox.run(ENV).ok().stderr.contains("would download"));
 }

@@ -18,6 +18,8 @@ pub struct Checkout {
     pub release: Release,
     /// The LLVM commit that its authors build against.
     pub pin: String,
+    /// From 3.9, the commit of a second LLVM that only generates AMD's machine code.
+    pub code_generator_pin: Option<String>,
     pub needs_lld: bool,
     pub needs_file_check: bool,
     pub needs_clang: bool,
@@ -45,6 +47,7 @@ impl Checkout {
             dir: dir.to_owned(),
             release,
             pin,
+            code_generator_pin: self::pin(&text("cmake/amd-llvm-info.json")?, ""),
             needs_lld: text("third_party/amd/CMakeLists.txt")?.contains("find_package(LLD"),
             needs_file_check: text("CMakeLists.txt")?.contains("bin/FileCheck"),
             needs_clang: text("third_party/nvidia/CMakeLists.txt")?.contains("clang++"),

@@ -1,6 +1,6 @@
 //! Whether a Triton's pinned LLVM commit goes with a given LLVM, from `toolchains/triton.toml`.
 
-use super::llvm::Llvm;
+use super::{bridge::Bridge, checkout::Checkout, llvm::Llvm};
 use crate::project::release::Release;
 
 mod pins {
@@ -17,7 +17,7 @@ mod pins {
     pub const PINS: &[Row] = table!("triton.pin");
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 pub struct Row {
     pub triton: &'static str,
     pub pin: &'static str,
@@ -37,12 +37,14 @@ impl Row {
 #[allow(clippy::needless_update, reason = "the table is generated")]
 const PAIRS: &[Row] = table!("triton.pair");
 
-/// From the best to the worst.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug)]
 pub enum Fit {
     /// The LLVM was built from the pinned commit.
     Exact,
     Works(&'static Row),
+    Bridged(&'static Bridge),
+    /// The bridge is for this series of Triton, but for another pin.
+    BridgedUntried(&'static Bridge),
     Untried,
     Fails(&'static Row),
     /// A whole release lies between the two.
@@ -50,8 +52,40 @@ pub enum Fit {
 }
 
 impl Fit {
-    pub fn of(pin: &str, llvm: &Llvm) -> Self {
-        if llvm.is_built_from(pin) { Self::Exact } else { Self::of_release(pin, llvm.release.major) }
+    pub fn of(checkout: &Checkout, llvm: &Llvm) -> Self {
+        if llvm.is_built_from(&checkout.pin) {
+            return Self::Exact;
+        }
+        // A snapshot of LLVM's development branch has the minor number 0, and any state between two releases.
+        let mut bridges = Bridge::all()
+            .iter()
+            .filter(|bridge| bridge.llvm_major() == llvm.release.major && llvm.release.minor > 0);
+        if let Some(bridge) = bridges.clone().find(|bridge| checkout.pin.starts_with(&bridge.pin)) {
+            return Self::Bridged(bridge);
+        }
+        match Self::of_release(&checkout.pin, llvm.release.major) {
+            Self::Untried => bridges
+                .find(|bridge| bridge.is_for_series_of(checkout.release))
+                .map_or(Self::Untried, Self::BridgedUntried),
+            known => known,
+        }
+    }
+
+    /// Lower is better.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Exact => 0,
+            Self::Works(_) => 1,
+            Self::Bridged(_) => 2,
+            Self::BridgedUntried(_) => 3,
+            Self::Untried => 4,
+            Self::Fails(_) => 5,
+            Self::Distant => 6,
+        }
+    }
+
+    pub fn bridge(&self) -> Option<&'static Bridge> {
+        if let Self::Bridged(bridge) | Self::BridgedUntried(bridge) = self { Some(bridge) } else { None }
     }
 
     /// Empty when the sources compile as they are.
@@ -77,13 +111,18 @@ pub fn next_release(pin: &str) -> Option<u32> {
     era.map(|era| era.llvm)
 }
 
-pub fn working() -> impl Iterator<Item = &'static Row> {
-    PAIRS.iter().filter(|pair| pair.fails.is_empty())
+/// The Triton, its pin and the LLVM of each pair that builds, with a bridge or without.
+pub fn working() -> impl Iterator<Item = [&'static str; 3]> {
+    let bridged = Bridge::all().iter().map(|bridge| [&*bridge.triton, &bridge.pin, &bridge.llvm]);
+    bridged.chain(
+        PAIRS.iter().filter(|pair| pair.fails.is_empty()).map(|pair| [pair.triton, pair.pin, pair.llvm]),
+    )
 }
 
 /// The LLVM release that is known to work with this pin.
 pub fn working_major(pin: &str) -> Option<u32> {
-    working().find(|pair| pin.starts_with(pair.pin))?.llvm_major()
+    let [_, _, llvm] = working().find(|[_, known, _]| pin.starts_with(known))?;
+    Some(Release::parse(llvm)?.major)
 }
 
 #[cfg(test)]
@@ -92,18 +131,20 @@ mod tests {
 
     #[test]
     fn every_pair_names_a_known_pin_and_a_release_next_to_it() {
-        for pair in PAIRS {
-            let (next, major) = (next_release(pair.pin).unwrap(), pair.llvm_major().unwrap());
-            assert!(major == next || major + 1 == next, "{pair:?}");
+        let unbridged = PAIRS.iter().map(|pair| (pair.pin, pair.llvm_major().unwrap()));
+        for (pin, major) in unbridged.chain(Bridge::all().iter().map(|it| (it.pin.as_str(), it.llvm_major())))
+        {
+            let next = next_release(pin).unwrap();
+            assert!(major == next || major + 1 == next, "{pin} with {major}");
         }
     }
 
     #[test]
     fn judges_by_record_and_then_by_distance() {
         assert!(matches!(Fit::of_release("c118864223c6309378cd", 20), Fit::Works(_)));
-        assert!(matches!(Fit::of_release("8957e64a20fc7f427756", 21), Fit::Fails(_)));
-        assert_eq!(Fit::of_release("c118864223c6309378cd", 19), Fit::Untried);
-        assert_eq!(Fit::of_release("c118864223c6309378cd", 21), Fit::Distant);
-        assert_eq!(Fit::of_release("0000000000000000", 21), Fit::Untried);
+        assert!(matches!(Fit::of_release("8957e64a20fc7f427756", 20), Fit::Fails(_)));
+        assert!(matches!(Fit::of_release("c118864223c6309378cd", 19), Fit::Untried));
+        assert!(matches!(Fit::of_release("c118864223c6309378cd", 21), Fit::Distant));
+        assert!(matches!(Fit::of_release("0000000000000000", 21), Fit::Untried));
     }
 }

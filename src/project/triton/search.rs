@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
+    bridge::{self, Bridge, Changes},
     checkout::Checkout,
     llvm::Llvm,
     pairs::{self, Fit},
@@ -19,15 +20,22 @@ use crate::{
     target::join,
 };
 
-/// There is no LLVM when the finding is an error.
-pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Llvm>, Finding)> {
+pub struct Choice {
+    pub llvm: Llvm,
+    /// Absent if the checkout builds as it is.
+    pub bridged: Option<(&'static Bridge, Changes)>,
+}
+
+/// There is no choice when the finding is an error.
+pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>, Finding)> {
     let host = &context.host;
     let named = named(context)?;
     let was_named = named.is_some();
     let found = named.map_or_else(|| installed(context), |llvm| vec![llvm]);
     let (complete, incomplete): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|llvm| llvm.lacks(checkout).is_empty());
-    let best = complete.into_iter().min_by_key(|llvm| (Fit::of(&checkout.pin, llvm), Reverse(llvm.release)));
+    let best =
+        complete.into_iter().min_by_key(|llvm| (Fit::of(checkout, llvm).rank(), Reverse(llvm.release)));
 
     let wants = wants(checkout);
     let Some(llvm) = best else {
@@ -51,7 +59,19 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Llvm>, F
             found("triton-llvm-mismatch", Severity::Error, verdict, remedy)
         }
     };
-    let finding = match Fit::of(&checkout.pin, &llvm) {
+    let fit = Fit::of(checkout, &llvm);
+    let mut finding = match fit {
+        Fit::Bridged(bridge) => suits(&format!("for which there is the bridge {}", bridge.name())),
+        Fit::BridgedUntried(bridge) => found(
+            "triton-llvm-untried",
+            Severity::Warning,
+            &format!(
+                "for which there is the bridge {}, proven only with the pin {}",
+                bridge.name(),
+                bridge.pin
+            ),
+            format!("test the result well, or {}", matching(checkout)),
+        ),
         Fit::Exact => suits("which is built from that commit"),
         Fit::Works(pair) => {
             suits(&format!("and Triton {} with this pin builds against {}", pair.triton, pair.llvm))
@@ -67,7 +87,27 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Llvm>, F
         }
         Fit::Distant => mismatch("which is too far from that commit for Triton to compile"),
     };
-    Ok(((finding.severity != Severity::Error).then_some(llvm), finding))
+    let mut bridged = None;
+    match fit.bridge() {
+        Some(bridge) if bridge.is_applied_in(&checkout.dir)? => {
+            finding.cause += "; the checkout has its edits"
+        }
+        Some(bridge) => match bridge.apply(&checkout.dir) {
+            Ok(changes) => (bridged, finding.rules) = (Some((bridge, changes)), bridge.rules()),
+            Err(misfit) => {
+                let verdict = format!("but the bridge {} does not fit: {}", bridge.name(), misfit.cause);
+                let remedy = format!(
+                    "if you have adapted the checkout to this LLVM yourself, write {} into its {}; otherwise {}",
+                    bridge.name(),
+                    bridge::MARKER,
+                    matching(checkout)
+                );
+                finding = found("triton-bridge-misfit", Severity::Error, &verdict, remedy);
+            }
+        },
+        None => {}
+    }
+    Ok(((finding.severity != Severity::Error).then_some(Choice { llvm, bridged }), finding))
 }
 
 fn wants(checkout: &Checkout) -> String {
@@ -88,7 +128,7 @@ fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
 
 /// The ways to a matching LLVM that always exist.
 fn matching(checkout: &Checkout) -> String {
-    let known = pairs::working().map(|pair| format!("Triton {} with LLVM {}", pair.triton, pair.llvm));
+    let known = pairs::working().map(|[triton, _, llvm]| format!("Triton {triton} with LLVM {llvm}"));
     format!(
         "use a pair that is known to build ({}), or build LLVM at {} with MLIR, LLD and FileCheck and set \
          toolchain.triton_llvm to its prefix",
@@ -99,8 +139,10 @@ fn matching(checkout: &Checkout) -> String {
 
 /// Packages come first, where they give an LLVM that can fit.
 fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
-    let completed =
-        incomplete.iter().filter(|llvm| Fit::of(&checkout.pin, llvm) <= Fit::Untried).find_map(|llvm| {
+    let completed = incomplete
+        .iter()
+        .filter(|llvm| Fit::of(checkout, llvm).rank() <= Fit::Untried.rank())
+        .find_map(|llvm| {
             let parts: Option<Vec<_>> = llvm.lacks(checkout).iter().map(|need| need.part()).collect();
             Some((parts?, llvm.release.major))
         });
