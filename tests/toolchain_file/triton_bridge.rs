@@ -104,7 +104,8 @@ fn a_checkout_that_differs_is_refused_with_the_rule_and_the_file() {
     let nested =
         "ConstantFloatOp>(make<ConstantFloatOp>(a, b), c);".to_owned() + &"ConstantIntOp>(a, b);".repeat(11);
     let declaration = "FailureOr<LLVM::LLVMFuncOp> convertFuncOpToLLVMFuncOp(int);";
-    let differences: [(&dyn Fn(&Sandbox), &str); 4] = [
+    type Change<'a> = &'a dyn Fn(&Sandbox);
+    let differences: [(Change, &str); 4] = [
         (
             &|sandbox| append(sandbox, IR_BINDINGS, "ConstantFloatOp>(a, b);"),
             "constant-type-first expects 2 places in python/src/ir.cc and finds 3",
