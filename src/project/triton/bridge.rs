@@ -24,7 +24,6 @@ pub const MARKER: &str = "cmake/rocwrap-bridge.txt";
 static BRIDGES: LazyLock<Vec<Bridge>> = LazyLock::new(|| {
     let pairs = [
         include_str!("../../../toolchains/triton-bridges/3.4-llvm-21.toml"),
-        include_str!("../../../toolchains/triton-bridges/3.5-llvm-21.toml"),
         include_str!("../../../toolchains/triton-bridges/3.6-llvm-22.toml"),
         include_str!("../../../toolchains/triton-bridges/3.7-llvm-22.toml"),
         include_str!("../../../toolchains/triton-bridges/3.8-llvm-23.toml"),
