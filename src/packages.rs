@@ -1,8 +1,11 @@
 //! The command that installs a missing part on this distro, from `toolchains/packages.toml`.
 
+mod supplier;
+
 use std::fs;
 
-use crate::host::Host;
+use self::supplier::Supplier;
+use crate::{discover::Hip, host::Host, target::join};
 
 struct Row {
     name: &'static str,
@@ -20,7 +23,7 @@ impl Row {
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static PARTS: &[Row] = table!("packages.part");
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Manager {
     Pacman,
     Emerge,
@@ -28,38 +31,120 @@ enum Manager {
     Dnf,
 }
 
-/// A remedy such as "run `apt install librocblas-dev`".
-pub fn install_hint(host: &Host, part: &str) -> String {
-    install_hint_for(host, &[part], None)
+/// What is installed already, which the new packages have to suit.
+#[derive(Clone, Copy, Default)]
+pub struct Beside<'a> {
+    pub hip: Option<&'a Hip>,
+    pub llvm_major: Option<u32>,
 }
 
-/// One remedy for several parts. `llvm_major` selects among a distro's versions of LLVM.
-pub fn install_hint_for(host: &Host, parts: &[&str], llvm_major: Option<u32>) -> String {
+/// One part, and the packages that supply it.
+struct Wanted<'a> {
+    part: &'a str,
+    packages: Vec<String>,
+    /// Released with ROCm, so its version has to be that of the installed HIP.
+    is_rocm: bool,
+}
+
+/// A remedy such as "run `apt install binutils`".
+pub fn install_hint(host: &Host, part: &str) -> String {
+    install_hint_for(host, &[part], Beside::default())
+}
+
+/// One remedy for several parts. It never installs a part of another ROCm version than that of `beside.hip`.
+pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     let Some(manager) = Manager::of(host) else {
-        return format!("install {}", parts.join(", "));
+        let version = beside.hip.map(|hip| format!(", to suit ROCm {}", series(hip)));
+        return format!("install {}{}", parts.join(", "), version.unwrap_or_default());
     };
-    // The distro's packages beside AMD's would make a second install.
-    let from_amd =
-        matches!(manager, Manager::Apt | Manager::Dnf) && host.system_path("/opt/rocm/.info").is_dir();
-    let (mut packages, mut unpackaged) = (Vec::new(), Vec::new());
-    for &part in parts {
-        let row = PARTS.iter().find(|row| row.name == part).unwrap_or(&Row::BLANK);
-        let names = if from_amd && !row.amd.is_empty() { row.amd } else { manager.packages(row) };
-        if names.is_empty() {
-            unpackaged.push(part);
-        }
-        for name in names.split_whitespace().map(|name| manager.spell(name, llvm_major)) {
-            if !packages.contains(&name) {
-                packages.push(name);
-            }
+    let supplier = Supplier::of(host, manager, beside.hip);
+    let mut wanted: Vec<_> = parts.iter().map(|part| Wanted::new(part, manager, &supplier, beside)).collect();
+    let mut command = manager.command().to_owned();
+    let mut steps = Vec::new();
+    if let Some(hip) = beside.hip.filter(|_| wanted.iter().any(|it| it.is_rocm)) {
+        let obstacle = match (&supplier, manager) {
+            (Supplier::NoPackages, _) => Some(format!("the distro's packages did not supply {}", hip.root)),
+            (_, Manager::Apt) => choose_suite(host, &supplier, hip, &mut wanted, &mut command).err(),
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
+            let by_hand = join(wanted.extract_if(.., |it| it.is_rocm).map(|it| it.part), ", ");
+            steps.push(format!(
+                "get {by_hand} for ROCm {} from where the rest of it came ({obstacle})",
+                series(hip)
+            ));
         }
     }
-    let install =
-        (!packages.is_empty()).then(|| format!("run `{} {}`", manager.command(), packages.join(" ")));
-    let build = (!unpackaged.is_empty()).then(|| {
-        format!("build {} from source (rocwrap knows no package for this distro)", unpackaged.join(", "))
-    });
-    install.into_iter().chain(build).collect::<Vec<_>>().join(", and ")
+    let mut packages = Vec::new();
+    for package in wanted.iter().flat_map(|it| &it.packages) {
+        if !packages.contains(&package) {
+            packages.push(package);
+        }
+    }
+    if !packages.is_empty() {
+        steps.insert(0, format!("run `{command} {}`", join(packages, " ")));
+    }
+    let unpackaged = join(wanted.iter().filter(|it| it.packages.is_empty()).map(|it| it.part), ", ");
+    if !unpackaged.is_empty() {
+        let version = beside.hip.map(|hip| format!(" for ROCm {}", series(hip))).unwrap_or_default();
+        steps.push(format!(
+            "build {unpackaged} from source{version} (rocwrap knows no package for this distro)"
+        ));
+    }
+    steps.join(", and ")
+}
+
+/// Where apt offers several versions of ROCm, names the suite with the installed one and drops the packages
+/// that this suite lacks. The error says why no suite will do.
+fn choose_suite(
+    host: &Host,
+    supplier: &Supplier,
+    hip: &Hip,
+    wanted: &mut [Wanted],
+    command: &mut String,
+) -> Result<(), String> {
+    let versioned = supplier.versioned_package();
+    let names: Vec<_> = wanted.iter().flat_map(|it| &it.packages).chain([&versioned]).cloned().collect();
+    let offers = supplier::apt_offers(host, &names);
+    let (same, other): (Vec<_>, Vec<_>) = offers
+        .iter()
+        .filter(|it| it.package == versioned)
+        .partition(|it| it.version == hip.rocm_version()[..2]);
+    let Some(first_other) = other.first() else { return Ok(()) };
+    let mut suites = same.iter().map(|it| &it.suite);
+    let suite = suites.find(|suite| other.iter().all(|it| it.suite != **suite));
+    let suite = suite.ok_or_else(|| format!("apt would install ROCm {}", join(&first_other.version, ".")))?;
+    *command += &format!(" -t {suite}");
+    for part in wanted.iter_mut().filter(|it| it.is_rocm) {
+        part.packages.retain(|package| offers.iter().any(|it| it.package == *package && it.suite == *suite));
+    }
+    Ok(())
+}
+
+/// As in `7.2`.
+fn series(hip: &Hip) -> String {
+    join(&hip.rocm_version()[..2], ".")
+}
+
+impl<'a> Wanted<'a> {
+    fn new(part: &'a str, manager: Manager, supplier: &Supplier, beside: Beside) -> Self {
+        let row = PARTS.iter().find(|row| row.name == part).unwrap_or(&Row::BLANK);
+        // The distro's packages beside AMD's would make a second install.
+        let (names, suffix) = match supplier {
+            Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
+            _ => (manager.packages(row), ""),
+        };
+        // A distro's LLVM has versions of its own.
+        let is_rocm = !row.amd.is_empty() && !names.contains("{N}");
+        let package = |name| match (manager.spell(name, beside.llvm_major), beside.hip) {
+            // Portage offers several versions of ROCm at once.
+            (name, Some(hip)) if is_rocm && manager == Manager::Emerge => {
+                format!("'={name}-{}*'", series(hip))
+            }
+            (name, _) => name + suffix,
+        };
+        Self { part, packages: names.split_whitespace().map(package).collect(), is_rocm }
+    }
 }
 
 /// A field of `/etc/os-release`.
@@ -121,7 +206,7 @@ mod tests {
             fs::create_dir_all(root.path().join("opt/rocm/.info")).unwrap();
         }
         let env = [("ROCWRAP_SYSTEM_ROOT".into(), root.path().into())].into();
-        install_hint_for(&Host { env, ..Host::default() }, parts, llvm_major)
+        install_hint_for(&Host { env, ..Host::default() }, parts, Beside { hip: None, llvm_major })
     }
 
     #[test]

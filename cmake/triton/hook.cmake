@@ -41,11 +41,6 @@ function(_rocwrap_link_all_code_generators)
   endforeach()
 endfunction()
 
-function(_rocwrap_include_first header directory source)
-  set_property(SOURCE "${triton_SOURCE_DIR}/${directory}/${source}" DIRECTORY "${triton_SOURCE_DIR}/${directory}"
-    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${header}")
-endfunction()
-
 function(_rocwrap_finish_triton)
   _rocwrap_link_one_llvm()
   if(NOT TARGET triton)
@@ -61,10 +56,6 @@ function(_rocwrap_finish_triton)
   endif()
   if(NOT "nvidia" IN_LIST TRITON_CODEGEN_BACKENDS)
     target_sources(triton PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/no_nvidia.cc")
-  endif()
-  if(ROCWRAP_TRITON_ADAPTER STREQUAL "llvm-23")
-    _rocwrap_include_first(optimization_level.h . python/src/llvm.cc)
-    _rocwrap_include_first(retained_nodes.h lib/Target/LLVMIR LLVMDILocalVariable.cpp)
   endif()
   # The developer tools need the NVIDIA backend, and a wheel holds none of them.
   foreach(directory bin test)

@@ -4,7 +4,7 @@ use crate::{
     discover::{self, Flaw, Hint, Hints, Part, Rejected, Toolchain},
     finding::{Finding, Severity},
     host::Host,
-    packages::{install_hint, install_hint_for},
+    packages::{Beside, install_hint, install_hint_for},
     text,
 };
 
@@ -180,7 +180,11 @@ impl Parts<'_> {
     }
 
     fn install(&self, packages: &[&str]) -> String {
-        install_hint_for(self.host, packages, self.llvm_major())
+        install_hint_for(
+            self.host,
+            packages,
+            Beside { hip: self.toolchain.hip.as_ref(), llvm_major: self.llvm_major() },
+        )
     }
 
     fn llvm_major(&self) -> Option<u32> {

@@ -1,12 +1,14 @@
 //! `--for aotriton`. aotriton never calls a HIP compiler, so it gets its own variables and a hook.
 
+mod accuracy;
 mod checkout;
 mod flydsl;
 mod kernel_compiler;
 mod python;
 mod targets;
 
-use self::{checkout::Checkout, flydsl::FlyDsl, kernel_compiler::KernelCompiler, targets::Targets};
+pub(super) use self::checkout::Checkout;
+use self::{kernel_compiler::KernelCompiler, targets::Targets};
 use super::{Request, release::Release, triton};
 use crate::{
     context::Context,
@@ -49,10 +51,11 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         notes: build.findings(request.context),
         ..Setup::default()
     };
-    if let Some(dir) = host.var(AITER) {
-        setup.cmake.push((AITER.into(), host.absolute(dir)?.into()));
+    for name in [AITER, flydsl::WHEEL, flydsl::KERNEL_ROOT] {
+        if let Some(path) = host.var(name) {
+            setup.cmake.push((name.into(), host.absolute(path)?.into()));
+        }
     }
-    setup.cmake.extend(FlyDsl::settings(host)?);
     let wheel_dirs = python::wheel_dirs(host);
     if !wheel_dirs.is_empty() {
         setup
@@ -86,7 +89,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
 
 pub fn check(request: &Request) -> Result<Vec<Finding>> {
     let context = request.context;
-    if request.source.is_none() && Checkout::read(&context.host.absolute(".")?).is_err() {
+    if request.source.is_none() {
         let cause = "no aotriton checkout is named, so its targets, Triton and downloads are not checked";
         let note = Finding::new("aotriton-no-source", Severity::Note, cause, "add --source DIR");
         return Ok(old_hip(context).into_iter().chain([note]).collect());
@@ -124,29 +127,17 @@ impl Build {
     fn findings(&self, context: &Context) -> Vec<Finding> {
         let host = &context.host;
         let findings = [
-            self.newer_than_known(),
+            self.checkout.release.warn_if_after(NEWEST, "aotriton", "aotriton-newer"),
             old_hip(context),
             self.targets.finding(&self.checkout),
             self.compiler.as_ref().map(KernelCompiler::finding),
+            self.compiler.as_ref().and_then(|it| accuracy::finding(&self.checkout, it, &self.targets)),
             self.missing_wheels(host),
             self.missing_aiter(host),
             self.missing_linker(host),
         ];
         let flydsl = self.checkout.flydsl.as_ref().filter(|_| self.compiler.is_some());
         findings.into_iter().flatten().chain(flydsl.into_iter().flat_map(|it| it.missing(host))).collect()
-    }
-
-    fn newer_than_known(&self) -> Option<Finding> {
-        let release = self.checkout.release;
-        (release.series() > NEWEST).then(|| {
-            let cause = format!("aotriton {release} is newer than any that rocwrap was tried with");
-            Finding::new(
-                "aotriton-newer",
-                Severity::Warning,
-                cause,
-                "if its build downloads anything, use 0.14",
-            )
-        })
     }
 
     fn missing_wheels(&self, host: &Host) -> Option<Finding> {

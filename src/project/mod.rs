@@ -55,6 +55,7 @@ impl Options {
 pub struct Request<'a> {
     pub context: &'a Context,
     pub project: Option<Project>,
+    /// `--source`, or else the working directory if it is a checkout of Triton or aotriton.
     pub source: Option<Utf8PathBuf>,
     pub stand_ins: bool,
     pub triton: Option<Utf8PathBuf>,
@@ -72,10 +73,19 @@ impl<'a> Request<'a> {
             }
             path => Ok(path),
         };
+        let checkout_here = || {
+            let dir = context.host.absolute(".").ok()?;
+            let is_checkout = match options.project? {
+                Project::Triton => triton::Checkout::containing(&dir).is_some(),
+                Project::Aotriton => aotriton::Checkout::read(&dir).is_ok(),
+                Project::Xla => false,
+            };
+            is_checkout.then_some(dir)
+        };
         Ok(Self {
             context,
             project: options.project,
-            source: existing("--source", &options.source)?,
+            source: existing("--source", &options.source)?.or_else(checkout_here),
             stand_ins: options.stand_ins,
             triton: existing("--triton", &options.triton)?,
         })

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::finding::{Finding, Severity};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release {
     pub major: u32,
@@ -27,6 +29,18 @@ impl Release {
 
     pub fn series(self) -> Self {
         Self::new(self.major, self.minor)
+    }
+
+    /// A later series of a project may download things that rocwrap does not know of.
+    pub fn warn_if_after(self, newest: Self, project: &str, id: &'static str) -> Option<Finding> {
+        (self.series() > newest).then(|| {
+            Finding::new(
+                id,
+                Severity::Warning,
+                format!("{project} {self} is newer than any that rocwrap was tried with"),
+                format!("if its build downloads anything, use {}.{}", newest.major, newest.minor),
+            )
+        })
     }
 }
 

@@ -10,7 +10,7 @@ mod search;
 use camino::{Utf8Path, Utf8PathBuf};
 pub(super) use checkout::Checkout;
 
-use self::{pairs::Fit, search::Choice};
+use self::search::Choice;
 use super::{Request, release::Release};
 use crate::{
     context::Context,
@@ -28,11 +28,9 @@ const OFFLINE: (&str, &str) = ("TRITON_OFFLINE_BUILD", "1");
 const CODE_GENERATOR: &str = "TRITON_AMD_CODEGEN_PATH";
 const SETTINGS: &str = "triton/settings.cmake";
 const PATCH: &str = "triton/bridge.patch";
-const HOOK_FILES: [(&str, &str); 4] = [
+const HOOK_FILES: [(&str, &str); 2] = [
     ("hook.cmake", include_str!("../../cmake/triton/hook.cmake")),
     ("no_nvidia.cc", include_str!("../../cmake/triton/no_nvidia.cc")),
-    ("optimization_level.h", include_str!("../../cmake/triton/optimization_level.h")),
-    ("retained_nodes.h", include_str!("../../cmake/triton/retained_nodes.h")),
 ];
 
 /// A checkout, and the LLVM to build it against if there is one.
@@ -72,16 +70,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
         )),
         Some(Build { checkout, fit, choice }) => {
             findings.push(fit);
-            findings.extend((checkout.release.series() > NEWEST).then(|| {
-                let cause =
-                    format!("Triton {} is newer than any that rocwrap was tried with", checkout.release);
-                Finding::new(
-                    "triton-newer",
-                    Severity::Warning,
-                    cause,
-                    "if its build downloads anything, use 3.8",
-                )
-            }));
+            findings.extend(checkout.release.warn_if_after(NEWEST, "Triton", "triton-newer"));
             findings.extend(missing_code_generator(&checkout, &request.context.host));
             findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
                 let cause =
@@ -141,9 +130,7 @@ fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
 
 impl Build {
     fn requested(request: &Request) -> Result<Option<Self>> {
-        let cwd =
-            || request.context.host.absolute(".").ok().filter(|cwd| Checkout::containing(cwd).is_some());
-        request.source.clone().or_else(cwd).map(|dir| Self::of(&dir, request.context)).transpose()
+        request.source.as_ref().map(|dir| Self::of(dir, request.context)).transpose()
     }
 
     pub fn of(dir: &Utf8Path, context: &Context) -> Result<Self> {
@@ -170,9 +157,9 @@ impl Build {
             ("TRITON_BUILD_PROTON", host.text("TRITON_BUILD_PROTON")?.unwrap_or("OFF")),
         ];
         let mut shadow = None;
-        if let Some((bridge, changes)) = bridged {
-            shadow = Some(bridge::shadow::add(tree, &checkout.dir, changes)?);
-            tree.file(PATCH, bridge.patch(changes));
+        if let Some((bridge, sources)) = bridged {
+            shadow = Some(bridge::shadow::add(tree, &checkout.dir, sources)?);
+            tree.file(PATCH, bridge.patch(sources));
         }
         let mut settings = cmake::entries(shared);
         settings.extend(cmake::entries([
@@ -183,7 +170,6 @@ impl Build {
             ("TRITON_BUILD_UT", "OFF"),
             ("TRITON_CODEGEN_BACKENDS", if checkout.needs_nvidia_backend { "nvidia;amd" } else { "amd" }),
             ("CMAKE_PROJECT_triton_INCLUDE", tree.dir().join("triton/hook.cmake").as_str()),
-            ("ROCWRAP_TRITON_ADAPTER", Fit::of(checkout, llvm).adapter()),
             ("ROCWRAP_TRITON_CHECKOUT", checkout.dir.as_str()),
             ("ROCWRAP_TRITON_SHADOW", shadow.as_ref().map_or("", |dir| dir.as_str())),
         ]));

@@ -7,5 +7,6 @@ mod healthy;
 mod install;
 mod libraries;
 mod parts;
+mod remedies;
 mod surroundings;
 mod targets;

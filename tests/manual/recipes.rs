@@ -192,13 +192,9 @@ fn the_triton_page() {
     sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
     // doctor would warn that Debian's libraries lack the small project's gfx1151.
     sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
-    // A pin that sid's LLVM is known to suit, and a directory that its adapter expects.
+    // A pin that sid's LLVM suits, in a checkout that says it has the bridge's edits.
     sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
-    sandbox.write("triton/lib/Target/LLVMIR/CMakeLists.txt", "");
-    sandbox.write(
-        "triton/lib/CMakeLists.txt",
-        sandbox.text("triton/lib/CMakeLists.txt") + "add_subdirectory(Target/LLVMIR)\n",
-    );
+    sandbox.write("triton/cmake/rocwrap-bridge.txt", "triton-23cffbad3-llvm-23");
     sandbox.write_executable(
         "bin/pip",
         "#!/bin/sh

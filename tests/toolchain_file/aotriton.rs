@@ -169,3 +169,16 @@ fn a_newer_release_is_not_passed_over() {
     sandbox.write(project, sandbox.text(project).replace("MAJOR_INT 0", "MAJOR_INT 1"));
     assert_says(&generate(&sandbox, "").ok().stderr, &["is newer than any that rocwrap was tried with"]);
 }
+
+#[test]
+fn says_which_triton_the_kernels_are_accurate_with() {
+    let mut sandbox = need!(sandbox("gfx1100"));
+    need!(install_triton(&sandbox, "3.5.1"));
+    sandbox.ok("sed -i s/1151/1100/ src/aotriton/v3python/gpu_targets.py");
+    let said = generate(&sandbox, "--triton venv").ok().stderr;
+    assert_says(&said, &["wrong results on gfx1100", "name Triton 3.4"]);
+    sandbox.set("ROCWRAP_TARGETS", "gfx90a");
+    let said = generate(&sandbox, "--triton venv").ok().stderr;
+    assert_says(&said, &["commit 4280ed115088", "the nearest release is 3.4"]);
+    assert!(!said.contains("wrong results"), "{said}");
+}

@@ -32,7 +32,9 @@ fn write_checkout(sandbox: &Sandbox, bridge: &str) -> String {
     for (path, text) in files {
         sandbox.write(format!("checkout/{path}"), text);
     }
-    sandbox.write("checkout/python/triton/__init__.py", format!("__version__ = '{}'", field("triton")));
+    // A bridge for a commit names no version.
+    let version = Some(field("triton")).filter(|name| name.contains('.')).unwrap_or("3.8.0".into());
+    sandbox.write("checkout/python/triton/__init__.py", format!("__version__ = '{version}'"));
     sandbox.write("checkout/cmake/llvm-hash.txt", field("pin"));
     field("llvm")
 }
@@ -224,4 +226,21 @@ fn operations_that_mlir_23_rejects_unbridged_are_right_when_bridged() {
     sandbox
         .run(&format!("cmake -G Ninja src/triton -B src/triton/build {arguments}"))
         .fails_with(&["--source"]);
+}
+
+#[test]
+fn a_checkout_in_the_working_directory_has_a_shadow_tree_of_its_own() {
+    let sandbox = need!(bridged_pair());
+    sandbox.ok("cp -r checkout other");
+    let shadow_of = |dir: &str| {
+        let script = sandbox.ok(&format!("env -C {dir} rocwrap env --for triton"));
+        let (_, rest) = script.split_once("CMAKE_HOME_DIRECTORY:INTERNAL=").unwrap();
+        rest[..rest.find("/triton/source").unwrap()].to_owned() + "/triton/source"
+    };
+    let shadows = ["checkout", "other"].map(shadow_of);
+    // The command that sets up for running Triton names no checkout.
+    sandbox.ok("rocwrap env --for triton");
+    for (shadow, dir) in shadows.iter().zip(["checkout", "other"]) {
+        assert_eq!(fs::read_link(format!("{shadow}/cmake")).unwrap(), sandbox.path(dir).join("cmake"));
+    }
 }

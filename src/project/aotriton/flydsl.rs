@@ -11,8 +11,8 @@ use crate::{
 };
 
 /// aotriton's own CMake settings. rocwrap passes on variables of the same names.
-const WHEEL: &str = "AOTRITON_USE_LOCAL_FLYDSL_WHEEL";
-const KERNEL_ROOT: &str = "AOTRITON_FLYDSL_KERNEL_ROOT";
+pub const WHEEL: &str = "AOTRITON_USE_LOCAL_FLYDSL_WHEEL";
+pub const KERNEL_ROOT: &str = "AOTRITON_FLYDSL_KERNEL_ROOT";
 
 /// What the checkout pins.
 pub struct FlyDsl {
@@ -35,11 +35,6 @@ impl FlyDsl {
         };
         let Some(kernel_tag) = pin("kernel")? else { return Ok(None) };
         Ok(Some(Self { kernel_tag, requirement: pin("compiler")?.unwrap_or_default(), llvm: pin("llvm")? }))
-    }
-
-    pub fn settings(host: &Host) -> Result<Vec<(String, String)>> {
-        let given = [WHEEL, KERNEL_ROOT].into_iter().filter_map(|name| Some((name, host.var(name)?)));
-        given.map(|(name, path)| Ok((name.into(), host.absolute(path)?.into()))).collect()
     }
 
     pub fn missing(&self, host: &Host) -> Vec<Finding> {

@@ -24,9 +24,11 @@ pub const MARKER: &str = "cmake/rocwrap-bridge.txt";
 static BRIDGES: LazyLock<Vec<Bridge>> = LazyLock::new(|| {
     let pairs = [
         include_str!("../../../toolchains/triton-bridges/3.4-llvm-21.toml"),
+        include_str!("../../../toolchains/triton-bridges/3.5-llvm-21.toml"),
         include_str!("../../../toolchains/triton-bridges/3.6-llvm-22.toml"),
         include_str!("../../../toolchains/triton-bridges/3.7-llvm-22.toml"),
         include_str!("../../../toolchains/triton-bridges/3.8-llvm-23.toml"),
+        include_str!("../../../toolchains/triton-bridges/23cffbad3-llvm-23.toml"),
     ];
     let shared = include_str!("../../../toolchains/triton-bridges/every-pair.toml");
     pairs.map(|pair| toml::from_str(&format!("{pair}\n{shared}")).expect("a test reads every bridge")).into()
@@ -69,12 +71,29 @@ struct Edit {
     silent: bool,
 }
 
-/// The files that a bridge changes, by their paths in the checkout.
-pub type Changes = BTreeMap<Utf8PathBuf, Change>;
+/// A checkout's sources, by their paths in it.
+pub struct Sources(BTreeMap<Utf8PathBuf, Source>);
 
-pub struct Change {
-    before: String,
-    after: String,
+struct Source {
+    original: String,
+    edited: Option<String>,
+}
+
+impl Sources {
+    pub fn read(checkout: &Utf8Path) -> Result<Self> {
+        let read = |path: Utf8PathBuf| {
+            let file = checkout.join(&path);
+            let bytes = fs::read(&file).map_err(|error| Error::io("read", &file, error))?;
+            Ok((path, Source { original: String::from_utf8_lossy(&bytes).into_owned(), edited: None }))
+        };
+        shadow::source_paths(checkout)?.into_iter().map(read).collect::<Result<_>>().map(Self)
+    }
+}
+
+impl Source {
+    fn text(&self) -> &str {
+        self.edited.as_ref().unwrap_or(&self.original)
+    }
 }
 
 impl Bridge {
@@ -108,26 +127,14 @@ impl Bridge {
     }
 
     /// Makes the edits in memory. The error names the first rule and file that do not fit.
-    pub fn apply(&self, checkout: &Utf8Path) -> Result<Changes> {
-        let mut original = BTreeMap::new();
-        for path in shadow::sources(checkout)? {
-            let file = checkout.join(&path);
-            let bytes = fs::read(&file).map_err(|error| Error::io("read", &file, error))?;
-            original.insert(path, String::from_utf8_lossy(&bytes).into_owned());
-        }
-        let mut sources = original.clone();
-        for rule in &self.rules {
-            rule.apply(&mut sources).map_err(|why| Error::new(format!("the rule {} {why}", rule.name)))?;
-        }
-        let versions = original.into_iter().zip(sources.into_values());
-        Ok(versions
-            .filter(|((_, before), after)| before != after)
-            .map(|((path, before), after)| (path, Change { before, after }))
-            .collect())
+    pub fn apply(&self, sources: &mut Sources) -> Result<(), String> {
+        self.rules
+            .iter()
+            .try_for_each(|rule| rule.apply(sources).map_err(|why| format!("the rule {} {why}", rule.name)))
     }
 
     /// The changes for `patch -p1`, with the marker that tells rocwrap not to make them again.
-    pub fn patch(&self, changes: &Changes) -> String {
+    pub fn patch(&self, sources: &Sources) -> String {
         let mut patch = format!("Build Triton {} against LLVM {}.\n\n", self.triton, self.llvm_major());
         patch.extend(self.rules.iter().map(|rule| format!("{}: {}\n", rule.name, rule.change)));
         patch.push('\n');
@@ -136,8 +143,8 @@ impl Bridge {
             patch += &diff.unified_diff().header(old_name, &format!("b/{path}")).to_string();
         };
         add("/dev/null", MARKER, "", &format!("{}\n", self.name()));
-        for (path, change) in changes {
-            add(&format!("a/{path}"), path.as_str(), &change.before, &change.after);
+        for (path, source) in sources.0.iter().filter(|(_, source)| source.edited.is_some()) {
+            add(&format!("a/{path}"), path.as_str(), &source.original, source.text());
         }
         patch
     }
@@ -154,7 +161,7 @@ impl Rule {
         places
     }
 
-    fn apply(&self, sources: &mut BTreeMap<Utf8PathBuf, String>) -> Result<(), String> {
+    fn apply(&self, Sources(sources): &mut Sources) -> Result<(), String> {
         for edit in &self.edits {
             if let Some(missing) = edit.places.keys().find(|path| !sources.contains_key(*path)) {
                 return Err(format!("needs {missing}, which is not there"));
@@ -168,7 +175,8 @@ impl Rule {
             }
         }
         let edited = self.edited_places();
-        for (_, source) in sources.iter_mut().filter(|(path, _)| edited.contains_key(*path)) {
+        let edited = sources.iter_mut().filter(|(path, _)| edited.contains_key(*path));
+        for source in edited.filter_map(|(_, source)| source.edited.as_mut()) {
             let after_byte_order_mark = source.len() - source.trim_start_matches('\u{feff}').len();
             source.insert_str(after_byte_order_mark, &self.preamble);
         }
@@ -177,8 +185,9 @@ impl Rule {
 }
 
 impl Edit {
-    fn apply(&self, path: &Utf8Path, source: &mut String, expected: usize) -> Result<(), String> {
-        let matches = self.find.find(source);
+    fn apply(&self, path: &Utf8Path, source: &mut Source, expected: usize) -> Result<(), String> {
+        let before = source.text();
+        let matches = self.find.find(before);
         if matches.len() != expected {
             return Err(format!(
                 "expects {} in {path} and finds {}",
@@ -189,12 +198,12 @@ impl Edit {
         let Some(template) = self.replace.as_ref().filter(|_| expected > 0) else { return Ok(()) };
         let (mut edited, mut copied) = (String::new(), 0);
         for found in &matches {
-            let unchanged = source.get(copied..found.bytes.start);
+            let unchanged = before.get(copied..found.bytes.start);
             edited += unchanged.ok_or_else(|| format!("finds one place within another in {path}"))?;
             edited += &found.fill(template);
             copied = found.bytes.end;
         }
-        *source = edited + &source[copied..];
+        source.edited = Some(edited + &before[copied..]);
         Ok(())
     }
 }

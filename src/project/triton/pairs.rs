@@ -22,12 +22,11 @@ pub struct Row {
     pub triton: &'static str,
     pub pin: &'static str,
     pub llvm: &'static str,
-    pub adapter: &'static str,
     pub fails: &'static str,
 }
 
 impl Row {
-    const BLANK: Self = Self { triton: "", pin: "", llvm: "", adapter: "", fails: "" };
+    const BLANK: Self = Self { triton: "", pin: "", llvm: "", fails: "" };
 
     fn llvm_major(&self) -> Option<u32> {
         Release::parse(self.llvm).map(|release| release.major)
@@ -86,11 +85,6 @@ impl Fit {
 
     pub fn bridge(&self) -> Option<&'static Bridge> {
         if let Self::Bridged(bridge) | Self::BridgedUntried(bridge) = self { Some(bridge) } else { None }
-    }
-
-    /// Empty when the sources compile as they are.
-    pub fn adapter(&self) -> &'static str {
-        if let Self::Works(pair) = self { pair.adapter } else { "" }
     }
 
     fn of_release(pin: &str, major: u32) -> Self {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
-    bridge::{self, Bridge, Changes},
+    bridge::{self, Bridge, Sources},
     checkout::Checkout,
     llvm::Llvm,
     pairs::{self, Fit},
@@ -16,14 +16,14 @@ use crate::{
     finding::{Finding, Severity},
     glob,
     host::Host,
-    packages::install_hint_for,
+    packages::{Beside, install_hint_for},
     target::join,
 };
 
 pub struct Choice {
     pub llvm: Llvm,
     /// Absent if the checkout builds as it is.
-    pub bridged: Option<(&'static Bridge, Changes)>,
+    pub bridged: Option<(&'static Bridge, Sources)>,
 }
 
 /// There is no choice when the finding is an error.
@@ -92,10 +92,10 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
         Some(bridge) if bridge.is_applied_in(&checkout.dir)? => {
             finding.cause += "; the checkout has its edits"
         }
-        Some(bridge) => match bridge.apply(&checkout.dir) {
-            Ok(changes) => (bridged, finding.rules) = (Some((bridge, changes)), bridge.rules()),
-            Err(misfit) => {
-                let verdict = format!("but the bridge {} does not fit: {}", bridge.name(), misfit.cause);
+        Some(bridge) => {
+            let mut sources = Sources::read(&checkout.dir)?;
+            if let Err(misfit) = bridge.apply(&mut sources) {
+                let verdict = format!("but the bridge {} does not fit: {misfit}", bridge.name());
                 let remedy = format!(
                     "if you have adapted the checkout to this LLVM yourself, write {} into its {}; otherwise {}",
                     bridge.name(),
@@ -103,8 +103,10 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
                     matching(checkout)
                 );
                 finding = found("triton-bridge-misfit", Severity::Error, &verdict, remedy);
+            } else {
+                (bridged, finding.rules) = (Some((bridge, sources)), bridge.rules());
             }
-        },
+        }
         None => {}
     }
     Ok(((finding.severity != Severity::Error).then_some(Choice { llvm, bridged }), finding))
@@ -155,7 +157,7 @@ fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
         Some((parts, major)) => {
             format!(
                 "{} for LLVM {major}; or {}",
-                install_hint_for(host, &parts, Some(major)),
+                install_hint_for(host, &parts, Beside { hip: None, llvm_major: Some(major) }),
                 matching(checkout)
             )
         }

@@ -5,7 +5,7 @@ use crate::{
     discover::Hip,
     error::Result,
     finding::{Finding, Severity},
-    packages,
+    packages::{Beside, install_hint_for},
     project::Request,
     target::join,
 };
@@ -17,7 +17,7 @@ pub fn all(request: &Request, checkout: Option<&Checkout>) -> Result<Vec<Finding
     let findings = [
         checkout.and_then(|checkout| old_rocm(checkout, hip)),
         checkout.and_then(|checkout| new_rocm(checkout, hip)),
-        missing_components(request, checkout)?,
+        missing_components(request, hip, checkout)?,
         missing_headers(request, hip),
         checkout.and_then(|checkout| refused_gpus(request, checkout)),
         checkout.filter(|checkout| names_gcc && !checkout.takes_gcc()).map(|_| wants_clang()),
@@ -52,11 +52,11 @@ fn new_rocm(checkout: &Checkout, hip: &Hip) -> Option<Finding> {
     })
 }
 
-fn missing_components(request: &Request, checkout: Option<&Checkout>) -> Result<Option<Finding>> {
+fn missing_components(request: &Request, hip: &Hip, checkout: Option<&Checkout>) -> Result<Option<Finding>> {
     let missing = components::missing(request.context.toolchain()?, checkout)?;
     let missing: Vec<_> = missing.iter().map(|component| component.name).collect();
     let names = missing.join(", ");
-    let install = packages::install_hint_for(&request.context.host, &missing, None);
+    let install = install(request, hip, &missing);
     Ok(match (missing.is_empty(), request.stand_ins) {
         (true, _) => None,
         (false, true) => Some(Finding::new(
@@ -82,9 +82,13 @@ fn missing_headers(request: &Request, hip: &Hip) -> Option<Finding> {
             "xla-missing-headers",
             Severity::Warning,
             format!("XLA's sort kernels need headers that are not installed: {}", absent.join(", ")),
-            packages::install_hint_for(&request.context.host, &absent, None),
+            install(request, hip, &absent),
         )
     })
+}
+
+fn install(request: &Request, hip: &Hip, parts: &[&str]) -> String {
+    install_hint_for(&request.context.host, parts, Beside { hip: Some(hip), llvm_major: None })
 }
 
 /// The list is compiled into XLA, where no toolchain can change it.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Changes;
+use super::Sources;
 use crate::{
     error::{Error, Result},
     generate::Tree,
@@ -15,10 +15,9 @@ use crate::{
 pub const SHADOW: &str = "triton/source";
 
 /// Returns the shadow's directory.
-pub fn add(tree: &mut Tree, checkout: &Utf8Path, changes: &Changes) -> Result<Utf8PathBuf> {
+pub fn add(tree: &mut Tree, checkout: &Utf8Path, Sources(sources): &Sources) -> Result<Utf8PathBuf> {
     // Through a link to a whole directory, `#include "../x.h"` would reach the checkout's unedited header.
-    let sources = sources(checkout)?;
-    let mirrored: BTreeSet<_> = sources.iter().flat_map(|source| source.ancestors().skip(1)).collect();
+    let mirrored: BTreeSet<_> = sources.keys().flat_map(|source| source.ancestors().skip(1)).collect();
     for dir in &mirrored {
         let real = checkout.join(dir);
         let failed = |error| Error::io("read", &real, error);
@@ -26,8 +25,8 @@ pub fn add(tree: &mut Tree, checkout: &Utf8Path, changes: &Changes) -> Result<Ut
             let entry = entry.map_err(failed)?;
             let path = dir.join(entry.file_name());
             let in_shadow = Utf8Path::new(SHADOW).join(&path);
-            match changes.get(&path) {
-                Some(change) => tree.file(in_shadow, change.after.as_str()),
+            match sources.get(&path).and_then(|source| source.edited.as_deref()) {
+                Some(edited) => tree.file(in_shadow, edited),
                 // A root inside the checkout would make a loop.
                 None if mirrored.contains(path.as_path()) || tree.dir().starts_with(entry.path()) => {}
                 None => tree.link(in_shadow, entry.path()),
@@ -38,7 +37,7 @@ pub fn add(tree: &mut Tree, checkout: &Utf8Path, changes: &Changes) -> Result<Ut
 }
 
 /// The checkout's C++, TableGen and CMake files, as relative paths.
-pub fn sources(checkout: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+pub fn source_paths(checkout: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     let relative =
         |entry: &DirEntry| Some(Utf8Path::from_path(entry.path())?.strip_prefix(checkout).ok()?.to_owned());
     let is_wanted = |entry: &DirEntry| match relative(entry) {
