@@ -6,7 +6,10 @@ set(_rocwrap_target_variables GPU_BUILD_TARGETS AMDGPU_TARGETS GPU_TARGETS CMAKE
 function(_rocwrap_requested_targets result)
   foreach(name IN LISTS _rocwrap_target_variables)
     _rocwrap_given_by_user(${name} given)
-    if(given OR (DEFINED CACHE{${name}} AND NOT DEFINED CACHE{_ROCWRAP_TARGETS}))
+    get_property(help CACHE ${name} PROPERTY HELPSTRING)
+    # The help text is that of CMake's own default, which came from rocwrap.
+    if(given OR ("$CACHE{${name}}" MATCHES "[Gg][Ff][Xx]" AND NOT DEFINED CACHE{_ROCWRAP_TARGETS}
+        AND NOT help STREQUAL "HIP architectures"))
       set(ROCWRAP_REQUESTED_TARGETS "$CACHE{${name}}" CACHE STRING "GPU targets asked for" FORCE)
     endif()
     if(DEFINED ${name} AND NOT "${${name}}" STREQUAL "$CACHE{${name}}")
@@ -39,6 +42,19 @@ endfunction()
 
 function(_rocwrap_set_targets)
   set(targets "${_rocwrap_targets}")
+  if(_rocwrap_follows_config)
+    include("${_rocwrap_root}/share/rocwrap/follow-config.cmake")
+    _rocwrap_targets_in_force(targets source mode)
+    if(source STREQUAL "config" AND mode STREQUAL "replace")
+      set(_rocwrap_replaces_targets ON)
+    endif()
+  else()
+    set(source "${_rocwrap_has_targets}")
+  endif()
+  # Under `rocwrap run` with no targets from any source, a project keeps its own.
+  if(_rocwrap_follows_environment AND NOT source)
+    return()
+  endif()
   _rocwrap_requested_targets(requested)
   set(notice "")
   # Words such as "all" and "OFF" leave the choice to the toolchain.

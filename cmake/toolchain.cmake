@@ -1,4 +1,4 @@
-# Written by `rocwrap generate cmake`. To change it, run that again.
+# Written by `rocwrap generate cmake`, `env` or `run`. To change it, run that again.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
   message(FATAL_ERROR "rocwrap's toolchain file needs CMake 3.21 or later.")
@@ -7,7 +7,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain/pinned.cmake")
-# `rocwrap run` writes each list of targets to another directory, but CMake keeps the first file.
+# `rocwrap run` writes each compiler's root to another directory, but CMake keeps the first file.
 if(_rocwrap_follows_environment)
   get_filename_component(_rocwrap_latest "$ENV{CMAKE_TOOLCHAIN_FILE}" DIRECTORY)
   if(EXISTS "${_rocwrap_latest}/toolchain/pinned.cmake")
@@ -32,6 +32,10 @@ if(_rocwrap_chain)
   include("${_rocwrap_chain}")
 endif()
 
+include("${_rocwrap_root}/share/rocwrap/real-paths.cmake")
+if(NOT DEFINED CMAKE_USER_MAKE_RULES_OVERRIDE_CXX)
+  set(CMAKE_USER_MAKE_RULES_OVERRIDE_CXX "${CMAKE_CURRENT_LIST_DIR}/toolchain/hipcc-rules.cmake")
+endif()
 _rocwrap_forget_defaults()
 _rocwrap_set_pinned_defaults()
 _rocwrap_set_targets()
@@ -39,8 +43,16 @@ _rocwrap_set_targets()
 list(APPEND CMAKE_PREFIX_PATH "${_rocwrap_root}")
 list(REMOVE_DUPLICATES CMAKE_PREFIX_PATH)
 
-# Build tools and ccache see only the command line, so it has to change when the settings do.
-add_compile_definitions("ROCWRAP_PIN=${_rocwrap_pin}")
+# Build tools and ccache see only the command line, so it has to change when the settings do. Under `rocwrap run` the
+# config is in the dependency files, and only a change of compiler needs this.
+if(NOT DEFINED CACHE{_ROCWRAP_FIRST_CLANG})
+  set(_ROCWRAP_FIRST_CLANG "${_rocwrap_clang}" CACHE INTERNAL "")
+endif()
+if(NOT _rocwrap_follows_environment)
+  add_compile_definitions("ROCWRAP_PIN=${_rocwrap_pin}")
+elseif(NOT "$CACHE{_ROCWRAP_FIRST_CLANG}" STREQUAL "${_rocwrap_clang}")
+  add_compile_definitions("ROCWRAP_PIN=${_rocwrap_clang}")
+endif()
 
 # CMake examines a compiler once for each path, and these paths stay when the clang behind them changes.
 if(DEFINED CACHE{_ROCWRAP_CLANG} AND NOT "$CACHE{_ROCWRAP_CLANG}" STREQUAL "${_rocwrap_clang}")

@@ -35,7 +35,7 @@ impl Context {
 
     /// For a compiler name, which follows the pin of the generated toolchain that it lies in.
     pub fn of_wrapper(host: Host) -> Result<Self> {
-        let pin = Pin::find(&host)?;
+        let pin = Pin::find(&host)?.map(|pin| pin.or_successor(&host));
         let config = match pin.as_ref().and_then(|pin| Some((pin.settings.clone()?, pin))) {
             Some((settings, pin)) => Config::pinned(settings, &pin.path, pin.credentials.as_ref(), &host)?,
             None => Config::load(&host)?,
@@ -57,11 +57,19 @@ impl Context {
     }
 
     pub fn toolchain(&self) -> Result<&Toolchain> {
+        let discover =
+            |host: &Host| discover::toolchain(&hints::gather(&self.config, &self.path_flags, host)?, host);
         self.toolchain.get_or_try_init(|| match &self.pin {
+            // Build trees go on calling such a root after an upgrade, and nothing is going to generate it again.
+            Some(pin) if !pin.has_settings() => pin.current_toolchain().or_else(|_| {
+                let mut host = self.host.clone();
+                host.env.extend(
+                    pin.toolchain.hip.iter().map(|hip| ("ROCM_PATH".into(), hip.root.clone().into())),
+                );
+                discover(&host)
+            }),
             Some(pin) => pin.current_toolchain(),
-            None => {
-                discover::toolchain(&hints::gather(&self.config, &self.path_flags, &self.host)?, &self.host)
-            }
+            None => discover(&self.host),
         })
     }
 
@@ -77,9 +85,8 @@ impl Context {
 
     /// The file with the targets that `env` or `run` gave the build, in the root that rocwrap lies in.
     pub fn list_in_root(&self) -> Option<Utf8PathBuf> {
-        let file = self.pin.as_ref()?.root()?.join(variables::LIST_IN_ROOT);
-        let items = target::parse_items(&text::read(&file).ok()??).ok()?;
-        variables::is_list_of(&items, &self.targets().ok()??.targets).then_some(file)
+        let root = self.pin.as_ref()?.root()?;
+        Some(root.join(variables::list_in_root(&self.targets().ok()??.targets))).filter(|file| file.exists())
     }
 
     /// The targets of a command that names none; `None` when no source has any.

@@ -81,3 +81,14 @@ pub type FileId = (u64, u64);
 pub fn file_id(path: impl AsRef<Path>) -> Option<FileId> {
     path.as_ref().metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
+
+/// Whether `dir` exists or can be made in a directory of this user's. Under sudo, HOME can be another user's, who
+/// could not remove what root leaves there.
+pub fn is_mine_to_make(dir: &Path) -> bool {
+    use nix::unistd::{AccessFlags, eaccess, geteuid};
+
+    let nearest = dir.ancestors().find_map(|dir| Some((dir, dir.metadata().ok()?)));
+    nearest.is_some_and(|(dir, metadata)| {
+        metadata.is_dir() && metadata.uid() == geteuid().as_raw() && eaccess(dir, AccessFlags::W_OK).is_ok()
+    })
+}

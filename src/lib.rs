@@ -32,11 +32,13 @@ pub mod persona;
 pub mod pin;
 pub mod plan;
 pub mod project;
+mod real_paths;
 pub mod rewrite;
 pub mod run;
 mod stderr;
 pub mod target;
 pub mod text;
+mod unroot;
 mod workers;
 mod wrapper;
 

@@ -14,10 +14,11 @@ struct Row {
     apt: &'static str,
     dnf: &'static str,
     amd: &'static str,
+    therock: &'static str,
 }
 
 impl Row {
-    const BLANK: Self = Self { name: "", pacman: "", emerge: "", apt: "", dnf: "", amd: "" };
+    const BLANK: Self = Self { name: "", pacman: "", emerge: "", apt: "", dnf: "", amd: "", therock: "" };
 }
 
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
@@ -64,6 +65,8 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     if let Some(hip) = beside.hip.filter(|_| wanted.iter().any(|it| it.is_rocm)) {
         let obstacle = match (&supplier, manager) {
             (Supplier::NoPackages, _) => Some(format!("the distro's packages did not supply {}", hip.root)),
+            // Their names hold the version.
+            (Supplier::TheRock { .. }, _) => None,
             (_, Manager::Apt) => choose_suite(host, &supplier, hip, &mut wanted, &mut command).err(),
             _ => None,
         };
@@ -132,6 +135,7 @@ impl<'a> Wanted<'a> {
         // The distro's packages beside AMD's would make a second install.
         let (names, suffix) = match supplier {
             Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
+            Supplier::TheRock { suffix } if !row.therock.is_empty() => (row.therock, suffix.as_str()),
             _ => (manager.packages(row), ""),
         };
         // A distro's LLVM has versions of its own.

@@ -71,6 +71,14 @@ impl Pin {
             .transpose()
     }
 
+    /// A build tree remembers the root of its first `rocwrap run`. After a change of compiler, the next one has
+    /// another root, and that one counts.
+    pub fn or_successor(self, host: &Host) -> Self {
+        let file = host.var("ROCM_PATH").map(|root| Path::new(root).join(DIR_IN_ROOT).join(FILE_NAME));
+        let other = file.filter(|file| !self.has_settings() && file != Path::new(&self.path));
+        other.and_then(|file| Self::read(&file).ok()?).filter(|pin| !pin.has_settings()).unwrap_or(self)
+    }
+
     /// The pin of the generated tree that `path` is part of.
     pub fn covering(path: &Utf8Path) -> Option<Self> {
         Self::read(file_covering(path)?.as_std_path()).ok()?

@@ -19,6 +19,10 @@ pub struct Plan {
     pub args: Vec<OsString>,
     /// Variables to set, or with `None` to remove.
     pub env: Vec<(&'static str, Option<OsString>)>,
+    /// Text for the program's standard input.
+    pub stdin: Option<&'static str>,
+    /// A file that the program writes for its own use and does not remove.
+    pub temporary_file: Option<PathBuf>,
     /// A file that takes the program's standard output.
     pub stdout: Option<PathBuf>,
     /// Text that goes before the program's output, wherever that goes.
@@ -72,6 +76,9 @@ impl Plan {
                 .filter_map(|(name, value)| Some(args::joined(&format!("{name}="), value.as_ref()?))),
         );
         let mut line = text::shell_line(words.iter().map(OsString::as_os_str).chain(self.words()));
+        if let Some(input) = self.stdin {
+            line.splice(..0, [text::shell_line(["echo", input]), b" | ".into()].concat());
+        }
         if let Some(file) = &self.stdout {
             line.extend(b" > ");
             line.extend(text::shell_line([file]));

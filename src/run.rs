@@ -2,17 +2,21 @@
 
 use std::{
     ffi::OsString,
-    fs::File,
+    fs::{self, File},
     io::{self, Write},
     os::{
         fd::IntoRawFd,
-        unix::process::{CommandExt, ExitStatusExt},
+        unix::{
+            fs::FileExt,
+            process::{CommandExt, ExitStatusExt},
+        },
     },
     process::{Command, ExitCode, ExitStatus},
 };
 
 use nix::sys::{
     memfd::{MFdFlags, memfd_create},
+    prctl,
     signal::{self, SigHandler, Signal},
 };
 
@@ -25,15 +29,19 @@ use crate::{
 /// Linux always takes this much for a command, and no more than this for one word.
 const MAX_COMMAND_BYTES: usize = 100 << 10;
 
-/// Becomes the compiler, so that its status and signals are the caller's to see. Returns only if it cannot.
-pub fn exec(plan: &Plan) -> Error {
-    match command(plan) {
-        Ok(mut command) => {
-            let error = command.exec();
-            Error::io("run", command.get_program(), error)
+/// Becomes the compiler, so that its status and signals are the caller's to see. Only a plan that leaves a
+/// file to remove is waited for.
+pub fn finish(plan: &Plan) -> Result<ExitCode> {
+    let mut command = command(plan)?;
+    let status = match &plan.temporary_file {
+        None => Err(command.exec()),
+        Some(file) => {
+            // SAFETY: the closure makes one system call, which ends the compiler when rocwrap is killed.
+            unsafe { command.pre_exec(|| Ok(prctl::set_pdeathsig(Signal::SIGTERM)?)) };
+            command.status().inspect(|_| _ = fs::remove_file(file))
         }
-        Err(error) => error,
-    }
+    };
+    status.map(end_like).map_err(|error| Error::io("run", command.get_program(), error))
 }
 
 pub fn command(plan: &Plan) -> Result<Command> {
@@ -41,6 +49,11 @@ pub fn command(plan: &Plan) -> Result<Command> {
     let mut command = plan.command_for(start.next().unwrap_or_default());
     command.args(start);
     command.args(shortened(&plan.args).map_err(|error| Error::io("write", "a response file", error))?);
+    if let Some(text) = plan.stdin {
+        command.stdin(
+            in_memory(text.as_bytes()).map_err(|error| Error::io("write", "the compiler's input", error))?,
+        );
+    }
     match &plan.stdout {
         Some(path) => {
             let file = File::create(path)
@@ -64,12 +77,17 @@ pub fn shortened(words: &[OsString]) -> io::Result<Vec<OsString>> {
         if run[0].is_empty() || size(run) < 4096 {
             short.extend_from_slice(run);
         } else {
-            let mut file = File::from(memfd_create("rocwrap-arguments", MFdFlags::empty())?);
-            file.write_all(&response::quote(run))?;
-            short.push(format!("@/proc/self/fd/{}", file.into_raw_fd()).into());
+            short.push(format!("@/proc/self/fd/{}", in_memory(&response::quote(run))?.into_raw_fd()).into());
         }
     }
     Ok(short)
+}
+
+/// A file that the compiler inherits.
+fn in_memory(content: &[u8]) -> io::Result<File> {
+    let file = File::from(memfd_create("rocwrap", MFdFlags::empty())?);
+    file.write_all_at(content, 0)?;
+    Ok(file)
 }
 
 /// Ends as a child did: with its code, or by its signal.

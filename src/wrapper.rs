@@ -30,11 +30,13 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
         tracing::debug!("{change}");
     }
     plan.notices.iter().for_each(stderr::say);
-    if let Some(status) = cache::compile(&plan, &context.config.cache, &context.host) {
+    if *persona != Persona::ScanDeps
+        && let Some(status) = cache::compile(&plan, &context.config.cache, &context.host)
+    {
         return Ok(run::end_like(status));
     }
     tracing::info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
-    Err(run::exec(&plan))
+    run::finish(&plan)
 }
 
 /// Build systems parse clang's text, so it comes first. With no clang there is only our own line.

@@ -46,6 +46,9 @@ _rocwrap() {
             rocwrap,run)
                 cmd="rocwrap__subcmd__run"
                 ;;
+            rocwrap,unroot)
+                cmd="rocwrap__subcmd__unroot"
+                ;;
             rocwrap__subcmd__cache,clear)
                 cmd="rocwrap__subcmd__cache__subcmd__clear"
                 ;;
@@ -124,6 +127,9 @@ _rocwrap() {
             rocwrap__subcmd__help,run)
                 cmd="rocwrap__subcmd__help__subcmd__run"
                 ;;
+            rocwrap__subcmd__help,unroot)
+                cmd="rocwrap__subcmd__help__subcmd__unroot"
+                ;;
             rocwrap__subcmd__help__subcmd__cache,clear)
                 cmd="rocwrap__subcmd__help__subcmd__cache__subcmd__clear"
                 ;;
@@ -149,7 +155,7 @@ _rocwrap() {
 
     case "${cmd}" in
         rocwrap)
-            opts="-h --help init config explain doctor generate env run inspect cache help"
+            opts="-h --help init config explain doctor generate env run unroot inspect cache help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -567,7 +573,7 @@ _rocwrap() {
             return 0
             ;;
         rocwrap__subcmd__help)
-            opts="init config explain doctor generate env run inspect cache help"
+            opts="init config explain doctor generate env run unroot inspect cache help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -804,6 +810,20 @@ _rocwrap() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        rocwrap__subcmd__help__subcmd__unroot)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         rocwrap__subcmd__init)
             opts="-h --targets --force --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -867,6 +887,20 @@ _rocwrap() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rocwrap__subcmd__unroot)
+            opts="-h --check --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
                 *)
                     COMPREPLY=()
                     ;;

@@ -15,7 +15,7 @@ use crate::{
     generate::{
         Tree, cmake,
         environment::{self, Variables},
-        root,
+        package_list, place, root,
     },
     host::Host,
     project::{self, Project, Request},
@@ -81,26 +81,37 @@ pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
     Err(Error::io("run", program, Command::new(program).args(&options.command[1..]).envs(variables).exec()))
 }
 
-fn set_up(common: &Common, host: Host) -> Result<(Variables, ExitCode)> {
-    let context = common.project.load_context(host)?;
+fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
+    let mut context = common.project.load_context(host.clone())?;
+    let mut variables = Variables::new();
+    if let Some(list) = package_list::targets(&context)? {
+        variables.push(("ROCWRAP_TARGETS".into(), list.clone().into()));
+        host.env.insert("ROCWRAP_TARGETS".into(), list.into());
+        context = common.project.load_context(host)?;
+    }
     let request = Request::new(&common.project, &context)?;
+    let is_aotriton = request.project == Some(Project::Aotriton);
+    let toolchain_file = cmake::Named::of(&context.host, is_aotriton)?;
     let mut tree = match &common.out {
         Some(dir) => Tree::pinned(context.host.absolute(dir)?, &context)?,
         None => {
+            // aotriton's settings are worked out from the targets, and kept in the root.
+            let targets = context.targets()?.filter(|_| is_aotriton).map(|selection| selection.targets);
+            let Request { project, source, stand_ins, triton, .. } = &request;
             let purpose =
-                format!("{:?}", (request.project, &request.source, request.stand_ins, &request.triton));
-            Tree::following_config(environment::default_dir(&context, &purpose)?, &context)?
+                format!("{:?}", (project, source, stand_ins, triton, toolchain_file.chain(), targets));
+            Tree::following_config(place::default_dir(&context, &purpose)?, &context)?
         }
     };
     root::add(&mut tree, "", context.toolchain()?)?;
-    let mut variables = environment::add(&mut tree, &context)?;
+    root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
+    variables.extend(environment::for_root(tree.dir(), &context)?);
     let setup = request.prepare(&mut tree)?;
-    if request.project == Some(Project::Aotriton) {
-        // aotriton reads its settings from CMake's cache only.
-        let file = cmake::add_for_environment(&mut tree, &context, &setup)?;
-        variables.push(("CMAKE_TOOLCHAIN_FILE".into(), file.into()));
+    if request.project.is_none() || is_aotriton {
+        variables.extend(cmake::add_for_environment(&mut tree, &toolchain_file, &context, &setup)?);
     }
     tree.write()?;
+    variables.extend(environment::hand_over_targets(tree.dir(), &context)?);
     let status = report(&setup);
     variables.retain(|(name, _)| setup.variables.iter().all(|(own, _)| own != name));
     variables.extend(setup.variables);

@@ -70,6 +70,7 @@ fn to_json(answer: &Answer) -> Value {
         "command": plan.words().map(word).collect::<Value>(),
         "notices": plan.notices,
         "env": plan.env.iter().map(|(name, value)| (*name, value.as_deref().map(word))).collect::<Value>(),
+        "stdin": plan.stdin,
         "stdout": plan.stdout.as_ref().map(|path| word(path.as_os_str())),
         "changes": changes.collect::<Value>(),
     })

@@ -49,6 +49,7 @@ pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
     let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
     if !matches!(kind, Kind::Bazel { .. }) {
         root::add(&mut tree, "", context.toolchain()?)?;
+        root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
     }
     let setup = request.prepare(&mut tree)?;
     let builds_gpu_code = match kind {

@@ -8,6 +8,7 @@ mod explain;
 mod generate;
 mod init;
 mod inspect;
+mod unroot;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -44,6 +45,8 @@ enum Command {
     Env(env::EnvOptions),
     /// Run a build in that environment
     Run(env::RunOptions),
+    /// Replace the paths of generated roots in a staged install by the real ones
+    Unroot(unroot::Options),
     /// List the GPU targets that files hold
     Inspect(inspect::Options),
     /// Manage the compile cache
@@ -76,6 +79,7 @@ pub fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
         Command::Generate(kind) => generate::run(kind, host),
         Command::Env(options) => env::print(options, host),
         Command::Run(options) => env::run(options, host),
+        Command::Unroot(options) => unroot::run(options),
         Command::Inspect(options) => inspect::run(options, host),
         Command::Cache(options) => cache::run(options, host),
     }

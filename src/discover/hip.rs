@@ -56,6 +56,12 @@ impl Hip {
         self.root.join("include")
     }
 
+    /// Whether the root is a prefix such as /usr or conda's, which also holds other software.
+    pub fn shares_its_prefix(&self) -> bool {
+        self.root.ends_with("usr/local")
+            || ["include/stdlib.h", "conda-meta"].iter().any(|sign| self.root.join(sign).exists())
+    }
+
     pub fn at_least(&self, major: u32, minor: u32) -> bool {
         self.version >= [major, minor, 0]
     }

@@ -88,6 +88,17 @@ impl Toolchain {
         Ok(path.parent().unwrap_or(path))
     }
 
+    /// The directories that hold ROCm's CMake packages. A package in a later one hides that in an earlier one.
+    pub fn package_dirs(&self) -> Result<[Utf8PathBuf; 4]> {
+        let root = &self.hip()?.root;
+        Ok([
+            self.clang()?.prefix().join("lib/cmake"),
+            root.join("share/cmake"),
+            root.join("lib/cmake"),
+            self.lib_dir()?.join("cmake"),
+        ])
+    }
+
     pub fn is_complete(&self) -> bool {
         self.hip.is_some() && self.runtime.is_some() && self.clang.is_some() && self.bitcode.is_some()
     }

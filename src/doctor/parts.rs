@@ -13,12 +13,12 @@ const TOOLS: &[(&str, &str, Severity, &str)] = &[
     ("clang-offload-bundler", "clang-tools", Severity::Error, "every HIP compile"),
     ("llvm-objcopy", "llvm-tools", Severity::Warning, "bundling GPU code, unless PATH has one"),
     ("llvm-ar", "llvm-tools", Severity::Warning, "static libraries with LTO or -fgpu-rdc code"),
-    ("llvm-profdata", "llvm-tools", Severity::Warning, "profile-guided builds and Bazel's coverage"),
+    ("llvm-profdata", "llvm-profdata", Severity::Warning, "profile-guided builds and Bazel's coverage"),
 ];
 
 pub fn check(toolchain: &Toolchain, host: &Host) -> Vec<Finding> {
     let parts = Parts { toolchain, host };
-    [parts.hip(), parts.clang(), parts.bitcode(), parts.gcc()].concat()
+    [parts.hip(), parts.wheel(), parts.clang(), parts.bitcode(), parts.gcc()].concat()
 }
 
 pub fn runtime_only(severity: Severity, cause: String, host: &Host) -> Finding {
@@ -43,6 +43,20 @@ impl Parts<'_> {
             findings.push(self.missing("missing-runtime", Part::Runtime, &["hip"], "rocm"));
         }
         findings
+    }
+
+    /// TheRock's wheel with the libraries' headers holds a tar file, which its own hipcc unpacks when first run.
+    fn wheel(&self) -> Vec<Finding> {
+        let root = self.toolchain.hip.as_ref().map(|hip| &hip.root);
+        let core =
+            root.filter(|root| root.file_name().is_some_and(|name| name.starts_with("_rocm_sdk_core")));
+        let packed = core.filter(|core| core.with_file_name("rocm_sdk_devel").is_dir()).map(|core| {
+            let cause = format!(
+                "the wheel rocm-sdk-devel is not unpacked, so {core} is used, which lacks the math libraries"
+            );
+            Finding::new("wheel-not-unpacked", Severity::Warning, cause, "run `rocm-sdk init`")
+        });
+        packed.into_iter().collect()
     }
 
     fn clang(&self) -> Vec<Finding> {

@@ -2,11 +2,13 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Setup, Tree, cmake_string, tree::short_digest};
+use super::{Setup, Tree, cmake_string, environment::Variables, follow_config, root, tree::short_digest};
 use crate::{
     context::Context,
     discover::Toolchain,
     error::{Error, Result},
+    host::Host,
+    persona::scan_deps,
     pin::Pin,
     target::{Mode, Target, join},
 };
@@ -30,31 +32,68 @@ struct Variant {
 /// Records the chain for a nested `rocwrap run`.
 const CHAINED: &str = "toolchain/chained.cmake";
 const FILE: &str = "toolchain.cmake";
+const VARIABLE: &str = "CMAKE_TOOLCHAIN_FILE";
 const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 
 pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup) -> Result<()> {
     let chain = options.chain.as_ref().map(|file| context.host.absolute(file)).transpose()?;
+    check_root(tree.dir())?;
     let mut settings = setup.cmake.clone();
-    settings.extend(host_tools(tree.dir(), context.toolchain()?)?);
+    settings.extend(compilers(tree.dir(), context.toolchain()?)?);
     add_files(tree, context, Variant { chain, settings, follows_environment: false }, setup)
 }
 
-/// The toolchain file for `env` and `run`. It leaves C and C++ to `CC` and `CXX`, since it reaches
-/// every CMake project of the build, and it chains to a file that the environment already names.
-pub fn add_for_environment(tree: &mut Tree, context: &Context, setup: &Setup) -> Result<Utf8PathBuf> {
-    let host = &context.host;
-    let named = host.var("CMAKE_TOOLCHAIN_FILE").map(|file| host.absolute(file)).transpose()?;
-    let chain = named.and_then(|file| match is_generated(&file) {
-        true => file.with_file_name(CHAINED).read_link_utf8().ok(),
-        false => Some(file),
-    });
+/// The toolchain file that the environment names for CMake.
+pub enum Named {
+    Nothing,
+    /// The user's own, to which rocwrap's chains.
+    Chain(Utf8PathBuf),
+    /// One from `generate cmake`, or a name that CMake has to look for.
+    Kept,
+}
+
+impl Named {
+    /// Only aotriton `needs_own_file`: it reads its settings from nowhere else.
+    pub fn of(host: &Host, needs_own_file: bool) -> Result<Self> {
+        let Some(file) = host.var(VARIABLE).map(|file| host.absolute(file)).transpose()? else {
+            return Ok(Self::Nothing);
+        };
+        let is_from_earlier_run = file.parent().map(Utf8Path::as_os_str) == host.var("ROCM_PATH");
+        Ok(match is_generated(&file) {
+            true if is_from_earlier_run || needs_own_file => {
+                file.with_file_name(CHAINED).read_link_utf8().map_or(Self::Nothing, Self::Chain)
+            }
+            false if file.is_file() || needs_own_file => Self::Chain(file),
+            _ => Self::Kept,
+        })
+    }
+
+    pub fn chain(&self) -> Option<&Utf8Path> {
+        if let Self::Chain(file) = self { Some(file) } else { None }
+    }
+}
+
+/// The toolchain file for `env` and `run`, and the variable that names it. It leaves the compilers to `CC`, `CXX` and
+/// `HIPCXX`, since it reaches every CMake project of the build.
+pub fn add_for_environment(
+    tree: &mut Tree,
+    named: &Named,
+    context: &Context,
+    setup: &Setup,
+) -> Result<Variables> {
+    let chain = named.chain().map(Utf8Path::to_owned);
     add_files(
         tree,
         context,
         Variant { chain, settings: setup.cmake.clone(), follows_environment: true },
         setup,
     )?;
-    Ok(tree.dir().join(FILE))
+    const WITHOUT_TOOLCHAIN: &str = "toolchain/without-toolchain.cmake";
+    tree.file(WITHOUT_TOOLCHAIN, include_str!("../../cmake/without-toolchain.cmake"));
+    root::include_first(tree, root::HIP_PACKAGE, WITHOUT_TOOLCHAIN, "");
+    // CMake writes the file's path into a script with no escapes.
+    let is_usable = !matches!(named, Named::Kept) && !tree.dir().as_str().contains([';', '\\', '"', '$']);
+    Ok(is_usable.then(|| (VARIABLE.into(), tree.dir().join(FILE).into())).into_iter().collect())
 }
 
 fn is_generated(file: &Utf8Path) -> bool {
@@ -64,17 +103,25 @@ fn is_generated(file: &Utf8Path) -> bool {
 fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup) -> Result<()> {
     let Variant { chain, mut settings, follows_environment } = variant;
     let (root, toolchain) = (tree.dir().to_owned(), context.toolchain()?);
-    check_paths(&root, chain.as_deref())?;
+    check_chain(chain.as_deref())?;
     settings.extend(hip_settings(&root, toolchain)?);
-    let targets = context.targets()?.map(|selection| selection.targets).unwrap_or_default();
+    // Builds with different settings share a root that follows the config, so its files hold none of them.
+    let is_pinned = tree.pin().has_settings();
+    if !is_pinned {
+        follow_config::add_functions(tree);
+    }
+    let selection = context.targets()?.filter(|_| is_pinned);
+    let targets = selection.as_ref().map_or(&[][..], |selection| &selection.targets);
     let policy = &context.config.policy;
-    let replaces = policy.mode == Mode::Replace && !policy.targets.is_empty();
+    let replaces = is_pinned && policy.mode == Mode::Replace && !policy.targets.is_empty();
 
     let mut pinned = assignments([
         ("_rocwrap_root", root.as_str()),
-        ("_rocwrap_pin", &digest(tree, context, &targets)),
+        ("_rocwrap_pin", &digest(tree, targets)),
         ("_rocwrap_clang", &short_digest(&serde_json::json!([toolchain.clang, toolchain.gcc]).to_string())),
-        ("_rocwrap_targets", &join(&targets, ";")),
+        ("_rocwrap_targets", &join(targets, ";")),
+        ("_rocwrap_has_targets", switch(selection.is_some())),
+        ("_rocwrap_follows_config", switch(!is_pinned)),
         ("_rocwrap_replaces_targets", switch(replaces)),
         ("_rocwrap_chain", chain.as_deref().map_or("", Utf8Path::as_str)),
         ("_rocwrap_follows_environment", switch(follows_environment)),
@@ -94,22 +141,26 @@ fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup
     }
     tree.file("toolchain/defaults.cmake", include_str!("../../cmake/defaults.cmake"));
     tree.file("toolchain/targets.cmake", include_str!("../../cmake/targets.cmake"));
+    tree.file("toolchain/hipcc-rules.cmake", include_str!("../../cmake/hipcc-rules.cmake"));
     tree.file(FILE, include_str!("../../cmake/toolchain.cmake"));
     Ok(())
 }
 
-/// A root that follows the config has no settings in its pin, and no pin has targets that were detected.
-fn digest(tree: &Tree, context: &Context, targets: &[Target]) -> String {
-    short_digest(&serde_json::json!([tree.pin_digest(), context.config.to_pin(), targets]).to_string())
+fn digest(tree: &Tree, targets: &[Target]) -> String {
+    short_digest(&serde_json::json!([tree.pin_digest(), targets]).to_string())
 }
 
-fn check_paths(root: &Utf8Path, chain: Option<&Utf8Path>) -> Result<()> {
+fn check_root(root: &Utf8Path) -> Result<()> {
     if let Some(part) = ["hipcc", ";", "\\", "\""].into_iter().find(|part| root.as_str().contains(part)) {
         return Err(Error::new(format!(
             "CMake refuses a HIP compiler with `{part}` in its path, as in {root}"
         ))
         .remedy("name another directory with --out"));
     }
+    Ok(())
+}
+
+fn check_chain(chain: Option<&Utf8Path>) -> Result<()> {
     match chain {
         Some(file) if !file.is_file() => {
             Err(Error::new(format!("the toolchain file to chain to, {file}, does not exist")))
@@ -123,8 +174,6 @@ fn check_paths(root: &Utf8Path, chain: Option<&Utf8Path>) -> Result<()> {
 
 fn hip_settings(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
     let mut settings = entries([
-        ("CMAKE_HIP_COMPILER", root.join("bin/clang++").as_str()),
-        ("CMAKE_HIP_COMPILER_ROCM_ROOT", root.as_str()),
         ("CMAKE_HIP_PLATFORM", "amd"),
         ("HIP_PLATFORM", "amd"),
         ("ROCM_PATH", root.as_str()),
@@ -139,13 +188,18 @@ fn hip_settings(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
 }
 
 /// CMake looks for LLVM's tools beside the compiler, which is now rocwrap.
-fn host_tools(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
+fn compilers(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
     let clang = toolchain.clang()?;
     let mut tools = vec![
         ("CMAKE_C_COMPILER".to_owned(), Some(root.join("bin/clang"))),
         ("CMAKE_CXX_COMPILER".to_owned(), Some(root.join("bin/clang++"))),
+        ("CMAKE_HIP_COMPILER".to_owned(), Some(root.join("bin/clang++"))),
+        ("CMAKE_HIP_COMPILER_ROCM_ROOT".to_owned(), Some(root.to_owned())),
         ("CMAKE_LINKER".to_owned(), toolchain.lld.as_ref().map(|lld| lld.path.clone())),
-        ("CMAKE_CXX_COMPILER_CLANG_SCAN_DEPS".to_owned(), clang.tool("clang-scan-deps")),
+        (
+            "CMAKE_CXX_COMPILER_CLANG_SCAN_DEPS".to_owned(),
+            clang.tool(scan_deps::NAME).map(|_| root.join("bin").join(scan_deps::NAME)),
+        ),
     ];
     for (suffix, tool) in [("AR", "llvm-ar"), ("RANLIB", "llvm-ranlib")] {
         tools.push((format!("CMAKE_{suffix}"), clang.tool(tool)));

@@ -1,53 +1,43 @@
 //! The variables that point a build at a generated root.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, fs, io::Write};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Tree, follow_config, tree::short_digest};
+use super::package_list;
 use crate::{
     context::Context,
     error::{Error, Result},
     host::Host,
     persona::HIPCXX_NAME,
     target::{
-        Target, join,
-        variables::{LIST_IN_ROOT, VARIABLES},
+        Target,
+        variables::{self, VARIABLES},
     },
 };
 
 pub type Variables = Vec<(String, OsString)>;
 
-/// A lasting place for a root, since build trees remember their compiler's path. Builds with other
-/// toolchains, targets or `purpose` get other places, and can run at the same time.
-pub fn default_dir(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
-    let cache = context.host.user_dir("XDG_CACHE_HOME", ".cache").ok_or_else(|| {
-        Error::new("neither HOME nor XDG_CACHE_HOME is set").remedy("name a directory with --out")
-    })?;
-    let targets = context.targets()?.map(|selection| join(selection.targets, ","));
-    let identity = serde_json::json!([context.toolchain()?, targets, purpose]);
-    Ok(cache.join("rocwrap-roots").join(short_digest(&identity.to_string())))
-}
-
-/// The variables for the root at the top of `tree`, to which it adds the file that one of them names.
-pub fn add(tree: &mut Tree, context: &Context) -> Result<Variables> {
+pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
     let host = &context.host;
-    let root = tree.dir().to_owned();
     if root.as_str().contains(':') {
         return Err(Error::new(format!("{root} has a colon in its name, so it cannot be on PATH"))
             .remedy("name another directory with --out"));
     }
-    if !tree.pin().has_settings() {
-        follow_config::in_hip_package(tree);
-    }
     let mut variables: Variables = vec![
-        ("PATH".into(), put_first(root.join("bin"), "PATH", host)),
-        ("CMAKE_PREFIX_PATH".into(), put_first(root.clone(), "CMAKE_PREFIX_PATH", host)),
+        put_first(root.join("bin"), "PATH", host),
+        // CMake finds the packages there, and no library or header, whose path in the root it would record.
+        put_first(root.join("lib/cmake"), "CMAKE_PREFIX_PATH", host),
         ("HIP_PLATFORM".into(), "amd".into()),
         ("HIP_CLANG_PATH".into(), root.join("llvm/bin").into()),
         ("HIPCXX".into(), root.join("llvm/bin").join(HIPCXX_NAME).into()),
     ];
-    variables.extend(["ROCM_PATH", "ROCM_HOME", "HIP_PATH"].map(|name| (name.into(), root.clone().into())));
+    variables.extend(["ROCM_PATH", "ROCM_HOME", "HIP_PATH"].map(|name| (name.into(), root.into())));
+    let toolchain = context.toolchain()?;
+    if !toolchain.hip()?.shares_its_prefix() {
+        variables.push(put_first(toolchain.hip()?.include_dir(), "CMAKE_INCLUDE_PATH", host));
+        variables.push(put_first(toolchain.lib_dir()?.into(), "CMAKE_LIBRARY_PATH", host));
+    }
     // A build changes directory, so these have to be absolute.
     for name in ["ROCWRAP_CONFIG", "ROCWRAP_CACHE_DIR"] {
         variables.extend(
@@ -56,29 +46,46 @@ pub fn add(tree: &mut Tree, context: &Context) -> Result<Variables> {
                 .map(|path| (name.into(), host.cwd.join(path).into())),
         );
     }
+    Ok(variables)
+}
+
+/// The targets in each tool's spelling. One tool wants a file, which is written into the root, so that has to exist.
+pub fn hand_over_targets(root: &Utf8Path, context: &Context) -> Result<Variables> {
     let Some(mut targets) = context.targets()?.map(|selection| selection.targets) else {
-        return Ok(variables);
+        return Ok(Vec::new());
     };
+    let file = root.join(variables::list_in_root(&targets));
     if targets.is_empty() {
         targets.push(Target::bare("gfx000"));
     }
-    for variable in VARIABLES {
+    let mut variables = Variables::new();
+    for variable in VARIABLES.iter().filter(|it| !package_list::holds_use_flags(it.name, &context.host)) {
         let mut value = variable.spell(&targets);
         if variable.is_file {
-            tree.file(LIST_IN_ROOT, value + "\n");
-            value = root.join(LIST_IN_ROOT).into();
+            write_once(&file, &(value + "\n"))?;
+            value = file.to_string();
         }
         variables.push((variable.name.into(), value.into()));
     }
     Ok(variables)
 }
 
+/// The file is no entry of the tree, since builds with other targets share the root and each needs its own.
+/// Its time stamp says when the list was first handed over.
+fn write_once(file: &Utf8Path, text: &str) -> Result<()> {
+    let dir = file.parent().unwrap_or(file);
+    let write = || {
+        fs::create_dir_all(dir)?;
+        let mut new = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
+        new.write_all(text.as_bytes())?;
+        Ok(_ = new.persist(file)?)
+    };
+    if file.exists() { Ok(()) } else { write().map_err(|error| Error::io("write", file, error)) }
+}
+
 /// A search path with `dir` first, and only there.
-fn put_first(dir: Utf8PathBuf, name: &str, host: &Host) -> OsString {
+fn put_first(dir: Utf8PathBuf, name: &str, host: &Host) -> (String, OsString) {
     let others = host.var(name).into_iter().flat_map(std::env::split_paths).filter(|other| *other != dir);
-    [dir.as_os_str().to_owned()]
-        .into_iter()
-        .chain(others.map(Into::into))
-        .collect::<Vec<_>>()
-        .join(":".as_ref())
+    let dirs: Vec<_> = [dir.as_os_str().to_owned()].into_iter().chain(others.map(Into::into)).collect();
+    (name.into(), dirs.join(":".as_ref()))
 }

@@ -1,29 +1,17 @@
 //! Makes the default targets of a CMake build follow the config, in a root that has no pinned settings.
 
-use camino::Utf8Path;
-
-use super::{Tree, cmake_string, fill, tree::Entry};
+use super::{Tree, cmake_string, fill, root};
 
 const FUNCTIONS: &str = "share/rocwrap/follow-config.cmake";
 
+pub fn add_functions(tree: &mut Tree) {
+    let rocwrap = cmake_string(tree.dir().join(Tree::binary()).as_str());
+    tree.file(FUNCTIONS, fill(include_str!("../../cmake/follow-config.cmake"), &[("ROCWRAP", &rocwrap)]));
+}
+
 /// `first` is the list that the root's enumerator gives CMake.
 pub fn in_hip_language(tree: &mut Tree, first: &str) {
-    let call = format!("_rocwrap_follow_with_hip_language({})", cmake_string(first));
-    call_before(tree, "lib/cmake/hip-lang/hip-lang-config.cmake", &call);
-}
-
-pub fn in_hip_package(tree: &mut Tree) {
-    call_before(tree, "lib/cmake/hip/hip-config.cmake", "_rocwrap_follow_with_hip_package()");
-}
-
-fn call_before(tree: &mut Tree, package: &str, call: &str) {
-    let [rocwrap, functions] =
-        [Tree::binary(), FUNCTIONS.into()].map(|path| cmake_string(tree.dir().join(path).as_str()));
-    tree.file(FUNCTIONS, fill(include_str!("../../cmake/follow-config.cmake"), &[("ROCWRAP", &rocwrap)]));
-    if let Some(Entry::File { content, .. }) = tree.entries.get_mut(Utf8Path::new(package)) {
-        let start = format!(
-            "if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)\n  include({functions})\n  {call}\nendif()\n"
-        );
-        content.splice(..0, start.bytes());
-    }
+    add_functions(tree);
+    let call = format!("  _rocwrap_follow_with_hip_language({})\n", cmake_string(first));
+    root::include_first(tree, root::HIP_LANGUAGE_PACKAGE, FUNCTIONS, &call);
 }

@@ -7,11 +7,16 @@ use crate::{
     discover::{Clang, Hip, Toolchain},
     error::Result,
     glob,
-    persona::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona},
+    persona::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona, scan_deps},
+    real_paths::OWN_HEADERS,
 };
 
 static COMPONENTS: &[&str] = table!("components.names");
 static HEADER_DIRS: &[&str] = table!("components.header_dirs");
+
+pub const HIP_PACKAGE: &str = "lib/cmake/hip/hip-config.cmake";
+pub const HIP_LANGUAGE_PACKAGE: &str = "lib/cmake/hip-lang/hip-lang-config.cmake";
+const REAL_PATHS: &str = "share/rocwrap/real-paths.cmake";
 
 /// FindHIP links in a language that it calls HIP, for which CMake 3.21 and later demand this setting.
 const FIND_HIP_PREAMBLE: &str =
@@ -20,10 +25,7 @@ const FIND_HIP_PREAMBLE: &str =
 /// Adds the root at `at`, which is empty for the top of the tree.
 pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> Result<()> {
     let (hip, clang) = (toolchain.hip()?, toolchain.clang()?);
-    // A prefix such as /usr or conda's also holds other software.
-    let is_shared = hip.root.ends_with("usr/local")
-        || ["include/stdlib.h", "conda-meta"].iter().any(|sign| hip.root.join(sign).exists());
-    let mut root = Root { tree, at: at.as_ref(), is_shared };
+    let mut root = Root { tree, at: at.as_ref(), is_shared: hip.shares_its_prefix() };
     root.link_rocm("bin", &hip.root.join("bin"));
     root.link_rocm("include", &hip.include_dir());
     root.link_rocm("share", &hip.root.join("share"));
@@ -44,7 +46,37 @@ pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> 
     ] {
         root.alias(path, target);
     }
+    // Bazel would list the files behind these links twice.
+    if root.at == "" {
+        root.alias("lib64", "lib");
+        root.alias("share/cmake", "lib/cmake");
+    }
     Ok(())
+}
+
+/// Has CMake record the real paths, from the moment that it reads the toolchain file or looks for HIP.
+pub fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
+    let root = tree.dir().to_owned();
+    let paths = [&root, &toolchain.hip()?.include_dir(), toolchain.lib_dir()?, &root.join(OWN_HEADERS)];
+    let [top, include, lib, own_headers] = paths.map(|path: &Utf8Path| cmake_string(path.as_str()));
+    let values = [("ROOT", &*top), ("INCLUDE", &include), ("LIB", &lib), ("OWN_HEADERS", &own_headers)];
+    tree.file(REAL_PATHS, fill(include_str!("../../cmake/real-paths.cmake"), &values));
+    for package in [HIP_PACKAGE, HIP_LANGUAGE_PACKAGE] {
+        include_first(tree, package, REAL_PATHS, "");
+    }
+    // PyTorch looks for the version header there, and would take HIP's version for ROCm's.
+    if tree.has(Utf8Path::new(OWN_HEADERS).join("rocm-core")) {
+        let line = format!("set(hip_INCLUDE_DIR {})\n", cmake_string(root.join("include").as_str()));
+        tree.edit(HIP_PACKAGE, |content| content.extend(line.bytes()));
+    }
+    Ok(())
+}
+
+/// Makes one of the root's CMake packages start by reading a script of the root and running `code`.
+pub fn include_first(tree: &mut Tree, package: &str, script: &str, code: &str) {
+    let script = cmake_string(tree.dir().join(script).as_str());
+    let start = format!("if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)\n  include({script})\n{code}endif()\n");
+    tree.edit(package, |content| _ = content.splice(..0, start.bytes()));
 }
 
 struct Root<'a> {
@@ -107,11 +139,7 @@ impl Root<'_> {
         let (lib, runtime) = (toolchain.lib_dir()?, &toolchain.runtime()?.path);
         self.link_rocm("lib", lib);
         self.link("lib/libamdhip64.so", runtime);
-        let package_dirs = [
-            toolchain.clang()?.prefix().join("lib/cmake"),
-            toolchain.hip()?.root.join("lib/cmake"),
-            lib.join("cmake"),
-        ];
+        let package_dirs = toolchain.package_dirs()?;
         for package in package_dirs
             .iter()
             .flat_map(|dir| self.rocm_files(dir))
@@ -150,7 +178,7 @@ impl Root<'_> {
                 ("INCLUDE", &cmake_string(hip.include_dir().as_str())),
             ],
         );
-        self.file("lib/cmake/hip-lang/hip-lang-config.cmake", config);
+        self.file(HIP_LANGUAGE_PACKAGE, config);
     }
 
     fn add_llvm(&mut self, clang: &Clang, toolchain: &Toolchain) {
@@ -180,6 +208,13 @@ impl Root<'_> {
         {
             self.tree.wrapper(self.at.join("llvm/bin").join(name));
         }
+        if clang.tool(scan_deps::NAME).is_some() {
+            // CMake tries the name with the version first, and would find the stock one on PATH.
+            let versioned = clang.major.map(|major| format!("{}-{major}", scan_deps::NAME));
+            for name in [scan_deps::NAME.to_owned()].into_iter().chain(versioned) {
+                ["bin", "llvm/bin"].iter().for_each(|dir| self.tree.wrapper(self.at.join(dir).join(&name)));
+            }
+        }
         if let Some(resources) = &clang.resource_dir {
             // hip-config.cmake 5 looks for them two levels above the resolved compiler.
             for lib in ["llvm/lib", "lib"] {
@@ -205,12 +240,13 @@ impl Root<'_> {
         let header = format!(
             "/* Generated by rocwrap. */\n#pragma once\n#define ROCM_VERSION_MAJOR {major}\n#define ROCM_VERSION_MINOR {minor}\n#define ROCM_VERSION_PATCH {patch}\n"
         );
-        for (present, file) in [
-            ("include/rocm-core", "include/rocm-core/rocm_version.h"),
-            ("include/rocm_version.h", "include/rocm_version.h"),
-        ] {
-            if !self.has(present) {
-                self.file(file, header.clone());
+        for (present, file) in
+            [("rocm-core", "rocm-core/rocm_version.h"), ("rocm_version.h", "rocm_version.h")]
+        {
+            if !self.has(Utf8Path::new("include").join(present)) {
+                ["include", OWN_HEADERS]
+                    .iter()
+                    .for_each(|dir| self.file(Utf8Path::new(dir).join(file), header.clone()));
             }
         }
     }

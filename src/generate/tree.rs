@@ -105,6 +105,13 @@ impl Tree {
         self.link_within(path, Self::binary());
     }
 
+    /// Does nothing if there is no such file.
+    pub fn edit(&mut self, path: &str, change: impl FnOnce(&mut Vec<u8>)) {
+        if let Some(Entry::File { content, .. }) = self.entries.get_mut(Utf8Path::new(path)) {
+            change(content);
+        }
+    }
+
     pub fn remove(&mut self, path: impl AsRef<Utf8Path>) {
         self.entries.remove(path.as_ref());
     }

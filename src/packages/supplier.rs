@@ -11,6 +11,10 @@ pub enum Supplier {
     Amd {
         suffix: String,
     },
+    /// AMD's later repositories, which TheRock builds. Each series of ROCm has packages that end in its number.
+    TheRock {
+        suffix: String,
+    },
     /// A tarball, a wheel or a build from source, to which no package can add.
     NoPackages,
 }
@@ -20,7 +24,14 @@ impl Supplier {
         let opt_rocm = host.system_path("/opt/rocm");
         let root = hip.map_or(&opt_rocm, |hip| &hip.root);
         let is_from_amd = root.as_str().starts_with(opt_rocm.as_str()) && root.join(".info").is_dir();
+        // /opt/rocm holds links into the directory of one series.
+        let real = root.join("include").canonicalize_utf8().unwrap_or_default();
+        let series =
+            real.iter().filter(|_| root.starts_with(&opt_rocm)).find_map(|name| name.strip_prefix("core-"));
         match manager {
+            Manager::Apt | Manager::Dnf if series.is_some() => {
+                Self::TheRock { suffix: series.unwrap_or_default().into() }
+            }
             Manager::Apt | Manager::Dnf if is_from_amd => {
                 let version = hip.map(|hip| join(hip.rocm_version(), "."));
                 let suffix = version.filter(|it| is_installed(host, manager, &format!("rocm-core{it}")));
@@ -65,7 +76,8 @@ pub fn apt_offers(host: &Host, packages: &[String]) -> Vec<Offer> {
 }
 
 fn is_installed(host: &Host, manager: Manager, package: &str) -> bool {
-    let (program, query) = if manager == Manager::Apt { ("dpkg-query", "--status") } else { ("rpm", "--query") };
+    let (program, query) =
+        if manager == Manager::Apt { ("dpkg-query", "--status") } else { ("rpm", "--query") };
     let root = format!("--root={}", host.system_path("/"));
     let status = Command::new(program).args([&root, query, package]).output();
     status.is_ok_and(|it| it.status.success())

@@ -1,7 +1,10 @@
 //! hipcc: clang++ that takes C++ files for HIP, optimises by default and links the runtime.
 
+mod nvcc_flags;
+
 use std::{
     ffi::OsString,
+    mem,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::Path,
 };
@@ -12,11 +15,13 @@ use crate::{
     context::Context,
     error::{Error, Result},
     host::Host,
-    invocation::{Invocation, Language, Mode, OPENMP_TARGETS},
+    invocation::{Invocation, LANGUAGE, Language, Mode, OPENMP_TARGETS},
     rewrite::{self, Draft, Driver},
     text,
 };
 
+/// `cmake/hipcc-rules.cmake` puts this before each C++ compile, with `-x hip` after it.
+const LANGUAGE_FOR_CLANGD: &str = "-DROCWRAP_LANGUAGE_FOR_CLANGD";
 pub const COMPILE_DEFAULTS: &str = " -O3";
 pub const LINK_DEFAULTS: &str = "--driver-mode=g++ -O3 --hip-link";
 
@@ -61,10 +66,17 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
     if !draft.is_cut_short() {
         let forces_inlining =
             args::switch(&draft.args, &["--hipcc-no-func-supp"], &["--hipcc-func-supp"]) == Some(true);
+        let cxx_is_hip = host.var("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
         translate_own_flags(&mut draft);
-        classify_sources(&mut draft, host);
+        nvcc_flags::translate(&mut draft);
+        rewrite::precompiled_header::include_as_text(&mut draft, cxx_is_hip);
+        draft.rule = "hipcc";
+        classify_sources(&mut draft, cxx_is_hip);
         keep_targets_from_openmp(&mut draft);
         add_defaults(&mut draft, context, forces_inlining)?;
+    }
+    if let Some(launcher) = host.var("HIP_CLANG_LAUNCHER") {
+        draft.launch_with("HIP_CLANG_LAUNCHER", vec![launcher.into()]);
     }
     let plan = rewrite::for_clang(context, draft, Driver::Hip)?;
     if verbosity & 1 != 0 {
@@ -96,6 +108,11 @@ fn append_from_variables(draft: &mut Draft, host: &Host) -> Result<()> {
 }
 
 fn translate_own_flags(draft: &mut Draft) {
+    let mut follows_marker = false;
+    draft.remove("it tells clangd what hipcc infers by itself", |arg| {
+        mem::replace(&mut follows_marker, arg.is(LANGUAGE_FOR_CLANGD)) && arg.value_of(LANGUAGE).is_some()
+            || arg.is(LANGUAGE_FOR_CLANGD)
+    });
     draft.replace("clang's name for it", |arg| {
         let version = arg
             .value_of(&["--amdhsa-code-object-version"])
@@ -110,8 +127,7 @@ fn translate_own_flags(draft: &mut Draft) {
     });
 }
 
-fn classify_sources(draft: &mut Draft, host: &Host) {
-    let cxx_is_hip = host.var("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
+fn classify_sources(draft: &mut Draft, cxx_is_hip: bool) {
     // OpenMP's targets keep the C++ files after them from being HIP.
     let openmp_at =
         draft.args.iter().position(|arg| arg.starts_with("-fopenmp-targets=")).unwrap_or(draft.args.len());

@@ -4,6 +4,7 @@ pub mod crosstool;
 mod enumerator;
 mod hipcc;
 mod hipconfig;
+pub mod scan_deps;
 
 use std::{env::consts::ARCH, ffi::OsString, path::Path};
 
@@ -46,6 +47,7 @@ pub enum Persona {
     Hipconfig,
     Enumerator,
     OffloadArch,
+    ScanDeps,
 }
 
 /// What a call comes to: text to print, and then perhaps a command to run.
@@ -73,6 +75,7 @@ impl Persona {
             ("hipconfig" | "hipconfig.bin" | "hipconfig.pl", _) => Self::Hipconfig,
             ("rocm_agent_enumerator", _) => Self::Enumerator,
             ("amdgpu-arch" | "offload-arch", _) => Self::OffloadArch,
+            (scan_deps::NAME, _) => Self::ScanDeps,
             ("rocwrap-crosstool" | "crosstool_wrapper_driver_is_not_gcc", _) => Self::Crosstool,
             (_, "clang" | "amdclang") => Self::Clang { driver: Driver::C, cross_triple },
             (_, "clang++" | "amdclang++") => Self::Clang { driver: Driver::Cxx, cross_triple },
@@ -105,6 +108,7 @@ impl Persona {
                 hipcc::answer(draft(words.into_iter().skip(has_directory.into()).collect())?, context)
             }
             Self::Crosstool => crosstool::plan(draft(words)?, context).map(Answer::from),
+            Self::ScanDeps => scan_deps::plan(words, context).map(Answer::from),
             Self::Hipconfig => hipconfig::answer(&words, context).map(Answer::from),
             Self::Enumerator => enumerator::agents(&words, context).map(Answer::from),
             Self::OffloadArch => enumerator::offload_arch(&words, context).map(Answer::from),

@@ -19,11 +19,11 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
                 list.split(',').partition(|word| word.strip_prefix("-D").is_some_and(turns_on));
             let flag =
                 |words: &[&str]| args::parse((!words.is_empty()).then(|| format!("-Wp,{}", words.join(","))));
-            flag(&ours)
-                .first()
-                .map(|ours| [args::print(flag(&others)), facts.for_side(Side::Host, ours)].concat())
+            flag(&ours).first().map(|ours| {
+                [args::print(flag(&others)), facts.for_side(Side::Host, ours.as_one_word())].concat()
+            })
         }
-        None => defines(arg).then(|| facts.for_side(Side::Host, arg)),
+        None => defines(arg).then(|| facts.for_side(Side::Host, arg.as_one_word())),
     });
     // From GCC 15 they are on in every unoptimised build.
     if facts.toolchain.gcc.as_ref().is_some_and(|gcc| gcc.major() >= 15) && !facts.invocation.host_only {

@@ -19,8 +19,8 @@ pub fn apply_to_compile(facts: &Facts, draft: &mut Draft) -> Result<()> {
                 || inner("-Xarch_device").is_some_and(|flag| removes(device, &flag));
             match (gone || removes(host, arg), gone || removes(device, arg)) {
                 (true, true) => Some(Vec::new()),
-                (true, false) => Some(facts.for_side(Side::Device, arg)),
-                (false, true) => Some(facts.for_side(Side::Host, arg)),
+                (true, false) => Some(facts.for_side(Side::Device, arg.as_one_word())),
+                (false, true) => Some(facts.for_side(Side::Host, arg.as_one_word())),
                 (false, false) => None,
             }
         });
@@ -30,7 +30,7 @@ pub fn apply_to_compile(facts: &Facts, draft: &mut Draft) -> Result<()> {
                 if arg.is("-mllvm") && !facts.clang.at_least(16) {
                     args::print([arg])
                 } else {
-                    facts.for_side(side, &arg)
+                    facts.for_side(side, arg.as_one_word())
                 }
             };
             add(draft, name, args::parse(&edits.add).into_iter().flat_map(place).collect());

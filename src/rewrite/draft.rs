@@ -161,6 +161,14 @@ impl Draft {
         self.plan.env.push((name, value));
     }
 
+    /// Has a program such as ccache run the compiler, unless one does already.
+    pub fn launch_with(&mut self, why: &str, launcher: Vec<OsString>) {
+        if self.plan.launcher.is_empty() {
+            self.record(why, Vec::new(), launcher.clone());
+            self.plan.launcher = launcher;
+        }
+    }
+
     /// Records a decision that changes no argument.
     pub fn note(&mut self, why: &str) {
         self.record(why, Vec::new(), Vec::new());

@@ -12,11 +12,9 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         && draft.stdout.is_none()
         && facts.invocation.inputs.iter().all(|input| matches!(input.language, Language::C | Language::Cxx));
     if is_plain && !launcher.is_empty() {
-        draft.plan.launcher = launcher.iter().map(Into::into).collect();
-        draft.record(
+        draft.launch_with(
             "cache.launcher runs the compiles of C and C++",
-            Vec::new(),
-            draft.plan.launcher.clone(),
+            launcher.iter().map(Into::into).collect(),
         );
     }
     Ok(())

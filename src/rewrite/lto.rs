@@ -1,7 +1,11 @@
 //! Keeps link-time optimisation from mixing GCC's and clang's intermediate code, which neither
 //! compiler's linker plugin reads for the other.
 
-use std::ffi::OsString;
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::Path,
+};
 
 use super::{Draft, Driver, Facts};
 use crate::{
@@ -9,6 +13,9 @@ use crate::{
     error::{Error, Result},
 };
 
+pub const LINKER: &[&str] = &["-fuse-ld=", "--ld-path"];
+/// GCC generates the debug information in the link, so that is where it applies these.
+const PREFIX_MAPS: &[&str] = &["-ffile-prefix-map=*", "-fdebug-prefix-map=*", "-fmacro-prefix-map=*"];
 /// Only clang has these, and they need its LTO.
 const NEED_LTO: &[&str] = &["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi*"];
 
@@ -47,8 +54,8 @@ fn is_lto(arg: &Arg) -> bool {
     arg.matches_any(&["-flto", "-flto=*"])
 }
 
-fn linker(draft: &Draft) -> Option<String> {
-    args::last_value(&draft.args, &["-fuse-ld=", "--ld-path"]).map(|name| name.to_string_lossy().into_owned())
+pub fn linker(draft: &Draft) -> Option<String> {
+    args::last_value(&draft.args, LINKER).map(|name| name.to_string_lossy().into_owned())
 }
 
 /// Does what g++ does for such a link. Without the plugin the linker would leave the code out.
@@ -63,19 +70,28 @@ fn add_gcc_plugin(facts: &Facts, draft: &mut Draft, object: &str) -> Result<()> 
         "{object} holds only GCC's intermediate code, which needs GCC's plugin and a linker that loads it"
     );
     if linker(draft).is_none_or(|name| name.ends_with("lld")) {
-        draft.remove(&why, |arg| arg.value_of(&["-fuse-ld=", "--ld-path"]).is_some());
+        draft.remove(&why, |arg| arg.value_of(LINKER).is_some());
         draft.append(&why, ["-fuse-ld=bfd"]);
     }
-    let mut resolutions = args::joined(
-        "-plugin-opt=-fresolution=",
-        facts.invocation.output.as_deref().unwrap_or("a.out".as_ref()),
-    );
-    resolutions.push(".res");
+    // The plugin tells GCC through this file how the linker has resolved each symbol.
+    let output = facts.invocation.output.clone().filter(|path| !Path::new(path).starts_with("/dev"));
+    let mut resolutions = output.unwrap_or("a.out".into());
+    resolutions.push(".rocwrap.res");
+    draft.plan.temporary_file = Some(resolutions.clone().into());
+    let resolutions = args::joined("-plugin-opt=-fresolution=", resolutions);
     let options = ["-plugin".into(), plugin.into(), format!("-plugin-opt={wrapper}").into(), resolutions];
     draft.append(&why, options.into_iter().flat_map(|option| [OsString::from("-Xlinker"), option]));
     draft.set_env(&why, "COLLECT_GCC", Some(driver.into()));
-    draft.set_env(&why, "COLLECT_GCC_OPTIONS", Some("'-flto=auto'".into()));
+    let maps = draft.args.iter().filter(|arg| arg.matches_any(PREFIX_MAPS)).map(Arg::word);
+    let options: Vec<_> = ["-flto=auto".as_ref()].into_iter().chain(maps).map(in_quotes).collect();
+    draft.set_env(&why, "COLLECT_GCC_OPTIONS", Some(OsString::from_vec(options.join(&b' '))));
     Ok(())
+}
+
+/// GCC reads only this form of the shell's quoting.
+fn in_quotes(word: &OsStr) -> Vec<u8> {
+    let parts: Vec<_> = word.as_bytes().split(|&byte| byte == b'\'').collect();
+    [b"'", &parts.join(&br"'\''"[..])[..], b"'"].concat()
 }
 
 fn slim(object: &str, obstacle: &str) -> Error {

@@ -12,16 +12,21 @@ mod draft;
 mod gcc_flags;
 mod host_gcc;
 mod host_only;
+mod large_fatbin;
 mod launcher;
 mod leftovers;
 mod link;
 mod lto;
 mod markers;
+mod openmp;
 mod outer_cache;
 mod pie;
+pub mod precompiled_header;
 mod probe;
+mod real_paths;
 mod rocm_paths;
 mod runtime;
+mod sanitizers;
 mod search_path;
 mod selection;
 mod settings_dependency;
@@ -79,6 +84,7 @@ pub struct Facts<'a> {
     /// The flags with which the caller names targets.
     own_target_flags: Vec<args::Arg>,
     names_gcc: bool,
+    compiles_openmp_for_gpus: bool,
     is_from_toolchain_file: bool,
     cmake_architectures: Option<Vec<Item>>,
 }
@@ -96,7 +102,9 @@ type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
 /// whole command.
 const FOR_CLANG: &[Rule] = &[
     ("markers", markers::apply),
+    ("real-paths", real_paths::apply),
     ("binary-inputs", binary_inputs::apply),
+    ("openmp", openmp::apply),
     ("gcc-flags", gcc_flags::apply),
     ("amd-options", amd_options::apply),
     ("default-includes", default_includes::apply),
@@ -107,12 +115,14 @@ const FOR_CLANG: &[Rule] = &[
     ("configured-flags", configured_flags::apply_to_compile),
     ("device-link", device_link::apply),
     ("targets", targets::apply),
+    ("sanitizers", sanitizers::apply),
     ("leftovers", leftovers::apply),
     ("code-object", code_object::apply),
     ("rocm-paths", rocm_paths::apply),
     ("host-gcc", host_gcc::apply),
     ("pie", pie::apply),
     ("runtime", runtime::apply),
+    ("large-fatbin", large_fatbin::apply),
     ("search-path", search_path::apply),
     ("launcher", launcher::apply),
     ("cuid", cuid::apply),
@@ -137,6 +147,7 @@ pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<
     let clang = context.toolchain()?.clang()?;
     let is_internal = draft.args.first().is_some_and(|arg| arg.starts_with("-cc1"));
     if !is_internal && !draft.is_cut_short() {
+        precompiled_header::include_as_text(&mut draft, false);
         apply(FOR_CLANG, context, &mut draft, driver)?;
     }
     Ok(draft.finish(if driver == Driver::C { clang.c_driver() } else { clang.path.clone() }))
@@ -164,6 +175,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         default_includes: OnceCell::new(),
         sysroot: sysroot.map(|root| context.host.cwd.join(root)),
         own_target_flags: draft.args.iter().filter(|arg| target_flags::is_one(arg)).cloned().collect(),
+        compiles_openmp_for_gpus: openmp::compiles_gpu_code(&draft.args, &invocation),
         names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),
         is_from_toolchain_file: markers::is_from_toolchain_file(&draft.args),
         cmake_architectures: cmake_architectures(&draft.args),
@@ -210,11 +222,16 @@ impl Facts<'_> {
         self.invocation.compiles(Language::Hip)
     }
 
-    /// A flag for one side of a HIP compile, or nothing if that side does not run.
-    fn for_side(&self, side: Side, arg: &args::Arg) -> Vec<OsString> {
+    /// Whether a source is compiled for AMD GPUs, as HIP or through OpenMP.
+    fn compiles_gpu_code(&self) -> bool {
+        self.is_hip() || self.compiles_openmp_for_gpus
+    }
+
+    /// A flag for one side of a compile with GPU code, or nothing if that side does not run.
+    fn for_side(&self, side: Side, flag: OsString) -> Vec<OsString> {
         match side {
-            Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), arg.as_one_word()],
-            Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), arg.as_one_word()],
+            Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), flag],
+            Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), flag],
             _ => Vec::new(),
         }
     }

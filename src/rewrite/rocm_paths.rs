@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use super::{Draft, Driver, Facts, default_includes};
+use super::{Draft, Driver, Facts, default_includes, openmp};
 use crate::{
     args,
     discover::{BITCODE_FLAGS, HIP_FLAG, ROCM_FLAG},
@@ -35,7 +35,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             }
         }
     }
-    if facts.is_hip() || draft.has(&["--hip-link"]) || is_gpu_target {
+    if facts.is_hip() || draft.has(&["--hip-link"]) || is_gpu_target || openmp::is_for_amd_gpus(&draft.args) {
         // Naming the root stops clang from looking anywhere else for the bitcode.
         toolchain
             .bitcode

@@ -30,13 +30,16 @@ pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection>
             .select_for_build(&Wish { named, added: &added, forces_wave64: forces_wave64(draft) }, context)
         {
             // A probe would hide the refusal and draw a wrong conclusion. A link is judged by its objects.
-            Err(_) if probe.is_some() || !facts.is_hip() => policy.select(named, context)?,
+            Err(_) if probe.is_some() || !facts.compiles_gpu_code() => policy.select(named, context)?,
             selection => selection?,
         }
     };
     match selection {
         Some(selection) => Ok(selection),
-        None if probe.is_some() || facts.invocation.mode == Mode::Preprocess || !facts.is_hip() => {
+        None if probe.is_some()
+            || facts.invocation.mode == Mode::Preprocess
+            || !facts.compiles_gpu_code() =>
+        {
             Ok(Selection::empty("a command that needs none"))
         }
         None => Err(target::no_target()),

@@ -1,6 +1,6 @@
 //! Gives a command the targets that the policy chooses.
 
-use super::{Draft, Driver, Facts, device_link, selection, target_flags};
+use super::{Draft, Driver, Facts, device_link, openmp, selection, target_flags};
 use crate::{
     error::{Error, Result},
     invocation::{Mode, OPENMP_TARGETS},
@@ -9,12 +9,14 @@ use crate::{
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let links_gpu_code = device_link::is_needed(facts, draft)?;
-    if !facts.is_hip() && !links_gpu_code {
-        if (facts.driver == Driver::Hip || !facts.invocation.has_sources()) && !offloads_openmp(facts, draft)?
-        {
+    if !facts.compiles_gpu_code() && !links_gpu_code {
+        let offloads_openmp = offloads_openmp(facts, draft)?;
+        if !offloads_openmp && (facts.driver == Driver::Hip || !facts.invocation.has_sources()) {
             draft.remove("this command builds no GPU code", target_flags::is_one);
         }
-        return Ok(());
+        if !(offloads_openmp && facts.is_link() && openmp::is_for_amd_gpus(&draft.args)) {
+            return Ok(());
+        }
     }
     let mut named = target_flags::read(&draft.args)?;
     if named.is_empty() && links_gpu_code {
@@ -28,7 +30,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let selection = selection::choose(facts, draft, &named)?;
     if selection.targets.is_empty() {
         build_none(facts, draft, &selection.origin)?;
-    } else if facts.is_hip()
+    } else if facts.compiles_gpu_code()
         && !facts.invocation.host_only
         && !draft.has_match(&["-nogpulib", "--no-offloadlib", "--hip-device-lib=*"])
     {
@@ -44,13 +46,11 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// OpenMP offloading takes the same flags as HIP, and keeps them. `-fopenmp` alone does not ask for it in
+/// OpenMP offloading takes the same flags as HIP. `-fopenmp` alone does not ask for it in
 /// a link, where the flags are usually meant for HIP's objects.
 fn offloads_openmp(facts: &Facts, draft: &Draft) -> Result<bool> {
-    let last_switch =
-        draft.args.iter().rfind(|arg| arg.matches_any(&["-fopenmp", "-fopenmp=*", "-fno-openmp"]));
     let is_hip_link = draft.has(&["--hip-link"]);
-    Ok(last_switch.is_some_and(|switch| !switch.is("-fno-openmp"))
+    Ok(openmp::is_on(&draft.args)
         && (draft.has_match(OPENMP_TARGETS)
             || facts.invocation.has_sources() && !is_hip_link
             || facts.link_contents(draft)?.has_openmp_code))
@@ -81,7 +81,9 @@ fn build_none(facts: &Facts, draft: &mut Draft, origin: &str) -> Result<()> {
         );
     }
     draft.remove(&why, |arg| {
-        arg.is_any(&["-fgpu-rdc", "-fcuda-rdc", "--offload-compress"]) || arg.is("-Xarch_device")
+        arg.is_any(&["-fgpu-rdc", "-fcuda-rdc", "--offload-compress"])
+            || arg.is("-Xarch_device")
+            || arg.matches_any(OPENMP_TARGETS) && arg.word().as_encoded_bytes().ends_with(b"amdhsa")
     });
     Ok(())
 }

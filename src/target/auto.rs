@@ -51,10 +51,15 @@ pub(super) fn adapt(
         wish.named.iter().all(|item| meets(item, &configured, |one, other| one.processor == other.processor));
     let set_up_for =
         Some(targets_of(wish.added)).filter(|added| !added.is_empty()).unwrap_or_else(|| own.clone());
+    // AddressSanitizer needs xnack+, so a command that names a processor in no other way keeps it.
+    let needs_xnack = |processor: &str| {
+        let mut variants = own.iter().filter(|own| own.processor == processor).peekable();
+        variants.peek().is_some() && variants.all(|own| own.xnack == Some(true))
+    };
     let built_for = |target: &Target| {
         if !wish.forces_wave64 && !set_up_for.iter().any(|own| own.has_wavefront_size_of(target)) {
             Vec::new()
-        } else if is_restriction {
+        } else if is_restriction || needs_xnack(&target.processor) {
             variants_asked_for(target, &own, &configured)
         } else {
             vec![target.clone()]

@@ -7,6 +7,18 @@ use serde::{Deserialize, Serialize};
 use super::{GPUS, Gpu, Target};
 use crate::error::{Error, Result};
 
+struct Row {
+    name: &'static str,
+    members: &'static [&'static str],
+}
+
+impl Row {
+    const BLANK: Self = Self { name: "", members: &[] };
+}
+
+#[allow(clippy::needless_update, reason = "the table is generated")]
+static GROUPS: &[Row] = table!("gpus.group");
+
 /// All of AMD's processors with every feature setting come to about 130.
 const MAX_ITEMS: usize = 1024;
 
@@ -42,19 +54,21 @@ impl Item {
     }
 }
 
-/// A family is an architecture (`rdna3`) or one of TheRock's groups (`gfx110x-all`, `gfx103x-dgpu`).
+/// A family is an architecture (`rdna3`) or one of TheRock's groups (`gfx110x-all`, `gfx950-dcgpu`, `dgpu-all`).
 fn members(family: &str) -> impl Iterator<Item = &'static Gpu> {
     let (stem, kind) = family.split_once('-').unwrap_or((family, "all"));
     let series = stem.strip_suffix('x');
+    let listed = GROUPS.iter().find(|group| group.name == family).map_or(&[][..], |group| group.members);
     GPUS.iter().filter(move |gpu| {
-        let in_series =
-            series.is_some_and(|series| gpu.name.len() == stem.len() && gpu.name.starts_with(series));
+        let in_series = series
+            .is_some_and(|series| gpu.name.len() == stem.len() && gpu.name.starts_with(series))
+            || gpu.name == stem && stem != family;
         let of_kind = match kind {
             "igpu" => gpu.integrated,
             "dgpu" | "dcgpu" => !gpu.integrated,
             other => other == "all",
         };
-        !gpu.family.is_empty() && (gpu.family == family || in_series && of_kind)
+        listed.contains(&gpu.name) || !gpu.family.is_empty() && (gpu.family == family || in_series && of_kind)
     })
 }
 
@@ -152,6 +166,12 @@ mod tests {
         assert_eq!(list("RDNA3"), "gfx1100 gfx1101 gfx1102 gfx1103");
         assert_eq!(list("gfx110X-dgpu"), "gfx1100 gfx1101 gfx1102");
         assert_eq!(list("gfx94X-dcgpu cdna2"), "gfx942 gfx90a");
+        assert_eq!(list("gfx950-dcgpu gfx950-all gfx906-dgpu gfx90c-igpu"), "gfx950 gfx950 gfx906 gfx90c");
+        assert_eq!(list("gfx125X-all gfx1250-strict"), "gfx1250 gfx1250-strict");
+        assert_eq!(list("dcgpu-all"), "gfx908 gfx90a gfx942 gfx950 gfx1250");
+        assert!(
+            list("igpu-all").starts_with("gfx90c gfx1033") && list("dgpu-all").ends_with("gfx1200 gfx1201")
+        );
     }
 
     #[test]

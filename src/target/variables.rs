@@ -40,15 +40,20 @@ impl Variable {
     }
 }
 
-/// Where a generated root keeps the list that `env` and `run` have put into the variables.
-pub const LIST_IN_ROOT: &str = "share/rocwrap/targets";
+pub const GENTOO_USE_FLAGS: &str = "AMDGPU_TARGETS";
+/// Where a generated root keeps each list that `env` and `run` have put into the variables.
+pub const LISTS_IN_ROOT: &str = "share/rocwrap/lists";
+
+pub fn list_in_root(targets: &[Target]) -> String {
+    format!("{LISTS_IN_ROOT}/{}", &blake3::hash(join(targets, ",").as_bytes()).to_hex()[..16])
+}
 
 /// Whether any of the variables lists just these targets.
 pub fn any_lists(targets: &[Target], host: &Host) -> bool {
     VARIABLES.iter().any(|variable| variable.read(host).is_ok_and(|items| is_list_of(&items, targets)))
 }
 
-pub fn is_list_of(items: &[Item], targets: &[Target]) -> bool {
+fn is_list_of(items: &[Item], targets: &[Target]) -> bool {
     BTreeSet::from_iter(items.iter().flat_map(Item::targets)).iter().eq(BTreeSet::from_iter(targets))
 }
 

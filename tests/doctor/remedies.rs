@@ -102,3 +102,22 @@ fn the_real_apt_installs_rocm_7_beside_rocm_7() {
     let rocm: Vec<_> = rocm.collect();
     assert!(rocm.len() > 5 && rocm.iter().all(|line| line.contains("(7.")), "{plans}");
 }
+
+#[test]
+fn therocks_packages_are_named_with_their_series() {
+    let mut install = need!(system("ubuntu", "sys/opt/rocm/core-10.1"));
+    install.add_rocm("sys/opt/rocm/core-7.14");
+    install.unset("ROCM_PATH");
+    for_xla(&install).says(&["run `apt install amdrocm-ccl-dev10.1`", "amdrocm-blas-dev10.1"]);
+}
+
+#[test]
+fn a_wheel_that_is_still_packed_is_pointed_out() {
+    let site = "sys/usr/local/lib/python3.13/dist-packages";
+    let mut install = need!(system("debian", &format!("{site}/_rocm_sdk_core")));
+    install.write(format!("{site}/rocm_sdk_devel/_devel.tar"), "");
+    install.write_executable("sys/usr/local/bin/hipcc", "#!/usr/bin/python3\n");
+    let path = format!("{}:{}", install.path("bin").display(), install.path("sys/usr/local/bin").display());
+    install.unset("ROCM_PATH").set("PATH", path);
+    doctor(&install, "--no-build").says(&["dist-packages/_rocm_sdk_core", "run `rocm-sdk init`"]);
+}

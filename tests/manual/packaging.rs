@@ -73,3 +73,28 @@ fn the_portage_example_applies_the_profile_and_allows_the_cache() {
     assert_eq!(sandbox.targets_in("k.o"), "gfx906");
     assert!(cache.exists());
 }
+
+#[test]
+fn the_portage_example_builds_for_the_use_flags_and_mends_the_image() {
+    need!(rocm());
+    let mut sandbox = Sandbox::new();
+    sandbox.write("k.cpp", BARE_KERNEL);
+    sandbox
+        .set("EXAMPLE", format!("{PROJECT}/examples/portage"))
+        .set("ROCWRAP_CONFIG", format!("{PROJECT}/examples/portage/config.toml"));
+    let script = r#"set -e
+        addwrite() { :; }; die() { exit 1; }
+        WITH_ROCWRAP=1 T=$PWD/temp D=$PWD/image EBUILD_PHASE=install IUSE=amdgpu_targets_gfx1010 AMDGPU_TARGETS=$1
+        . "$EXAMPLE/bashrc"
+        hipcc -nogpuinc -c k.cpp
+        mkdir -p "$D" && echo "$ROCM_PATH" > "$D/k.pc" && post_src_install > /dev/null
+        echo "[$AMDGPU_TARGETS]""#;
+    for flags in ["gfx1010", ""] {
+        assert_eq!(
+            sandbox.run_words(["bash", "-c", script, "bash", flags]).quiet().stdout,
+            format!("[{flags}]\n")
+        );
+        assert_eq!(sandbox.targets_in("k.o"), flags);
+        assert!(!sandbox.text("image/k.pc").contains("temp"));
+    }
+}

@@ -78,7 +78,8 @@ fn add_hip_project(sandbox: &mut Sandbox) -> Option<()> {
         "cmake_minimum_required(VERSION 3.21)
          project(app CXX HIP)
          set_source_files_properties(kernel.cpp PROPERTIES LANGUAGE HIP)
-         add_executable(app kernel.cpp)\n",
+         add_executable(app kernel.cpp)
+         install(TARGETS app)\n",
     );
     Some(())
 }

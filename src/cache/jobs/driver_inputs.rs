@@ -22,7 +22,9 @@ const MAX_CONFIG_FILES: usize = 100;
 
 /// `None` if the driver's answer rests on something that cannot be watched.
 pub fn driver_inputs(graph: &Graph, request: &Request, observer: &Observer) -> Option<Evidence> {
-    let is_clang_itself = file_id(&request.plan.program) == file_id(&graph.jobs.first()?.program);
+    let (program, clang) = (&request.plan.program, &graph.jobs.first()?.program);
+    let is_link = file_id(program) == file_id(clang);
+    let is_clang_itself = is_link || is_link_of_a_wheel(program);
     let asks_the_gpu = request
         .args
         .iter()
@@ -32,6 +34,7 @@ pub fn driver_inputs(graph: &Graph, request: &Request, observer: &Observer) -> O
     }
     let values = |names| request.args.iter().filter_map(move |arg| arg.value_of(names)).map(PathBuf::from);
     let mut files = config_files(&graph.notes)?;
+    files.extend((!is_link).then(|| program.clone()));
     let mut dirs: BTreeSet<_> = values(DIRECTORY_OPTIONS).collect();
     dirs.extend(request.variable("COMPILER_PATH").into_iter().flat_map(std::env::split_paths));
     // Where the driver looks for a newer GCC, for libc++, and for the choice of gcc-config.
@@ -58,6 +61,16 @@ pub fn driver_inputs(graph: &Graph, request: &Request, observer: &Observer) -> O
     files.iter().try_for_each(|file| evidence.add_path(file, observer))?;
     evidence.add_survey(Survey::of_all(dirs, observer)?);
     Some(evidence)
+}
+
+/// A wheel cannot hold links, so TheRock's have a small program in the place of each, which runs the one that the
+/// link led to with the same arguments. It is known by its message.
+fn is_link_of_a_wheel(program: &Path) -> bool {
+    const MAX_BYTES: u64 = 64 << 10;
+    program.metadata().is_ok_and(|metadata| metadata.len() < MAX_BYTES)
+        && fs::read(program).is_ok_and(|bytes| {
+            bytes.starts_with(b"\x7fELF") && contains(&bytes, "could not find path component of main program")
+        })
 }
 
 /// The config files in use, and those that they include with `@FILE`.

@@ -10,9 +10,13 @@ use super::{
     before_temporary,
     options::{check_for_file, check_llvm, matches},
 };
-use crate::cache::{
-    counter::{self, Counter},
-    depfile,
+use crate::{
+    cache::{
+        bytes::contains,
+        counter::{self, Counter},
+        depfile,
+    },
+    real_paths::OWN_HEADERS,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,6 +109,8 @@ const VALUED: &[(Role, &[&str])] = &[
         ],
     ),
 ];
+
+const POLLY: &str = "LLVMPolly.so";
 
 const REFUSED: &[(Counter, &[&str])] = &[
     (
@@ -199,13 +205,18 @@ impl PassOptions {
         }
         let mut pass = Self { source: source.into(), ..Self::default() };
         let (mut depfile, mut lists_system_headers) = (depfile::Request::default(), false);
-        let mut words = options.iter().chain([language]);
+        let mut words = options.iter().chain([language]).peekable();
         while let Some(word) = words.next() {
             match word.as_bytes() {
                 b"-emit-obj" | b"-emit-llvm-bc" => pass.action = word.clone(),
                 b"-sys-header-deps" => lists_system_headers = true,
                 b"-MP" => depfile.phony = true,
                 b"-fcolor-diagnostics" => pass.colour = true,
+                // Gentoo's USE=polly loads this plugin in every command. It is part of clang, and reads no file.
+                b"-fpass-plugin=LLVMPolly.so" => pass.args.push(word.clone()),
+                b"-load" if words.next_if(|plugin| *plugin == POLLY).is_some() => {
+                    pass.args.extend([word.clone(), POLLY.into()]);
+                }
                 option => match valued(option) {
                     Some((role, [])) if !option.ends_with(b"=") => {
                         let value = words.next().ok_or(counter::UNKNOWN_JOBS)?;
@@ -271,6 +282,27 @@ impl PassOptions {
             Role::Output | Role::Depfile | Role::DepfileTarget | Role::DepfileEntry | Role::Epoch
         ))
         .then(|| value.into()))
+    }
+
+    /// The arguments with the place of a generated root left out, so that users share what does not read its headers.
+    pub fn args_for_any_root(&self) -> Vec<OsString> {
+        let own_headers = self.search_dirs.iter().find(|dir| dir.ends_with(OWN_HEADERS));
+        let is_own_headers = |word: &OsString| own_headers.is_some_and(|dir| dir.as_os_str() == word);
+        self.args
+            .iter()
+            .map(|word| if is_own_headers(word) { OWN_HEADERS.into() } else { word.clone() })
+            .collect()
+    }
+
+    /// Whether one of these files is a header of a root other than the one that this pass searches.
+    pub fn reads_another_root(&self, inputs: &[OsString]) -> bool {
+        let mut in_roots = inputs.iter().filter(|input| contains(input.as_bytes(), OWN_HEADERS));
+        in_roots.any(|input| {
+            !self
+                .search_dirs
+                .iter()
+                .any(|dir| dir.ends_with(OWN_HEADERS) && Path::new(input).starts_with(dir))
+        })
     }
 
     /// Whether an argument starts with `prefix`.

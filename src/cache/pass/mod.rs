@@ -107,7 +107,7 @@ pub fn run(job: &Job, options: &PassOptions, session: &Session) -> Result<Finish
 
 impl<'a> Pass<'a> {
     fn new(job: &'a Job, options: &'a PassOptions, session: &'a Session<'a>) -> Result<Self, Stop> {
-        let mut key = session.key(job, &options.args)?.word(&options.action);
+        let mut key = session.key(job, &options.args_for_any_root())?.word(&options.action);
         if !options.has("-fdebug-compilation-dir=") || options.has("-fdiagnostics-absolute-paths") {
             key = key.word(session.request.directory());
         }
@@ -124,6 +124,9 @@ impl<'a> Pass<'a> {
     /// Restores the output of the first record that holds. Returns its index and the bytes read to check it.
     fn find(&self, history: &mut History) -> Option<(usize, u64)> {
         history.records.iter_mut().enumerate().find_map(|(index, record)| {
+            if self.options.reads_another_root(&record.footprint.inputs) {
+                return None;
+            }
             // A copy, since a check that fails half-way leaves stamps of two different moments.
             let mut evidence = record.evidence.clone()?;
             let bytes_read = evidence.confirm(&self.session.observer)?;

@@ -43,6 +43,8 @@ pub struct Contents {
     /// The results of earlier device links.
     device_links: Vec<DeviceLink>,
     pub has_openmp_code: bool,
+    /// The size of the sections that hold GPU code, linked or not.
+    pub gpu_code_bytes: u64,
     pub registers_kernels: bool,
     /// Every file that the linker reads, as far as it can be found.
     pub files: Vec<Rc<LinkFile>>,
@@ -76,6 +78,7 @@ struct DeviceLink {
 #[derive(Default)]
 struct Traits {
     has_gpu_sections: bool,
+    gpu_code_bytes: u64,
     has_fatbin_section: bool,
     registers_kernels: bool,
     is_slim_gcc_lto: bool,
@@ -139,6 +142,7 @@ impl Contents {
             self.gcc_lto.get_or_insert_with(|| name.to_owned());
         }
         self.registers_kernels |= traits.registers_kernels;
+        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(traits.gpu_code_bytes);
         let object = |bundle: Option<&Bundle>, fatbin_symbol| GpuObject {
             name: name.to_owned(),
             file: file.clone(),
@@ -214,9 +218,12 @@ impl Traits {
             return Ok(traits);
         }
         let mut has_gcc_lto = false;
-        for section in file.sections().filter_map(|section| section.name_bytes().ok()) {
+        for (section, size) in file.sections().filter_map(|it| Some((it.name_bytes().ok()?, it.size()))) {
             has_gcc_lto |= section.starts_with(b".gnu.lto_");
-            traits.has_gpu_sections |= inspect::is_gpu_section(section);
+            if inspect::is_gpu_section(section) {
+                traits.has_gpu_sections = true;
+                traits.gpu_code_bytes = traits.gpu_code_bytes.saturating_add(size);
+            }
             traits.has_fatbin_section |= section == FATBIN_SECTION.as_bytes();
             traits.registers_kernels |= section == b".hipFatBinSegment";
         }

@@ -1,18 +1,13 @@
 //! The directories in which the store's faults can be remembered from one compile to the next.
 
-use std::{
-    fs::DirBuilder,
-    os::unix::fs::DirBuilderExt,
-    path::{Path, PathBuf},
-};
+use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
 
 use camino::Utf8Path;
-use nix::unistd::{AccessFlags, eaccess};
 
 use crate::{
     cache::store::dir::{self, Access, Dir},
     config::CacheSettings,
-    host::Host,
+    host::{Host, is_mine_to_make},
 };
 
 const TEMPORARY_PREFIX: &str = "rocwrap-state-";
@@ -78,12 +73,4 @@ impl StateDir {
             self.open()
         })
     }
-}
-
-/// Under sudo, HOME can be another user's, who could not remove what root leaves there.
-fn is_mine_to_make(dir: &Path) -> bool {
-    let nearest = dir.ancestors().find_map(|dir| Some((dir, nix::sys::stat::stat(dir).ok()?)));
-    nearest.is_some_and(|(dir, status)| {
-        dir::is_dir(&status) && dir::is_mine(&status) && eaccess(dir, AccessFlags::W_OK).is_ok()
-    })
 }

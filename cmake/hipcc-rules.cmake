@@ -1,0 +1,7 @@
+# hipcc takes C++ sources for HIP, which clangd cannot know from compile_commands.json. So the command says it.
+# rocwrap's hipcc drops the macro and the flag after it, and goes by its own rules.
+get_filename_component(_rocwrap_bin "${CMAKE_CURRENT_LIST_DIR}/../bin" ABSOLUTE)
+if("${CMAKE_CXX_COMPILER}" STREQUAL "${_rocwrap_bin}/hipcc" AND NOT "$ENV{HIP_COMPILE_CXX_AS_HIP}" MATCHES "^0$")
+  set(CMAKE_CXX_COMPILE_OBJECT
+    "<CMAKE_CXX_COMPILER> -DROCWRAP_LANGUAGE_FOR_CLANGD -x hip <DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c <SOURCE>")
+endif()

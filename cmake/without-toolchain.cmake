@@ -1,0 +1,10 @@
+# Under `rocwrap run`, a project with a toolchain file of its own gets the targets when it looks for HIP's package.
+if(NOT COMMAND _rocwrap_set_targets)
+  cmake_policy(PUSH)
+  cmake_policy(VERSION 3.21)
+  foreach(_rocwrap_part pinned defaults targets)
+    include("${CMAKE_CURRENT_LIST_DIR}/${_rocwrap_part}.cmake")
+  endforeach()
+  cmake_policy(POP)
+  _rocwrap_set_targets()
+endif()

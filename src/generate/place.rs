@@ -1,0 +1,46 @@
+//! Where `env` and `run` put a root if the user names no directory.
+
+use std::{
+    fs::DirBuilder,
+    os::unix::fs::{DirBuilderExt, MetadataExt},
+};
+
+use camino::Utf8PathBuf;
+use nix::unistd::geteuid;
+
+use super::tree::short_digest;
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    host::{Host, is_mine_to_make},
+};
+
+pub const ROOTS_DIR: &str = "rocwrap-roots";
+
+/// A lasting place, since build trees remember their compiler's path. It stays the same when the targets
+/// change. Builds with another toolchain or `purpose` get another, and can run at the same time.
+pub fn default_dir(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
+    let host = &context.host;
+    let in_cache = host.user_dir("XDG_CACHE_HOME", ".cache").map(|dir| dir.join(ROOTS_DIR));
+    let roots = match in_cache.filter(|dir| is_mine_to_make(dir.as_ref())) {
+        Some(dir) => dir,
+        None => private_temporary_dir(host)?.join(ROOTS_DIR),
+    };
+    Ok(roots.join(short_digest(&serde_json::json!([context.toolchain()?, purpose]).to_string())))
+}
+
+/// The name is fixed, so that each `run` of a build finds the same root. Another user could have taken it.
+fn private_temporary_dir(host: &Host) -> Result<Utf8PathBuf> {
+    let user = geteuid().as_raw();
+    let dir = host.absolute(host.var("TMPDIR").unwrap_or("/tmp".as_ref()))?.join(format!("rocwrap-{user}"));
+    _ = DirBuilder::new().mode(0o700).create(&dir);
+    match dir.symlink_metadata() {
+        Ok(metadata) if metadata.is_dir() && metadata.uid() == user && metadata.mode() & 0o022 == 0 => {
+            Ok(dir)
+        }
+        _ => Err(Error::new(format!(
+            "there is no writable home, and {dir} is not a private directory of yours"
+        ))
+        .remedy("name a directory with --out, or set XDG_CACHE_HOME")),
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes the paths of generated roots out of a staged install.
+
+mod elf;
+mod roots;
+
+use std::{
+    collections::HashMap,
+    ffi::OsStr,
+    fs::{self, File, Metadata},
+    io::{self, Write},
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{MetadataExt, fchown, symlink},
+    },
+    path::{Path, PathBuf},
+};
+
+use memmap2::MmapOptions;
+use walkdir::WalkDir;
+
+use self::roots::{Leak, Roots};
+use crate::{
+    error::{Error, Result},
+    host::FileId,
+    real_paths,
+};
+
+/// A file that names a root.
+pub struct Found {
+    pub file: PathBuf,
+    /// The first such path in it.
+    pub named: String,
+    /// Why it cannot be mended.
+    pub obstacle: Option<&'static str>,
+}
+
+/// What a mend makes of one file's bytes.
+enum Outcome {
+    Clean,
+    Mended { named: String },
+    Stuck { named: String, obstacle: &'static str },
+}
+
+const ONLY_IN_ROOT: &str = "the install has no such file, or the root has been deleted";
+const IN_BINARY_DATA: &str = "it is part of the file's binary data";
+
+/// Looks at every file below `dir`, and follows no link. With `mends`, each file that can be mended is replaced in
+/// one step; the others stay as they are.
+pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
+    let (mut roots, mut found) = (Roots::default(), Vec::new());
+    let mut mended = HashMap::<FileId, PathBuf>::new();
+    for entry in WalkDir::new(dir).sort_by_file_name() {
+        let entry =
+            entry.map_err(|error| Error::io("read", error.path().unwrap_or(dir).to_owned(), error.into()))?;
+        let file = entry.path();
+        let unreadable = |error| Error::io("read", file, error);
+        let metadata = file.symlink_metadata().map_err(unreadable)?;
+        let (outcome, written) = if metadata.is_symlink() {
+            let mut target = file.read_link().map_err(unreadable)?.into_os_string().into_encoded_bytes();
+            let outcome = mend_text(&roots.leaks(&target), &mut target);
+            let writes = mends && matches!(outcome, Outcome::Mended { .. });
+            (outcome, writes.then(|| replace(file, |new| symlink(OsStr::from_bytes(&target), new))))
+        } else if metadata.is_file() && metadata.len() > 0 {
+            let opened = File::open(file).map_err(unreadable)?;
+            // SAFETY: the mapping is private, and a staged install is not being written to.
+            let mut bytes = unsafe { MmapOptions::new().map_copy(&opened) }.map_err(unreadable)?;
+            let mut text = Vec::new();
+            let outcome = mend(&mut bytes, &mut text, &mut roots);
+            let content = if text.is_empty() { &bytes[..] } else { &text };
+            let writes = mends && matches!(outcome, Outcome::Mended { .. });
+            let write = || match mended.get(&(metadata.dev(), metadata.ino())) {
+                Some(twin) => replace(file, |new| fs::hard_link(twin, new)),
+                None => replace(file, |new| write_like(&metadata, new, content)),
+            };
+            let written = writes.then(write);
+            if writes && metadata.nlink() > 1 {
+                mended.entry((metadata.dev(), metadata.ino())).or_insert(file.to_owned());
+            }
+            (outcome, written)
+        } else {
+            continue;
+        };
+        written.transpose().map_err(|error| Error::io("replace", file, error))?;
+        let file = file.to_owned();
+        match outcome {
+            Outcome::Clean => {}
+            Outcome::Mended { named } => found.push(Found { file, named, obstacle: None }),
+            Outcome::Stuck { named, obstacle } => found.push(Found { file, named, obstacle: Some(obstacle) }),
+        }
+    }
+    Ok(found)
+}
+
+/// Binary files are mended in `bytes`. Text changes its length, so the result goes into `text`.
+fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Outcome {
+    let leaks = roots.leaks(bytes);
+    if !bytes.contains(&0) {
+        if !leaks.is_empty() {
+            text.extend_from_slice(bytes);
+        }
+        return mend_text(&leaks, text);
+    }
+    let mended = match elf::mend(bytes, roots) {
+        Ok(mended) => mended,
+        Err(stuck) => return stuck,
+    };
+    let left = if leaks.is_empty() { leaks } else { roots.leaks(bytes) };
+    match (left.first(), mended) {
+        (Some(leak), _) => Outcome::Stuck { named: leak.named.clone(), obstacle: IN_BINARY_DATA },
+        (None, Some(named)) => Outcome::Mended { named },
+        (None, None) => Outcome::Clean,
+    }
+}
+
+fn mend_text(leaks: &[Leak], text: &mut Vec<u8>) -> Outcome {
+    let Some(first) = leaks.first() else { return Outcome::Clean };
+    match with_real_paths(text, leaks) {
+        Ok(mended) => {
+            *text = mended;
+            Outcome::Mended { named: first.named.clone() }
+        }
+        Err(stuck) => stuck,
+    }
+}
+
+fn with_real_paths(text: &[u8], leaks: &[Leak]) -> Result<Vec<u8>, Outcome> {
+    let replacements: Result<Vec<_>, _> =
+        leaks.iter().map(|leak| Ok((leak.bytes.clone(), leak.real()?.to_owned()))).collect();
+    Ok(real_paths::replaced(text, replacements?))
+}
+
+/// Makes a new file beside `file`, and renames it over that.
+fn replace(file: &Path, create: impl FnMut(&Path) -> io::Result<()>) -> io::Result<()> {
+    let dir = file.parent().filter(|dir| *dir != Path::new("")).unwrap_or(".".as_ref());
+    Ok(tempfile::Builder::new().prefix(".rocwrap").make_in(dir, create)?.persist(file)?)
+}
+
+fn write_like(model: &Metadata, path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    let written = file
+        .write_all(content)
+        // A change of owner clears the setuid bit, so the mode comes after it.
+        .and_then(|()| fchown(&file, Some(model.uid()), Some(model.gid())))
+        .and_then(|()| file.set_permissions(model.permissions()))
+        .and_then(|()| file.set_modified(model.modified()?));
+    written.inspect_err(|_| _ = fs::remove_file(path))
+}
