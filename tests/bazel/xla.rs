@@ -115,7 +115,7 @@ fn a_stand_in_joins_the_headers_that_are_there() {
         rocm.bitcode.display()
     ));
     let notes = sandbox.run(&format!("{GENERATE} --stand-ins")).ok().stderr;
-    assert!(notes.contains("libmiopen-dev") && notes.contains("libhipcub-dev"), "{notes}");
+    assert!(notes.contains("miopen") && notes.contains("get rocprim, hipcub"), "{notes}");
     assert_eq!(sandbox.text("repo/rocm/include/roctracer/roctx.h"), "real");
     assert!(
         sandbox.text("repo/rocm/include/roctracer/roctracer.h").contains("#define ROCTRACER_VERSION_MAJOR 0")

@@ -38,7 +38,8 @@ fn host_openmp_never_turns_on_offloading() {
 #[test]
 fn openmps_gpu_code_is_not_taken_for_hips() {
     need!(recent_rocm());
-    let bench = need!(bench());
+    let mut bench = need!(bench());
+    bench.set("ROCWRAP_MODE", "fill");
     bench.write("target.c", "int main(void) {\n int v = 0;\n#pragma omp target map(tofrom: v)\n v = 1;\n}\n");
     let flags = "-fopenmp --offload-arch=gfx906 -nogpulib";
     bench.ok(&format!("clang {flags} -c target.c"));

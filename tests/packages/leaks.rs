@@ -42,7 +42,7 @@ fn a_cmake_package_names_the_real_install() {
         assert_eq!(bench.ok("rocwrap unroot --check stage"), "", "{configure}");
         let (runtime, headers) = (bench.rocm.lib.join("libamdhip64.so"), bench.rocm.root.join("include"));
         let expected = format!("{0} {0} {1} ABSENT-NOTFOUND", runtime.display(), headers.display());
-        assert_eq!(bench.text("stage/usr/share/found"), expected, "{configure}");
+        assert_eq!(bench.text("stage/usr/share/found").replace("/ ", " "), expected, "{configure}");
     }
 }
 

@@ -342,3 +342,18 @@ fn valued(option: &[u8]) -> Option<(Role, &[u8])> {
         Some((*role, &option[pattern.trim_end_matches('*').len()..]))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn polly_is_the_only_plugin_that_can_be_cached() {
+        let options = |plugin: &str| {
+            let line = format!("-emit-obj -load {plugin} -fpass-plugin={plugin} -x hip k.hip");
+            PassOptions::new(&line.split(' ').map(OsString::from).collect::<Vec<_>>(), "/scratch".as_ref())
+        };
+        assert!(options(POLLY).is_ok_and(|pass| pass.has(POLLY) && pass.has("-fpass-plugin")));
+        assert!(options("other.so").is_err());
+    }
+}
