@@ -56,6 +56,8 @@ function(_rocwrap_set_targets)
     return()
   endif()
   _rocwrap_requested_targets(requested)
+  # Gentoo's eclass ends its list with a semicolon.
+  list(FILTER requested EXCLUDE REGEX "^$")
   set(notice "")
   # Words such as "all" and "OFF" leave the choice to the toolchain.
   if(requested MATCHES "[Gg][Ff][Xx]" AND NOT requested STREQUAL targets AND NOT _rocwrap_replaces_targets)

@@ -16,6 +16,7 @@ CRATES="
 	base64@0.23.1
 	bitflags@2.13.4
 	blake3@1.8.9
+	block-buffer@0.12.3
 	bstr@1.14.0
 	bytes@1.12.2
 	bytesize@2.9.0
@@ -34,13 +35,16 @@ CRATES="
 	cobs@0.3.0
 	colorchoice@1.0.6
 	console@0.16.8
+	const-oid@0.10.3
 	constant_time_eq@0.6.2
 	core-foundation@0.10.1
 	core-foundation-sys@0.8.7
 	core_detect@1.0.0
 	cpufeatures@0.3.2
 	crc32fast@1.5.6
+	crypto-common@0.2.2
 	difflib@0.4.0
+	digest@0.11.3
 	dunce@1.0.5
 	embedded-io@0.4.0
 	embedded-io@0.6.1
@@ -56,6 +60,7 @@ CRATES="
 	heck@0.5.0
 	http@1.6.0
 	httparse@1.10.1
+	hybrid-array@0.4.16
 	indexmap@2.15.0
 	insta@1.49.0
 	ipnet@2.12.3
@@ -72,6 +77,7 @@ CRATES="
 	log@0.4.35
 	lz4@1.28.1
 	lz4-sys@1.11.1+lz4-1.10.0
+	lzma-rust2@0.27.0
 	memchr@2.8.4
 	memmap2@0.9.12
 	miniz_oxide@0.9.1
@@ -122,6 +128,7 @@ CRATES="
 	serde_derive@1.0.230
 	serde_json@1.0.158
 	serde_spanned@1.1.3
+	sha2@0.11.3
 	sharded-slab@0.1.7
 	shlex@2.0.1
 	simd-adler32@0.3.10
@@ -146,6 +153,7 @@ CRATES="
 	tracing@0.1.45
 	tracing-core@0.1.37
 	tracing-subscriber@0.3.24
+	typenum@1.20.1
 	unarray@0.1.4
 	unicode-ident@1.0.27
 	untrusted@0.9.0

@@ -35,6 +35,7 @@ pub enum Kind {
     Bundle,
     OffloadBinary,
     Kpack,
+    Aks2,
 }
 
 /// The code of one source file or one device link, for each of its targets.
@@ -61,6 +62,7 @@ pub enum Container {
     Sections,
     OffloadBinary,
     Kpack,
+    Aks2,
     /// The file is the code.
     Bare,
 }
@@ -77,6 +79,7 @@ pub struct Compression {
 pub enum Method {
     Zlib,
     Zstd,
+    Xz,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -191,6 +194,7 @@ impl fmt::Display for Kind {
             Self::Bundle => "offload bundle",
             Self::OffloadBinary => "offload binary",
             Self::Kpack => "kpack archive",
+            Self::Aks2 => "aotriton images",
         })
     }
 }
@@ -211,6 +215,7 @@ impl fmt::Display for Method {
         f.write_str(match self {
             Self::Zlib => "zlib",
             Self::Zstd => "zstd",
+            Self::Xz => "xz",
         })
     }
 }

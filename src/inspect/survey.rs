@@ -34,7 +34,7 @@ impl Found {
     /// Whether the file is one of a set that has a file for each target, as Tensile's kernels are.
     pub fn is_per_target(&self) -> bool {
         match (self.contents.kind, self.contents.targets().as_slice()) {
-            (Kind::CodeObject | Kind::Kpack, _) => true,
+            (Kind::CodeObject | Kind::Kpack | Kind::Aks2, _) => true,
             (Kind::Bundle, [first, rest @ ..]) => {
                 let names_processor =
                     |part: &std::ffi::OsStr| part.to_string_lossy().contains(&first.processor);

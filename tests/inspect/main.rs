@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod aotriton;
 mod checks;
 mod damage;
 mod forms;

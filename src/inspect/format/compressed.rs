@@ -7,6 +7,7 @@ use std::{
 };
 
 use flate2::bufread::ZlibDecoder;
+use lzma_rust2::XzReader;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use super::span::{Parsed, Source, Span};
@@ -73,6 +74,14 @@ fn check_size(packed: Span, size: u64) -> Result<(), String> {
     Ok(())
 }
 
+/// Parses the `size` bytes that `packed` unpacks to, from front to back.
+pub fn parse_xz<T>(packed: Span, size: u64, parse_plain: impl FnOnce(Span) -> Parsed<T>) -> Parsed<T> {
+    let parse = |decoder: &mut dyn Read| parse_stream(decoder, size, parse_plain, Unpack::Whole);
+    let parsed =
+        check_size(packed, size).and_then(|()| decode(&mut BufReader::new(packed), Method::Xz, parse));
+    parsed.map_err(|problem| packed.damage(0, problem))
+}
+
 /// Appends the `size` bytes that `packed` unpacks to. Returns the method, which its first bytes tell.
 pub fn unpack_into(bytes: &mut Vec<u8>, packed: Span, size: u64) -> Parsed<Method> {
     let method = if packed.head(4)? == ZSTD_MAGIC { Method::Zstd } else { Method::Zlib };
@@ -91,6 +100,7 @@ fn decode<T>(input: &mut BufReader<Span>, method: Method, read: impl FnOnce(&mut
         static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
     }
     match method {
+        Method::Xz => read(&mut XzReader::new_mem_limit(input, false, (MAX_HELD_BYTES >> 10) as u32)),
         Method::Zlib => read(&mut ZlibDecoder::new(input)),
         Method::Zstd => ZSTD.with_borrow_mut(|context| {
             // A damaged bundle leaves it in the middle of a frame. This kind of reset cannot fail.
@@ -100,12 +110,12 @@ fn decode<T>(input: &mut BufReader<Span>, method: Method, read: impl FnOnce(&mut
     }
 }
 
-fn parse_stream(
+fn parse_stream<T>(
     decoder: &mut dyn Read,
     size: u64,
-    parse_plain: fn(Span) -> Parsed<Bundle>,
+    parse_plain: impl FnOnce(Span) -> Parsed<T>,
     extent: Unpack,
-) -> Result<Bundle, String> {
+) -> Result<T, String> {
     let failed = |error: io::Error| format!("cannot unpack the bundle: {error}");
     let stream = Unpacking(RefCell::new(Window { decoder, start: 0, held: Vec::new() }));
     let bundle = parse_plain(Span::new(&stream, 0, size));

@@ -1,5 +1,6 @@
 //! The file formats that hold GPU code. Nothing here opens a file.
 
+mod aks2;
 pub mod archive;
 pub mod bitcode;
 mod bitstream;
@@ -50,6 +51,11 @@ pub fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
         }
         offload_binary::MAGIC => Contents::new(Kind::OffloadBinary, offload_binary::parse_all(span)?),
         kpack::MAGIC => Contents::new(Kind::Kpack, kpack::parse(span)?),
+        aks2::MAGIC => Contents::new(Kind::Aks2, aks2::parse(span)?),
+        aks2::ZIP_MAGIC => match aks2::parse_zip(span)? {
+            Some(bundles) => Contents::new(Kind::Aks2, bundles),
+            None => return Ok(None),
+        },
         magic if magic == compressed::MAGIC || head == bundle::MAGIC => {
             Contents::new(Kind::Bundle, bundle::parse_all(span, Scope::All)?)
         }
