@@ -63,6 +63,19 @@ function(_rocwrap_supply_triton)
   _add_custom_target(aotriton_venv_triton ALL DEPENDS "${stamp}")
 endfunction()
 
+# Triton 3.4 runs ld.lld while the kernels compile, when the variables of `rocwrap run` may be gone.
+function(_rocwrap_supply_lld)
+  if(NOT (VENV_DIR AND _rocwrap_triton_lld))
+    return()
+  endif()
+  file(GLOB sites "${VENV_DIR}/lib*/python3*/site-packages")
+  foreach(site IN LISTS sites)
+    file(WRITE "${site}/rocwrap-lld.pth"
+      "import os; os.environ.setdefault('TRITON_HIP_LLD_PATH', ${_rocwrap_triton_lld})\n")
+  endforeach()
+endfunction()
+cmake_language(DEFER CALL _rocwrap_supply_lld)
+
 file(GLOB _rocwrap_stale "${VENV_DIR}/lib*/python3*/site-packages/rocwrap-triton.pth")
 if(VENV_DIR AND _rocwrap_stale)
   file(REMOVE ${_rocwrap_stale})

@@ -70,7 +70,9 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         setup.variables.extend(unset.map(|name| (name.into(), "unknown".into())));
     }
 
+    let lld = request.context.toolchain()?.lld.as_ref().map(|lld| serde_json::json!(lld.path).to_string());
     let mut pinned = cmake::assignments([
+        ("_rocwrap_triton_lld", lld.as_deref().unwrap_or_default()),
         ("_rocwrap_needs_gnu_ld", cmake::switch(checkout.has_linker_script)),
         ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
         ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
