@@ -42,7 +42,8 @@ pub fn mend(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outcome> {
         archive.members().map_while(Result::ok).map(|member| as_range(member.file_range())).collect()
     });
     let mut mended = None;
-    for member in members.unwrap_or_else(|| vec![0..bytes.len()]) {
+    let whole_file = 0..bytes.len();
+    for member in members.unwrap_or_else(|| vec![whole_file]) {
         let Some(bytes) = bytes.get_mut(member) else { continue };
         let sections = sections(bytes).unwrap_or_default();
         mended = mended.or(mend_dynamic_strings(bytes, &sections, roots)?);

@@ -50,8 +50,10 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
     let (mut roots, mut found) = (Roots::default(), Vec::new());
     let mut mended = HashMap::<FileId, PathBuf>::new();
     for entry in WalkDir::new(dir).sort_by_file_name() {
-        let entry =
-            entry.map_err(|error| Error::io("read", error.path().unwrap_or(dir).to_owned(), error.into()))?;
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(dir).to_owned();
+            Error::io("read", path, error.into())
+        })?;
         let file = entry.path();
         let unreadable = |error| Error::io("read", file, error);
         let metadata = file.symlink_metadata().map_err(unreadable)?;
