@@ -87,6 +87,14 @@ fn gentoo() {
 }
 
 #[test]
+fn gentoo_with_rocm_10() {
+    let sandbox = gentoo_tree("sys");
+    hip(&sandbox, "sys/usr", "lib64", "10.1.0");
+    bitcode(&sandbox, "sys/usr/lib/amdgcn/bitcode", 23, 6);
+    check("gentoo_with_rocm_10", sandbox);
+}
+
+#[test]
 fn gentoo_prefix() {
     let mut sandbox = gentoo_tree("prefix");
     let prefix = sandbox.path("prefix");
@@ -102,6 +110,16 @@ fn fedora() {
     clang(&sandbox, "sys/usr", 22);
     bitcode(&sandbox, "sys/usr/lib64/rocm/llvm/lib/clang/20/lib/amdgcn/bitcode", 20, 6);
     check("fedora", sandbox);
+}
+
+#[test]
+fn fedora_compat() {
+    let sandbox = with_gcc(16);
+    let root = "sys/usr/lib64/rocm/rocm-7.2";
+    hip(&sandbox, root, "lib", "7.2.26015");
+    clang(&sandbox, &format!("{root}/llvm"), 22);
+    bitcode(&sandbox, &format!("{root}/llvm/lib/clang/22/lib/amdgcn/bitcode"), 22, 6);
+    check("fedora_compat", sandbox);
 }
 
 #[test]
@@ -160,6 +178,16 @@ fn therock_core_wheel() {
     let venv = sandbox.path("venv");
     sandbox.set("VIRTUAL_ENV", venv);
     check("therock_wheel", sandbox);
+}
+
+#[test]
+fn therock_wheel_for_the_whole_system() {
+    let mut sandbox = with_gcc(14);
+    therock(&sandbox, "sys/usr/local/lib/python3.12/dist-packages/_rocm_sdk_core");
+    program(&sandbox, "sys/usr/local/bin/hipcc");
+    let path = format!("{0}/bin:{0}/sys/usr/local/bin:{0}/sys/usr/bin", sandbox.root().display());
+    sandbox.set("PATH", path);
+    check("therock_system_wheel", sandbox);
 }
 
 #[test]
