@@ -6,15 +6,20 @@ use camino::{Utf8Path, Utf8PathBuf};
 use once_cell::unsync::OnceCell;
 
 use crate::{
-    args::Arg,
+    cmdline::args::Arg,
     config::Config,
-    discover::{self, Toolchain},
     error::Result,
-    hints,
-    host::Host,
-    pin::Pin,
-    target::{self, Item, Selection, Surroundings, Target, sysfs, variables},
-    text,
+    sys::{host::Host, text},
+    target::{
+        Item, Selection, Surroundings, Target, sysfs, variables, {self},
+    },
+    toolchain::{
+        discover::{
+            Toolchain, {self},
+        },
+        hints,
+        pin::Pin,
+    },
 };
 
 #[derive(Clone)]

@@ -8,45 +8,30 @@ macro_rules! table {
     };
 }
 
-mod ancestors;
-pub mod args;
 pub mod cache;
 pub mod cli;
-mod columns;
+pub mod cmdline;
 pub mod config;
 pub mod context;
-pub mod discover;
 pub mod doctor;
 pub mod error;
 pub mod finding;
 pub mod generate;
-pub mod glob;
-mod hints;
-pub mod host;
 pub mod inspect;
-pub mod invocation;
-mod log;
-mod manifest;
-pub mod packages;
-pub mod persona;
-pub mod pin;
-pub mod plan;
+pub mod objfile;
 pub mod project;
-mod real_paths;
-pub mod rewrite;
-pub mod run;
-mod stderr;
+pub mod sys;
 pub mod target;
-pub mod text;
+pub mod toolchain;
 mod unroot;
-mod workers;
-mod wrapper;
+pub mod wrapper;
 
 use std::{ffi::OsString, process::ExitCode};
 
+use cmdline::run;
 use error::Result;
-use host::Host;
-use persona::Persona;
+use sys::{host::Host, stderr};
+use wrapper::persona::Persona;
 
 pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
     // The program has no Rust runtime to flush stdout for it.

@@ -1,7 +1,7 @@
 //! Quoting and splitting undo each other, and so do parsing and printing the words.
 #![no_main]
 
-use rocwrap::args::{self, response};
+use rocwrap::cmdline::args::{self, response};
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let words = response::split(text);

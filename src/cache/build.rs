@@ -1,26 +1,34 @@
 //! Makes a command's object from its jobs, taking from the cache what it can.
 
 use std::{
-    fs::{self, Permissions},
+    fs::{
+        Permissions, {self},
+    },
     os::unix::fs::PermissionsExt,
     path::Path,
 };
 
 use super::{
     Stop, counter,
-    diagnostics::{self, Colour},
+    diagnostics::{
+        Colour, {self},
+    },
     evidence::{Evidence, Observer},
-    jobs::{self, Graph, Job, Kind},
-    pass::{self, Finished},
+    jobs::{
+        Graph, Job, Kind, {self},
+    },
+    pass::{
+        Finished, {self},
+    },
     process,
     product::Product,
     request::Request,
     session::{Session, is_executable},
-    signals, splice,
+    signals,
     store::Store,
     tools::Tools,
 };
-use crate::{args, workers::Workers};
+use crate::{cmdline::args, objfile::splice, sys::workers::Workers};
 
 const NO_COLOUR: &[&str] = &["-fno-color-diagnostics", "-fno-diagnostics-color", "-fdiagnostics-color=never"];
 

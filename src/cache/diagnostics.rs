@@ -1,11 +1,13 @@
 //! The compiler's messages. They are stored in colour, so that one entry serves terminals and logs.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::bytes::contains;
-use crate::host::Host;
+use crate::sys::host::Host;
 
 const INCLUDED_FROM: &[u8] = b"In file included from ";
 

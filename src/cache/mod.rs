@@ -18,7 +18,6 @@ mod request;
 mod scan;
 mod session;
 mod signals;
-mod splice;
 mod store;
 mod stored_path;
 mod tools;
@@ -33,7 +32,11 @@ pub use store::{Folder, Usage, ledger};
 use store::{Place, Store};
 use tracing::debug;
 
-use crate::{config::CacheSettings, host::Host, plan::Plan, workers::Workers};
+use crate::{
+    cmdline::plan::Plan,
+    config::CacheSettings,
+    sys::{host::Host, workers::Workers},
+};
 
 /// Past this many bytes read because of new time stamps, it pays to write the stamps down.
 const REFRESH_AFTER: u64 = 512 << 10;

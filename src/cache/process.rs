@@ -1,7 +1,9 @@
 //! Runs one tool and collects what it prints.
 
 use std::{
-    io::{self, Read},
+    io::{
+        Read, {self},
+    },
     os::fd::{AsFd, OwnedFd},
     process::{Child, Command, ExitStatus, Stdio},
 };

@@ -2,22 +2,30 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     io::{BufRead, BufReader},
     os::unix::ffi::OsStrExt,
     path::Path,
 };
 
 use super::{
-    counter::{self, Counter},
+    counter::{
+        Counter, {self},
+    },
     jobs,
     key::{Digest, Key},
 };
 use crate::{
-    args::{self, Arg},
-    host::{Host, file_id},
-    invocation::{Invocation, Language, Mode},
-    plan::Plan,
+    cmdline::{
+        args::{
+            Arg, {self},
+        },
+        invocation::{Invocation, Language, Mode},
+        plan::Plan,
+    },
+    sys::host::{Host, file_id},
 };
 
 /// Variables that LLVM's tools read themselves. What the driver reads shows in its jobs' arguments.

@@ -2,7 +2,9 @@
 
 use std::{
     ffi::OsString,
-    fs::{self, Permissions},
+    fs::{
+        Permissions, {self},
+    },
     os::unix::fs::PermissionsExt,
     path::Path,
     process::Command,
@@ -14,8 +16,12 @@ use tempfile::TempDir;
 use super::{
     Stop, counter,
     evidence::Observer,
-    jobs::{self, Job, Kind},
-    key::{self, Digest, Key},
+    jobs::{
+        Job, Kind, {self},
+    },
+    key::{
+        Digest, Key, {self},
+    },
     request::{Request, TOOL_VARIABLES},
     store::{MAX_SIZE, Store, output},
     tools::Tools,

@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     Stop, counter,
     evidence::{Evidence, Observer, Survey},
-    jobs::{self, Graph},
+    jobs::{
+        Graph, {self},
+    },
     key::{Digest, Key},
     process,
     request::Request,

@@ -8,11 +8,10 @@ use serde_json::json;
 
 use crate::{
     cache::{Folder, counter, ledger},
-    columns,
+    cmdline::run,
     config::{CacheSettings, Config},
     error::{Error, Result},
-    host::Host,
-    run, stderr,
+    sys::{columns, host::Host, stderr},
 };
 
 #[derive(clap::Args)]

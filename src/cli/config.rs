@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use serde_json::{Value, json};
 
 use crate::{
-    config::KEYS, context::Context, discover::Toolchain, error::Result, host::Host, run, target::join,
+    cmdline::run, config::KEYS, context::Context, error::Result, sys::host::Host, target::join,
+    toolchain::discover::Toolchain,
 };
 
 #[derive(clap::Args)]

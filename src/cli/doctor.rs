@@ -1,7 +1,9 @@
 //! `rocwrap doctor`.
 
 use std::{
-    io::{self, IsTerminal},
+    io::{
+        IsTerminal, {self},
+    },
     process::ExitCode,
 };
 
@@ -9,10 +11,13 @@ use anstream::{AutoStream, ColorChoice};
 use camino::Utf8PathBuf;
 
 use crate::{
-    doctor::{self, Request},
+    cmdline::run,
+    doctor::{
+        Request, {self},
+    },
     error::Result,
-    host::Host,
-    project, run, stderr,
+    project,
+    sys::{host::Host, stderr},
 };
 
 #[derive(clap::Args)]

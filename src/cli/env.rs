@@ -11,15 +11,19 @@ use camino::Utf8PathBuf;
 
 use super::generate::report;
 use crate::{
+    cmdline::run,
     error::{Error, Result},
     generate::{
         Tree, cmake,
-        environment::{self, Variables},
+        environment::{
+            Variables, {self},
+        },
         package_list, place, root,
     },
-    host::Host,
-    project::{self, Project, Request},
-    run, text,
+    project::{
+        Project, Request, {self},
+    },
+    sys::{host::Host, text},
 };
 
 #[derive(clap::Args)]

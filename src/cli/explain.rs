@@ -9,11 +9,11 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
+    cmdline::run,
     context::Context,
     error::Result,
-    host::Host,
-    persona::{Answer, Persona},
-    run,
+    sys::host::Host,
+    wrapper::persona::{Answer, Persona},
 };
 
 #[derive(clap::Args)]

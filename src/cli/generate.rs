@@ -8,9 +8,10 @@ use crate::{
     error::Result,
     finding::Severity,
     generate::{Setup, Tree, bazel, cmake, root},
-    host::Host,
-    project::{self, Request},
-    stderr,
+    project::{
+        Request, {self},
+    },
+    sys::{host::Host, stderr},
 };
 
 #[derive(clap::Subcommand)]

@@ -4,14 +4,17 @@ use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::ExitCode};
 
 use super::config::discovered;
 use crate::{
-    config::{self, KEYS},
-    discover,
+    cmdline::run,
+    config::{
+        KEYS, {self},
+    },
     error::{Error, Result},
     generate::fill,
-    hints,
-    host::Host,
-    run, stderr,
-    target::{self, Item, join, sysfs, variables},
+    sys::{host::Host, stderr},
+    target::{
+        Item, join, sysfs, variables, {self},
+    },
+    toolchain::{discover, hints},
 };
 
 #[derive(clap::Args)]

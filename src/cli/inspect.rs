@@ -6,12 +6,14 @@ use std::{
 };
 
 use crate::{
+    cmdline::run,
     context::Context,
     error::{Error, Result},
-    host::Host,
     inspect::{check::Mismatch, report, survey::Survey},
-    run, stderr,
-    target::{self, Item, Target, join, sysfs},
+    sys::{host::Host, stderr},
+    target::{
+        Item, Target, join, sysfs, {self},
+    },
 };
 
 #[derive(clap::Args)]

@@ -14,7 +14,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 
-use crate::{error::Result, host::Host};
+use crate::{error::Result, sys::host::Host};
 
 const AFTER_HELP: &str = "\
 With any other arguments rocwrap is a clang++ that compiles HIP, fit for CMAKE_HIP_COMPILER.

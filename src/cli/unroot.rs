@@ -3,9 +3,12 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use crate::{
+    cmdline::run,
     error::{Error, Result},
-    run, stderr,
-    unroot::{self, Found},
+    sys::stderr,
+    unroot::{
+        Found, {self},
+    },
 };
 
 #[derive(clap::Args)]

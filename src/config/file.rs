@@ -10,7 +10,7 @@ use toml::de::{DeTable, ValueDeserializer};
 use super::{Setting, Settings, keys};
 use crate::{
     error::{Error, Result},
-    host::Host,
+    sys::host::Host,
 };
 
 #[derive(Default)]

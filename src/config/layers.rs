@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{KEYS, Setting, Settings, credentials::overlay, file, value::Kind};
 use crate::{
     error::{Error, Result},
-    host::Host,
+    sys::{host::Host, text},
     target::join,
-    text,
 };
 
 /// Variables that steer the loading and are no key's.

@@ -19,7 +19,7 @@ use value::Kind;
 
 use crate::{
     error::{Error, Result},
-    host::Host,
+    sys::host::Host,
     target::{Mode, Policy},
 };
 

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use crate::{
     error::{Error, Result},
-    host::Host,
-    target::{self, Target},
+    sys::host::Host,
+    target::{
+        Target, {self},
+    },
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fs};
 
 use camino::Utf8PathBuf;
 
-use crate::{glob, host::Host};
+use crate::sys::{glob, host::Host};
 
 pub struct CMakeCache {
     pub path: Utf8PathBuf,

@@ -10,9 +10,11 @@ use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    host::Host,
-    pin::{self, Pin},
+    sys::host::Host,
     target::join,
+    toolchain::pin::{
+        Pin, {self},
+    },
 };
 
 /// The variables through which a build may be using a generated toolchain.

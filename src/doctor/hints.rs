@@ -9,11 +9,15 @@ use super::{from_error, parts};
 use crate::{
     config::Config,
     context::Context,
-    discover::{self, Flaw, Hip},
     error::Result,
     finding::{Finding, Severity},
-    hints,
-    host::Host,
+    sys::host::Host,
+    toolchain::{
+        discover::{
+            Flaw, Hip, {self},
+        },
+        hints,
+    },
 };
 
 /// HIP_PATH is first because it changes what ROCM_PATH has to hold.

@@ -6,8 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::cmake_cache::CMakeCache;
 use crate::{
     finding::{Finding, Severity},
-    host::Host,
-    pin,
+    sys::host::Host,
+    toolchain::pin,
 };
 
 const CACHES: &[&str] = &["ccache", "sccache"];

@@ -7,17 +7,15 @@ use serde::Serialize;
 
 use super::tensile;
 use crate::{
-    discover::Toolchain,
     finding::{Finding, Severity},
-    glob,
-    host::Host,
     inspect::{
-        self,
         check::{Problem, Subject},
-        model::Contents,
+        {self},
     },
+    objfile::model::Contents,
+    sys::{glob, host::Host, workers::Workers},
     target::{GPUS, Target, join},
-    workers::Workers,
+    toolchain::discover::Toolchain,
 };
 
 struct Known {

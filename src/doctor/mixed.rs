@@ -5,12 +5,18 @@ use std::env;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
-    discover::{self, Hip, Toolchain},
     finding::{Finding, Severity},
-    glob,
-    host::{Host, file_id},
-    pin::Pin,
-    text,
+    sys::{
+        glob,
+        host::{Host, file_id},
+        text,
+    },
+    toolchain::{
+        discover::{
+            Hip, Toolchain, {self},
+        },
+        pin::Pin,
+    },
 };
 
 /// Each variable that leads other tools to an install, and a file that it would find there.

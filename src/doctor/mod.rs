@@ -21,8 +21,8 @@ use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    host::Host,
     project,
+    sys::host::Host,
     target::sysfs,
 };
 

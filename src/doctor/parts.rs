@@ -1,11 +1,14 @@
 //! Parts that are missing, or that do not suit each other.
 
 use crate::{
-    discover::{self, Flaw, Hint, Hints, Part, Rejected, Toolchain},
     finding::{Finding, Severity},
-    host::Host,
-    packages::{Beside, install_hint, install_hint_for},
-    text,
+    sys::{host::Host, text},
+    toolchain::{
+        discover::{
+            Flaw, Hint, Hints, Part, Rejected, Toolchain, {self},
+        },
+        packages::{Beside, install_hint, install_hint_for},
+    },
 };
 
 /// The programs that must lie beside clang: the package, how much it matters, and what needs it.

@@ -9,16 +9,15 @@ use std::{
 use serde::Serialize;
 
 use crate::{
+    cmdline::run,
     context::Context,
-    discover::Toolchain,
     error::{Error, Result},
     finding::{Finding, Severity},
-    host::Host,
     inspect,
-    persona::Persona,
-    run,
+    sys::{host::Host, workers::Workers},
     target::{Item, Policy, Target, join},
-    workers::Workers,
+    toolchain::discover::Toolchain,
+    wrapper::persona::Persona,
 };
 
 /// Uses the C++ library on both sides, the device libraries and the runtime.

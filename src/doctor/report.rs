@@ -14,14 +14,11 @@ use super::{
     targets,
 };
 use crate::{
-    columns,
     config::{Config, KEYS},
-    discover::Toolchain,
     finding::{Finding, Severity},
-    host::Host,
-    packages,
+    sys::{columns, host::Host, text::count},
     target::{Selection, Target, join},
-    text::count,
+    toolchain::{discover::Toolchain, packages},
 };
 
 /// Raised when a field goes away or changes its meaning.
@@ -212,7 +209,7 @@ fn describe(Finding { id, severity, cause, remedy, rules }: &Finding) -> String 
     let remedy =
         if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
     let rules = rules.iter().map(|rule| {
-        let places = crate::text::count(rule.places.values().sum(), "place");
+        let places = crate::sys::text::count(rule.places.values().sum(), "place");
         format!("\n{} ({places}): {}", paint(BOLD, &rule.name), rule.change)
     });
     let rules: String = rules.collect();

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use super::from_error;
 use crate::{
     context::Context,
-    discover::Toolchain,
     finding::{Finding, Severity},
-    target::{self, Item, Selection, Target, card, join, sysfs},
+    target::{
+        Item, Selection, Target, card, join, sysfs, {self},
+    },
+    toolchain::discover::Toolchain,
 };
 
 pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";

@@ -13,9 +13,8 @@ use serde::de::IgnoredAny;
 use super::libraries::{Support, Verdict};
 use crate::{
     error::{Error, Result},
-    glob,
-    host::Host,
     inspect,
+    sys::{glob, host::Host},
     target::{Target, card, join},
 };
 

@@ -10,8 +10,8 @@ use camino::Utf8Path;
 use super::{Setup, Tree, root};
 use crate::{
     context::Context,
-    discover::Toolchain,
     error::{Error, Result},
+    toolchain::discover::Toolchain,
 };
 
 /// Where the repository holds its tree shaped like /opt/rocm.

@@ -5,12 +5,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Setup, Tree, cmake_string, environment::Variables, follow_config, root, tree::short_digest};
 use crate::{
     context::Context,
-    discover::Toolchain,
     error::{Error, Result},
-    host::Host,
-    persona::scan_deps,
-    pin::Pin,
+    sys::host::Host,
     target::{Mode, Target, join},
+    toolchain::{discover::Toolchain, pin::Pin},
+    wrapper::persona::scan_deps,
 };
 
 #[derive(Default, clap::Args)]

@@ -8,12 +8,14 @@ use super::package_list;
 use crate::{
     context::Context,
     error::{Error, Result},
-    host::Host,
-    persona::HIPCXX_NAME,
+    sys::host::Host,
     target::{
         Target,
-        variables::{self, VARIABLES},
+        variables::{
+            VARIABLES, {self},
+        },
     },
+    wrapper::persona::HIPCXX_NAME,
 };
 
 pub type Variables = Vec<(String, OsString)>;

@@ -4,12 +4,15 @@
 use crate::{
     context::Context,
     error::Result,
-    host::Host,
-    packages, stderr,
+    sys::{host::Host, stderr},
     target::{
-        self, Item, Mode, Target, Wish, join,
-        variables::{self, GENTOO_USE_FLAGS, VARIABLES},
+        Item, Mode, Target, Wish, join,
+        variables::{
+            GENTOO_USE_FLAGS, VARIABLES, {self},
+        },
+        {self},
     },
+    toolchain::packages,
 };
 
 /// The value of `ROCWRAP_TARGETS` for the build, if the request changes what it would get.

@@ -12,7 +12,7 @@ use super::tree::short_digest;
 use crate::{
     context::Context,
     error::{Error, Result},
-    host::{Host, is_mine_to_make},
+    sys::host::{Host, is_mine_to_make},
 };
 
 pub const ROOTS_DIR: &str = "rocwrap-roots";

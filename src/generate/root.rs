@@ -4,11 +4,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Tree, cmake_string, fill};
 use crate::{
-    discover::{Clang, Hip, Toolchain},
     error::Result,
-    glob,
-    persona::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona, scan_deps},
-    real_paths::OWN_HEADERS,
+    sys::glob,
+    toolchain::{
+        discover::{Clang, Hip, Toolchain},
+        real_paths::OWN_HEADERS,
+    },
+    wrapper::persona::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona, scan_deps},
 };
 
 static COMPONENTS: &[&str] = table!("components.names");

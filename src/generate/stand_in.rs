@@ -12,13 +12,11 @@ use camino::Utf8PathBuf;
 
 use super::{Tree, follow_config, root};
 use crate::{
-    ancestors,
     context::Context,
     error::Result,
-    host::Host,
-    pin::Pin,
-    stderr,
+    sys::{ancestors, host::Host, stderr},
     target::{Target, join},
+    toolchain::pin::Pin,
 };
 
 /// Does nothing unless `words` are one of CMake's two probes.

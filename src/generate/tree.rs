@@ -8,10 +8,14 @@ use serde_json::json;
 use crate::{
     config::{Setting, Settings},
     context::Context,
-    discover::Toolchain,
     error::{Error, Result},
-    pin::{self, Pin},
     target::{Item, Policy},
+    toolchain::{
+        discover::Toolchain,
+        pin::{
+            Pin, {self},
+        },
+    },
 };
 
 #[derive(Clone, Debug)]

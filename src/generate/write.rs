@@ -2,8 +2,12 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
-    io::{self, Write},
+    fs::{
+        File, {self},
+    },
+    io::{
+        Write, {self},
+    },
     os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink},
     path::Path,
 };
@@ -13,8 +17,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Tree, tree::Entry};
 use crate::{
     error::{Error, Result},
-    glob,
-    manifest::{self, Manifest},
+    sys::glob,
+    toolchain::manifest::{
+        Manifest, {self},
+    },
 };
 
 const STAGE_PREFIX: &str = ".rocwrap-stage";

@@ -5,11 +5,11 @@ use std::{collections::BTreeSet, path::Path};
 
 use serde::Serialize;
 
-use super::{
-    model::Contents,
-    survey::{Found, Survey},
+use super::survey::{Found, Survey};
+use crate::{
+    objfile::model::Contents,
+    target::{Target, card, join},
 };
-use crate::target::{Target, card, join};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -2,22 +2,22 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     io,
     path::{Path, PathBuf},
 };
 
 use memmap2::Mmap;
 
-use super::{
-    format::{
-        self, Scanned, Scope, archive, kpack,
-        span::{Damage, InMemory, Parsed, Source, Span, printable},
-    },
-    model::{Bundle, Container, Contents, Kind},
-};
 use crate::{
     error::{Error, Result},
+    objfile::{
+        self, Scanned, Scope, archive, kpack,
+        model::{Bundle, Container, Contents, Kind},
+        span::{Damage, InMemory, Parsed, Source, Span, printable},
+    },
     target::Target,
 };
 
@@ -48,7 +48,7 @@ pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
 
 /// The bundles in one of a link's objects. Of a compressed one, only the targets are read.
 pub fn bundles_for_link(object: &[u8]) -> Result<Vec<Bundle>> {
-    let contents = format::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
+    let contents = objfile::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
     let is_host_object =
         |contents: &Contents| matches!(contents.kind, Kind::Object | Kind::Bitcode | Kind::Bundle);
     let mut bundles = contents.filter(is_host_object).map(|contents| contents.bundles).unwrap_or_default();
@@ -117,11 +117,11 @@ fn scan_path(path: &Path) -> Result<Option<Scanned>> {
 
 fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parsed<Option<Scanned>> {
     let Some(kind) = archive_kind(span)? else {
-        return format::scan(span, Scope::All);
+        return objfile::scan(span, Scope::All);
     };
     let mut bundles = Vec::new();
     archive::visit(file, span, open_member, &mut |name, _, data| {
-        let found = format::scan(data, Scope::All)?.into_iter().flat_map(|scanned| scanned.contents.bundles);
+        let found = objfile::scan(data, Scope::All)?.into_iter().flat_map(|scanned| scanned.contents.bundles);
         bundles.extend(found.map(|bundle| Bundle { member: Some(name.to_owned()), ..bundle }));
         Ok(())
     })?;

@@ -7,13 +7,12 @@ use serde_json::{Value, json};
 
 use super::{
     check::{Mismatch, Subset},
-    model::{Bundle, Total, totals},
     survey::{Found, Survey},
 };
 use crate::{
-    columns,
+    objfile::model::{Bundle, Total, totals},
+    sys::{columns, text::count},
     target::{Target, join},
-    text::count,
 };
 
 /// Raised when a field goes away or changes its meaning.

@@ -8,11 +8,12 @@ use std::{
 
 use walkdir::WalkDir;
 
-use super::{
-    file,
-    model::{Contents, Kind},
+use super::file;
+use crate::{
+    error::Error,
+    objfile::model::{Contents, Kind},
+    sys::workers::Workers,
 };
-use crate::{error::Error, workers::Workers};
 
 #[derive(Default)]
 pub struct Survey {

@@ -15,11 +15,9 @@ use crate::{
     error::Result,
     finding::{Finding, Severity},
     generate::{Setup, Tree, cmake},
-    glob,
-    host::Host,
-    packages::install_hint,
+    sys::{glob, host::Host, text},
     target::join,
-    text,
+    toolchain::packages::install_hint,
 };
 
 static AITER_TARGETS: &[&str] = table!("aotriton.aiter_targets");

@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Result},
     finding::Finding,
     generate::{Setup, Tree},
-    host::Host,
+    sys::host::Host,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

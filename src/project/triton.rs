@@ -17,10 +17,9 @@ use crate::{
     error::{Error, Result},
     finding::{Finding, Severity},
     generate::{Setup, Tree, cmake, cmake_string, environment::Variables},
-    host::Host,
-    packages::install_hint,
+    sys::{host::Host, text},
     target::join,
-    text,
+    toolchain::packages::install_hint,
 };
 
 const NEWEST: Release = Release::new(3, 8);

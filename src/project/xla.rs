@@ -9,11 +9,11 @@ use checkout::Checkout;
 
 use super::Request;
 use crate::{
-    discover::Toolchain,
     error::{Error, Result},
     finding::Finding,
     generate::{Setup, Tree, bazel},
     target::{Mode, join},
+    toolchain::discover::Toolchain,
 };
 
 /// XLA's own toolchain defines these, and the generated one replaces it.

@@ -6,7 +6,9 @@ use serde::Deserialize;
 
 use super::{
     Item, Target,
-    auto::{self, Departure, Wish},
+    auto::{
+        Departure, Wish, {self},
+    },
     join,
 };
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::Target;
-use crate::{glob, host::Host, text};
+use crate::sys::{glob, host::Host, text};
 
 /// One target for each GPU, as the kernel reports it.
 pub fn gpus(host: &Host) -> Vec<Target> {

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use super::{Item, Target, join, parse_items, processors};
 use crate::{
     error::{Error, Result},
-    host::Host,
-    text,
+    sys::{host::Host, text},
 };
 
 pub struct Variable {

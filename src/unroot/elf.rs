@@ -10,13 +10,15 @@ use std::{
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 use object::{
     LittleEndian as LE, Object, ObjectSection,
-    elf::{self, CompressionHeader64, Dyn64, FileHeader64, SectionHeader64, Sym64},
+    elf::{
+        CompressionHeader64, Dyn64, FileHeader64, SectionHeader64, Sym64, {self},
+    },
     pod,
     read::{archive::ArchiveFile, elf::ElfFile64},
 };
 
 use super::{Outcome, roots::Roots, with_real_paths};
-use crate::{host::Host, rewrite::loader_finds};
+use crate::{sys::host::Host, wrapper::rewrite::loader_finds};
 
 const TOO_LONG: &str = "the real path is longer, and does not fit in its place";
 /// The sections that hold paths.

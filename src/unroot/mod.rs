@@ -6,8 +6,12 @@ mod roots;
 use std::{
     collections::HashMap,
     ffi::OsStr,
-    fs::{self, File, Metadata},
-    io::{self, Write},
+    fs::{
+        File, Metadata, {self},
+    },
+    io::{
+        Write, {self},
+    },
     os::unix::{
         ffi::OsStrExt,
         fs::{MetadataExt, fchown, symlink},
@@ -21,8 +25,8 @@ use walkdir::WalkDir;
 use self::roots::{Leak, Roots};
 use crate::{
     error::{Error, Result},
-    host::FileId,
-    real_paths,
+    sys::host::FileId,
+    toolchain::real_paths,
 };
 
 /// A file that names a root.

@@ -17,8 +17,10 @@ use memchr::{memchr_iter, memmem};
 use super::{ONLY_IN_ROOT, Outcome};
 use crate::{
     generate::place::ROOTS_DIR,
-    manifest::Manifest,
-    real_paths::{Root, is_in_name},
+    toolchain::{
+        manifest::Manifest,
+        real_paths::{Root, is_in_name},
+    },
 };
 
 /// Deeper than any root lies. Links can make a path go round in circles.

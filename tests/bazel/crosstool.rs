@@ -4,7 +4,9 @@ use std::process::Command;
 
 use crate::{
     link_gcc, need,
-    support::{self, BARE_KERNEL, Sandbox},
+    support::{
+        BARE_KERNEL, Sandbox, {self},
+    },
     targets_in,
 };
 

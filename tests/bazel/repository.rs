@@ -2,7 +2,9 @@
 
 use crate::{
     need,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
 };
 
 fn sandbox() -> Option<Sandbox> {

@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::support::{self, Outcome, Sandbox};
+use crate::support::{
+    Outcome, Sandbox, {self},
+};
 
 const DEBIAN_RULES: &str = "/usr/share/bazel";
 

@@ -2,7 +2,9 @@
 
 use crate::{
     link_gcc, need,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
 };
 
 const GENERATE: &str = "rocwrap generate bazel --out repo --for xla";

@@ -5,7 +5,9 @@ use std::fs;
 use crate::{
     need,
     project::Project,
-    support::{self, PROGRAM},
+    support::{
+        PROGRAM, {self},
+    },
 };
 
 #[test]

@@ -3,7 +3,9 @@
 use crate::{
     need,
     project::Project,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
 };
 
 #[test]

@@ -1,7 +1,9 @@
 //! Parallel jobs, jobserver tokens and signals.
 
 use std::{
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     io::{Read, Write},
     os::unix::{fs::OpenOptionsExt, process::ExitStatusExt},
     path::Path,

@@ -8,7 +8,9 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use crate::support::{self, BARE_KERNEL, Outcome, Sandbox};
+use crate::support::{
+    BARE_KERNEL, Outcome, Sandbox, {self},
+};
 
 /// Keeps the front end busy for about half a second.
 pub const SLOW: &str =

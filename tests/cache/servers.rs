@@ -1,7 +1,9 @@
 //! Stores and proxies for the tests of the shared store. All listen on loopback.
 
 use std::{
-    io::{self, BufRead, BufReader, Read, Write},
+    io::{
+        BufRead, BufReader, Read, Write, {self},
+    },
     net::{Ipv4Addr, Shutdown, TcpListener, TcpStream},
     process::Child,
     sync::{Arc, Mutex},

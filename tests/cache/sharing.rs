@@ -1,7 +1,9 @@
 //! One cache directory for several users and processes.
 
 use std::{
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     os::unix::fs::PermissionsExt,
 };
 
@@ -10,7 +12,9 @@ use nix::fcntl::{Flock, FlockArg};
 use crate::{
     need,
     project::{Project, SLOW, passes_of, wait_until},
-    support::{self, ROCWRAP},
+    support::{
+        ROCWRAP, {self},
+    },
 };
 
 fn make_cache(project: &Project, mode: u32) {

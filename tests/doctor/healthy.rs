@@ -5,7 +5,9 @@ use serde_json::json;
 use crate::{
     install::{BIN, Install, doctor, quick},
     need,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
 };
 
 #[test]

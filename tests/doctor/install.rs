@@ -8,7 +8,9 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::{self, Rocm, Sandbox};
+use crate::support::{
+    Rocm, Sandbox, {self},
+};
 
 pub const ROOT: &str = "sys/opt/rocm";
 pub const BIN: &str = "sys/opt/rocm/lib/llvm/bin";

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::{
     install::{Install, ROOT, quick},
     need,
-    support::{self, BARE_KERNEL, Sandbox},
+    support::{
+        BARE_KERNEL, Sandbox, {self},
+    },
 };
 
 const KERNELS: &str = "sys/opt/rocm/lib/rocblas/library";

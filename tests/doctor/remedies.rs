@@ -3,7 +3,9 @@
 use crate::{
     install::{Diagnosis, Install, ROOT, doctor},
     need,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
 };
 
 /// ROCm 6.4 in `root`, without the libraries that XLA demands.

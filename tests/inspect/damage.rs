@@ -9,7 +9,9 @@ use proptest::{
 use rocwrap::inspect::read_bytes;
 
 use crate::{
-    made::{self, BUNDLE_MAGIC, Method},
+    made::{
+        BUNDLE_MAGIC, Method, {self},
+    },
     need,
     support::{Sandbox, seeded},
     workshop::{Workshop, inspect, json},

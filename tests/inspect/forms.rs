@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use rocwrap::{
-    inspect::{self, model::Bundle},
+    inspect::{self},
+    objfile::model::Bundle,
     target,
 };
 use serde_json::json;
 
 use crate::{
-    made::{self, Method},
+    made::{
+        Method, {self},
+    },
     need,
     support::{BARE_KERNEL, Sandbox, on_system},
     workshop::{Workshop, file, inspect, json, kernels},

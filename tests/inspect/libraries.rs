@@ -7,7 +7,9 @@ use object::{Object, ObjectSymbol, read::elf::ElfFile64};
 
 use crate::{
     need,
-    support::{self, Sandbox},
+    support::{
+        Sandbox, {self},
+    },
     workshop::{inspect, kernels},
 };
 

@@ -4,7 +4,9 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use crate::support::{self, BARE_KERNEL, Outcome, Rocm, Sandbox};
+use crate::support::{
+    BARE_KERNEL, Outcome, Rocm, Sandbox, {self},
+};
 
 pub struct Workshop {
     sandbox: Sandbox,

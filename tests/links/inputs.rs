@@ -3,7 +3,9 @@ use crate::{
     need,
     support::{
         BARE_KERNEL,
-        layout::{self, AMD},
+        layout::{
+            AMD, {self},
+        },
     },
 };
 

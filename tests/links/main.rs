@@ -11,7 +11,9 @@ mod search;
 
 use support::{
     BARE_KERNEL,
-    bench::{self, Bench},
+    bench::{
+        Bench, {self},
+    },
 };
 
 /// Writes `NAME.hip`, with a kernel and a host function `NAME`, and `main.c`, which calls `a` and `b`.

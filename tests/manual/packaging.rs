@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rocwrap::persona::{CLANG_NAMES, NAMES};
+use rocwrap::wrapper::persona::{CLANG_NAMES, NAMES};
 
 use crate::{
     PROJECT, need,

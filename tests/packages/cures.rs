@@ -2,7 +2,11 @@
 
 use crate::{
     holds, need, project,
-    support::{self, BARE_KERNEL, bench::bench},
+    support::{
+        BARE_KERNEL,
+        bench::bench,
+        {self},
+    },
 };
 
 #[test]

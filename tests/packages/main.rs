@@ -16,7 +16,7 @@ fn project(cmake_lists: &str) -> Option<Bench> {
     support::tool("cmake")?;
     support::tool("ninja")?;
     let bench = bench()?;
-    for name in rocwrap::persona::NAMES.iter().chain(rocwrap::persona::CLANG_NAMES) {
+    for name in rocwrap::wrapper::persona::NAMES.iter().chain(rocwrap::wrapper::persona::CLANG_NAMES) {
         std::fs::remove_file(bench.path("bin").join(name)).unwrap();
     }
     bench.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.21)\n{cmake_lists}"));

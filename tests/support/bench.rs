@@ -13,7 +13,7 @@ pub struct Bench {
 pub fn bench() -> Option<Bench> {
     let rocm = super::rocm()?;
     let mut sandbox = Sandbox::new();
-    for name in rocwrap::persona::NAMES.iter().chain(rocwrap::persona::CLANG_NAMES) {
+    for name in rocwrap::wrapper::persona::NAMES.iter().chain(rocwrap::wrapper::persona::CLANG_NAMES) {
         sandbox.alias(name);
     }
     sandbox.set("ROCWRAP_TARGETS", "gfx1030");

@@ -11,12 +11,31 @@ mod wheel;
 use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports, reason = "each test binary uses a part")]
-pub use {
-    rocm::{Rocm, recent_rocm, rocm},
-    sandbox::{Outcome, Sandbox},
-    tools::{data_dir, on_recent_system, on_system, on_systems, skip, tool},
-    wheel::{TRITON, write_triton_wheel},
-};
+pub use rocm::Rocm;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use rocm::recent_rocm;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use rocm::rocm;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use sandbox::Outcome;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use sandbox::Sandbox;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::data_dir;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::on_recent_system;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::on_system;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::on_systems;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::skip;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use tools::tool;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use wheel::TRITON;
+#[allow(unused_imports, reason = "each test binary uses a part")]
+pub use wheel::write_triton_wheel;
 
 pub const ROCWRAP: &str = env!("CARGO_BIN_EXE_rocwrap");
 

@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsString, path::PathBuf};
 
-use rocwrap::{context::Context, discover::Toolchain, host::Host};
+use rocwrap::{context::Context, sys::host::Host, toolchain::discover::Toolchain};
 
 use super::{
     ROCWRAP, sandbox,

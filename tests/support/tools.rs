@@ -2,7 +2,9 @@
 
 use std::{
     env,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     path::PathBuf,
     thread,
 };

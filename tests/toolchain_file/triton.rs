@@ -4,7 +4,9 @@ use std::{fs, path::Path};
 
 use crate::{
     assert_says, need, sandbox,
-    support::{self, BARE_KERNEL, Sandbox, on_recent_system},
+    support::{
+        BARE_KERNEL, Sandbox, on_recent_system, {self},
+    },
 };
 
 const LLVM: &str = "/usr/lib/llvm-23";

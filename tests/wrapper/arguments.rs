@@ -9,10 +9,12 @@ use std::{
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::TestRunner};
 use rocwrap::{
-    args::{self, response},
+    cmdline::args::{
+        response, {self},
+    },
     context::Context,
-    host::Host,
-    persona::Persona,
+    sys::host::Host,
+    wrapper::persona::Persona,
 };
 
 use crate::{bench::bench, fake, need, support::seeded};

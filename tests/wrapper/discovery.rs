@@ -2,10 +2,12 @@
 
 use std::{env::consts::ARCH, fs};
 
-use rocwrap::{context::Context, host::Host, persona::Persona};
+use rocwrap::{context::Context, sys::host::Host, wrapper::persona::Persona};
 
 use crate::{
-    fake::{self, explain},
+    fake::{
+        explain, {self},
+    },
     support::{ROCWRAP, Sandbox},
 };
 

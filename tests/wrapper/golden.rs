@@ -3,7 +3,9 @@
 use std::env::consts::ARCH;
 
 use crate::{
-    fake::{self, amd, bitcode, clang, clang_with_resources, gcc, gcc_files, hip, program},
+    fake::{
+        amd, bitcode, clang, clang_with_resources, gcc, gcc_files, hip, program, {self},
+    },
     support::Sandbox,
 };
 

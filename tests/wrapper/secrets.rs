@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rocwrap::{context::Context, host::Host};
+use rocwrap::{context::Context, sys::host::Host};
 use walkdir::WalkDir;
 
 use crate::{fake, support::Sandbox};

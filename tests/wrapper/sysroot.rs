@@ -2,7 +2,9 @@
 
 use crate::{
     bench::bench,
-    fake::{self, explain},
+    fake::{
+        explain, {self},
+    },
     need,
 };
 

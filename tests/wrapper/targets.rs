@@ -1,7 +1,9 @@
 //! The target policy, as it shows in commands.
 
 use crate::{
-    fake::{self, explain, targets},
+    fake::{
+        explain, targets, {self},
+    },
     support::Sandbox,
 };
 

@@ -20,7 +20,7 @@ pub use survey::Survey;
 use tracing::debug;
 
 use super::{key::Digest, scan::Source, stored_path::StoredPath};
-use crate::host::file_id;
+use crate::sys::host::file_id;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {

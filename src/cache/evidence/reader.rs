@@ -1,8 +1,12 @@
 //! Reads files whose paths may come from a planted entry, and so may lead anywhere.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read},
+    fs::{
+        File, {self},
+    },
+    io::{
+        Read, {self},
+    },
     os::unix::fs::OpenOptionsExt,
     path::Path,
     sync::atomic::{AtomicU64, Ordering::Relaxed},

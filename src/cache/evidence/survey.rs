@@ -7,7 +7,9 @@ use std::{
     cell::LazyCell,
     collections::{BTreeMap, BTreeSet, HashSet},
     ffi::{OsStr, OsString},
-    fs::{self, FileType},
+    fs::{
+        FileType, {self},
+    },
     io,
     path::{Path, PathBuf},
 };

@@ -9,12 +9,14 @@ use std::{
 };
 
 use super::{Graph, labelled};
-use crate::cache::{
-    bytes::contains,
-    evidence::{Evidence, Observer, Survey},
-    request::Request,
+use crate::{
+    cache::{
+        bytes::contains,
+        evidence::{Evidence, Observer, Survey},
+        request::Request,
+    },
+    sys::host::file_id,
 };
-use crate::host::file_id;
 
 const DIRECTORY_OPTIONS: &[&str] = &["-B", "--prefix", "--config-system-dir", "--config-user-dir"];
 const ROCM_OPTIONS: &[&str] = &["--rocm-path", "--hip-path"];

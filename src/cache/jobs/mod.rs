@@ -21,11 +21,13 @@ pub use pass_options::PassOptions;
 use super::{
     Stop,
     bytes::contains,
-    counter::{self, Counter},
+    counter::{
+        Counter, {self},
+    },
     process,
     request::{Request, is_special},
 };
-use crate::args;
+use crate::cmdline::args;
 
 #[derive(Clone)]
 pub enum Kind {

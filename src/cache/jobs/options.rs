@@ -7,7 +7,9 @@ use memchr::memmem;
 use super::before_temporary;
 use crate::cache::{
     bytes::contains,
-    counter::{self, Counter},
+    counter::{
+        Counter, {self},
+    },
 };
 
 /// Words in the names of LLVM's options that print or save something.
@@ -65,7 +67,7 @@ const LINK_OPTIONS: &[&str] = &[
 
 /// Whether `word` is one of the patterns, or starts as one that ends in `*`.
 pub fn matches(word: &[u8], patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| crate::args::matches(word, pattern))
+    patterns.iter().any(|pattern| crate::cmdline::args::matches(word, pattern))
 }
 
 /// Refuses a word of an unknown option if it could name a file.

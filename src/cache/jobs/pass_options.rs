@@ -13,10 +13,12 @@ use super::{
 use crate::{
     cache::{
         bytes::contains,
-        counter::{self, Counter},
+        counter::{
+            Counter, {self},
+        },
         depfile,
     },
-    real_paths::OWN_HEADERS,
+    toolchain::real_paths::OWN_HEADERS,
 };
 
 #[derive(Clone, Copy, PartialEq)]

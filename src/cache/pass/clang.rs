@@ -11,9 +11,13 @@ use super::{DEBUG_OPTIONS, Pass, history::Record, inputs::Inputs, ir, replay, te
 use crate::cache::{
     Stop,
     bytes::contains,
-    counter::{self, Counter},
+    counter::{
+        Counter, {self},
+    },
     depfile, diagnostics,
-    key::{self, Digest},
+    key::{
+        Digest, {self},
+    },
     process,
     session::Outcome,
 };

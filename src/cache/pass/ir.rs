@@ -13,12 +13,12 @@ use std::{
 use memchr::memmem;
 
 use crate::{
-    args,
     cache::{
         bytes::split_word,
         key::{Digest, Key},
         scan::has_assembler_include,
     },
+    cmdline::args,
 };
 
 /// The first release that can print IR to a file. Printing to stderr costs more than it could save.

@@ -5,7 +5,9 @@ use std::{collections::BTreeMap, ffi::OsStr, os::unix::ffi::OsStrExt};
 
 use crate::cache::{
     bytes::contains,
-    diagnostics::{self, messages, plain, summary},
+    diagnostics::{
+        messages, plain, summary, {self},
+    },
     evidence::Reader,
     key::{Digest, Key},
 };

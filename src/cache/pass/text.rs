@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use crate::cache::{
     bytes::{is_word, split_word},
-    key::{self, Digest},
+    key::{
+        Digest, {self},
+    },
 };
 
 /// `text` is from `-E -dD`. Definitions are left out, so that an unused one may change, unless a pragma

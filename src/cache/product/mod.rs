@@ -5,7 +5,9 @@ mod paths;
 use std::{
     ffi::{OsStr, OsString},
     fs::Permissions,
-    io::{self, BufWriter, Read, Write},
+    io::{
+        BufWriter, Read, Write, {self},
+    },
     os::unix::fs::PermissionsExt,
     path::Path,
 };
@@ -17,11 +19,13 @@ use tempfile::NamedTempFile;
 
 use super::{
     Stop, counter,
-    diagnostics::{self, Colour},
+    diagnostics::{
+        Colour, {self},
+    },
     request::{Request, is_special},
     store::{MAX_SIZE, TEMPORARY},
 };
-use crate::{host::Host, invocation::Invocation};
+use crate::{cmdline::invocation::Invocation, sys::host::Host};
 
 /// An object passes through this much memory at a time. In a process so short, fresh pages cost more than copies.
 const BLOCK: usize = 64 << 10;

@@ -6,8 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    args::{self, Arg},
+use crate::cmdline::{
+    args::{
+        Arg, {self},
+    },
     invocation::Invocation,
 };
 

@@ -10,7 +10,9 @@ use memchr::{memchr_iter, memmem};
 
 use super::{
     bytes::{contains, is_word, split_word},
-    key::{self, Digest},
+    key::{
+        Digest, {self},
+    },
 };
 
 pub const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];

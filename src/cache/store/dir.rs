@@ -2,16 +2,24 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{
+        Write, {self},
+    },
     os::fd::{AsFd, OwnedFd},
     path::Path,
 };
 
 use nix::{
-    fcntl::{self, AtFlags, OFlag},
+    fcntl::{
+        AtFlags, OFlag, {self},
+    },
     libc::{S_IFDIR, S_IFMT, S_IFREG},
-    sys::stat::{self, FileStat, Mode},
-    unistd::{self, UnlinkatFlags},
+    sys::stat::{
+        FileStat, Mode, {self},
+    },
+    unistd::{
+        UnlinkatFlags, {self},
+    },
 };
 
 /// The start of the name of a file that is still being written.

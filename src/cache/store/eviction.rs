@@ -5,7 +5,9 @@ use std::iter::Sum;
 use nix::unistd::geteuid;
 
 use super::{
-    dir::{self, Dir, TEMPORARY},
+    dir::{
+        Dir, TEMPORARY, {self},
+    },
     entry::MAX_SIZE,
     folder::{ENTRIES, Folder, age},
     root::Root,
@@ -112,7 +114,9 @@ fn is_hex(name: &str, length: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use std::{
-        fs::{self, File},
+        fs::{
+            File, {self},
+        },
         time::{Duration, SystemTime},
     };
 

@@ -2,7 +2,9 @@
 
 use std::{
     fs::File,
-    io::{self, Seek},
+    io::{
+        Seek, {self},
+    },
     path::{Path, PathBuf},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -17,11 +19,17 @@ use nix::{
 };
 
 use super::{
-    dir::{self, Dir},
+    dir::{
+        Dir, {self},
+    },
     entry,
-    root::{self, Root},
+    root::{
+        Root, {self},
+    },
 };
-use crate::cache::key::{self, Digest};
+use crate::cache::key::{
+    Digest, {self},
+};
 
 pub(super) const ENTRIES: &str = "entries";
 /// An entry used within this many seconds is far from eviction already, and touching it costs a journal write.

@@ -24,10 +24,12 @@ use remote::Remote;
 use tracing::debug;
 
 use super::{
-    counter::{self, Counter},
+    counter::{
+        Counter, {self},
+    },
     key::Digest,
 };
-use crate::{config::CacheSettings, host::Host};
+use crate::{config::CacheSettings, sys::host::Host};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {

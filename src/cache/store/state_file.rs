@@ -5,7 +5,9 @@
 
 use std::{
     fs::File,
-    io::{self, ErrorKind, Read},
+    io::{
+        ErrorKind, Read, {self},
+    },
     os::unix::fs::FileExt,
     thread,
     time::Duration,
@@ -13,7 +15,9 @@ use std::{
 
 use nix::fcntl::{Flock, FlockArg, OFlag};
 
-use super::dir::{self, Access, Dir};
+use super::dir::{
+    Access, Dir, {self},
+};
 
 const MAX_SIZE: u64 = 64 << 10;
 /// Attempts are a millisecond apart. A process that was stopped while it held the lock must not stall every build.

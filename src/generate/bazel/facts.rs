@@ -6,11 +6,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{include_dirs, quoted};
 use crate::{
-    discover::Toolchain,
     error::{Error, Result},
     generate::{Setup, Tree},
-    host::Host,
-    packages, pin,
+    sys::host::Host,
+    toolchain::{discover::Toolchain, packages, pin},
 };
 
 const COMPILER: &str = "bin/rocwrap-crosstool";

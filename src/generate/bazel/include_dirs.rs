@@ -6,13 +6,12 @@ use std::collections::BTreeSet;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::{
+    cmdline::run,
     context::Context,
     error::{Error, Result},
-    host::Host,
-    persona::crosstool,
-    pin::Pin,
-    rewrite::Draft,
-    run,
+    sys::host::Host,
+    toolchain::pin::Pin,
+    wrapper::{persona::crosstool, rewrite::Draft},
 };
 
 /// Bazel passes none of these on, and the last would translate the answer.

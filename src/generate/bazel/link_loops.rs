@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
     generate::{Tree, tree::Entry},
-    glob,
+    sys::glob,
 };
 
 type Links = Vec<(Utf8PathBuf, Utf8PathBuf)>;

@@ -14,8 +14,7 @@ use crate::{
     context::Context,
     error::{Error, Result},
     generate::{Setup, Tree, fill},
-    host::Host,
-    text,
+    sys::{host::Host, text},
 };
 
 const OLDEST_BAZEL: u32 = 6;

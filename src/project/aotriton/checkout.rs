@@ -7,8 +7,8 @@ use crate::{
     error::{Error, Result},
     generate::cmake,
     project::release::Release,
+    sys::text,
     target::Target,
-    text,
 };
 
 pub struct Checkout {

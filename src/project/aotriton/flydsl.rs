@@ -6,8 +6,7 @@ use super::python;
 use crate::{
     error::Result,
     finding::{Finding, Severity},
-    host::Host,
-    text,
+    sys::{host::Host, text},
 };
 
 /// aotriton's own CMake settings. rocwrap passes on variables of the same names.

@@ -4,9 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
     error::{Error, Result},
-    glob,
-    host::Host,
     project::release::Release,
+    sys::{glob, host::Host},
 };
 
 /// Triton's builds for ROCm go by several names.

@@ -15,7 +15,7 @@ use crate::{
     error::{Error, Result},
     finding::BridgeRule,
     project::release::Release,
-    text,
+    sys::text,
 };
 
 /// A checkout in which this file holds a bridge's name has that bridge's edits already.

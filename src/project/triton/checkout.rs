@@ -10,7 +10,7 @@ use super::llvm::Need;
 use crate::{
     error::{Error, Result},
     project::release::Release,
-    text,
+    sys::text,
 };
 
 pub struct Checkout {

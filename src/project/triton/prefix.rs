@@ -8,7 +8,7 @@ use super::llvm::Llvm;
 use crate::{
     error::{Error, Result},
     generate::{Tree, cmake_string},
-    glob,
+    sys::glob,
 };
 
 const PREFIX: &str = "triton/llvm";

@@ -5,19 +5,22 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
-    bridge::{self, Bridge, Sources},
+    bridge::{
+        Bridge, Sources, {self},
+    },
     checkout::Checkout,
     llvm::Llvm,
-    pairs::{self, Fit},
+    pairs::{
+        Fit, {self},
+    },
 };
 use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    glob,
-    host::Host,
-    packages::{Beside, install_hint_for},
+    sys::{glob, host::Host},
     target::join,
+    toolchain::packages::{Beside, install_hint_for},
 };
 
 pub struct Choice {

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 
 use crate::{
     error::{Error, Result},
-    text,
+    sys::text,
 };
 
 /// In XLA since 2025, in XLA before, and in TensorFlow.

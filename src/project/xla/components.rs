@@ -1,7 +1,9 @@
 //! The ROCm components of `toolchains/xla.toml`, and stand-ins for those that are not installed.
 
 use std::{
-    fs::{self, File},
+    fs::{
+        File, {self},
+    },
     io::Read,
 };
 
@@ -9,10 +11,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Checkout;
 use crate::{
-    discover::Toolchain,
     error::{Error, Result},
     generate::Tree,
-    glob,
+    sys::glob,
+    toolchain::discover::Toolchain,
 };
 
 pub struct Row {

@@ -2,12 +2,14 @@
 
 use super::{Checkout, components};
 use crate::{
-    discover::Hip,
     error::Result,
     finding::{Finding, Severity},
-    packages::{Beside, install_hint_for},
     project::Request,
     target::join,
+    toolchain::{
+        discover::Hip,
+        packages::{Beside, install_hint_for},
+    },
 };
 
 pub fn all(request: &Request, checkout: Option<&Checkout>) -> Result<Vec<Finding>> {

@@ -5,7 +5,9 @@ use crate::{
     fake,
     layouts::NEEDS_MARK,
     need,
-    support::layout::{self, AMD},
+    support::layout::{
+        AMD, {self},
+    },
 };
 
 #[test]

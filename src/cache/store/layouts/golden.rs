@@ -12,7 +12,9 @@ use crate::cache::{
     key::Digest,
     product,
     store::{
-        entry::{self, VERSION},
+        entry::{
+            VERSION, {self},
+        },
         output,
     },
 };

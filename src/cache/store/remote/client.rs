@@ -14,11 +14,13 @@ use ureq::{
 use super::{fault::Fault, proxy, url};
 use crate::{
     cache::{
-        key::{self, Digest},
+        key::{
+            Digest, {self},
+        },
         store::entry,
     },
     config::CacheSettings,
-    host::Host,
+    sys::host::Host,
 };
 
 const DEFAULT_TIMEOUT: u64 = 10;

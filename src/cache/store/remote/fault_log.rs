@@ -18,7 +18,7 @@ use crate::{
         },
     },
     config::CacheSettings,
-    host::Host,
+    sys::host::Host,
 };
 
 /// How long builds leave the store alone after a fault.

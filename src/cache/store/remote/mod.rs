@@ -14,12 +14,13 @@ use tracing::debug;
 
 use crate::{
     cache::{
-        counter::{self, Counter},
+        counter::{
+            Counter, {self},
+        },
         key::{Digest, Key},
     },
     config::CacheSettings,
-    host::Host,
-    stderr,
+    sys::{host::Host, stderr},
 };
 
 const CERTIFICATE_VARIABLES: &[&str] = &["SSL_CERT_FILE", "SSL_CERT_DIR"];

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use ureq::{Proxy, http::Uri};
 
 use super::{fault::Fault, url};
-use crate::host::Host;
+use crate::sys::host::Host;
 
 /// A CGI program gets `HTTP_PROXY` from a request's header, so only the lower-case name counts.
 const FOR_HTTP: &[&str] = &["http_proxy", "all_proxy", "ALL_PROXY"];

@@ -5,9 +5,11 @@ use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
 use camino::Utf8Path;
 
 use crate::{
-    cache::store::dir::{self, Access, Dir},
+    cache::store::dir::{
+        Access, Dir, {self},
+    },
     config::CacheSettings,
-    host::{Host, is_mine_to_make},
+    sys::host::{Host, is_mine_to_make},
 };
 
 const TEMPORARY_PREFIX: &str = "rocwrap-state-";

@@ -9,7 +9,7 @@ use super::Sources;
 use crate::{
     error::{Error, Result},
     generate::Tree,
-    manifest,
+    toolchain::manifest,
 };
 
 pub const SHADOW: &str = "triton/source";

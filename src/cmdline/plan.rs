@@ -1,0 +1,100 @@
+//! The command that will run, and the reason for each way in which it differs from the caller's.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fmt,
+    path::PathBuf,
+    process::Command,
+};
+
+use crate::{cmdline::args, sys::text};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// A program such as ccache, with its options, that runs the compiler.
+    pub launcher: Vec<OsString>,
+    /// Absolute, and also the program's `argv[0]`: GCC finds cc1plus from it.
+    pub program: PathBuf,
+    /// With response files expanded.
+    pub args: Vec<OsString>,
+    /// Variables to set, or with `None` to remove.
+    pub env: Vec<(&'static str, Option<OsString>)>,
+    /// Text for the program's standard input.
+    pub stdin: Option<&'static str>,
+    /// A file that the program writes for its own use and does not remove.
+    pub temporary_file: Option<PathBuf>,
+    /// A file that takes the program's standard output.
+    pub stdout: Option<PathBuf>,
+    /// Text that goes before the program's output, wherever that goes.
+    pub preamble: String,
+    /// Lines for the user, printed on stderr before the program runs.
+    pub notices: Vec<String>,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub rule: &'static str,
+    pub why: String,
+    pub removed: Vec<OsString>,
+    pub added: Vec<OsString>,
+}
+
+impl Plan {
+    /// A command for `program` in the plan's environment.
+    pub fn command_for(&self, program: impl Into<PathBuf>) -> Command {
+        let mut command = Command::new(program.into());
+        for (name, value) in &self.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    /// The whole command, from the launcher on.
+    pub fn words(&self) -> impl Iterator<Item = &OsStr> {
+        let [launcher, args] =
+            [&self.launcher, &self.args].map(|words| words.iter().map(OsString::as_os_str));
+        launcher.chain([self.program.as_os_str()]).chain(args)
+    }
+
+    /// The plan as a line for a shell.
+    pub fn shell_line(&self) -> Vec<u8> {
+        let mut words: Vec<OsString> = Vec::new();
+        if !self.env.is_empty() {
+            words.push("env".into());
+        }
+        // env wants its options before any assignment.
+        for (name, _) in self.env.iter().filter(|(_, value)| value.is_none()) {
+            words.extend(["-u".into(), name.into()]);
+        }
+        words.extend(
+            self.env
+                .iter()
+                .filter_map(|(name, value)| Some(args::joined(&format!("{name}="), value.as_ref()?))),
+        );
+        let mut line = text::shell_line(words.iter().map(OsString::as_os_str).chain(self.words()));
+        if let Some(input) = self.stdin {
+            line.splice(..0, [text::shell_line(["echo", input]), b" | ".into()].concat());
+        }
+        if let Some(file) = &self.stdout {
+            line.extend(b" > ");
+            line.extend(text::shell_line([file]));
+        }
+        line
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.rule, self.why)?;
+        for (sign, words) in [('-', &self.removed), ('+', &self.added)] {
+            if !words.is_empty() {
+                write!(f, "\n    {sign} {}", text::shown(words))?;
+            }
+        }
+        Ok(())
+    }
+}

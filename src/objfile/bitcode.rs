@@ -1,0 +1,150 @@
+//! An LLVM module. Device bitcode (`-fgpu-rdc`) has kernels and a target; host bitcode (`-flto`)
+//! carries its GPU code as the initial value of a variable in a named section.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{
+    bitstream::{Bitstream, Block, Item, Record},
+    module_flags,
+    span::{InMemory, Parsed, Span, printable},
+};
+use crate::{
+    objfile::model::{Code, Form},
+    sys::text::numbers,
+    target::Target,
+};
+
+pub const MAGIC: &[u8] = b"BC\xc0\xde";
+
+const MODULE_BLOCK: u64 = 8;
+const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
+const CONSTANTS_BLOCK: u64 = 11;
+const METADATA_BLOCK: u64 = 15;
+
+const SECTION_NAME: u64 = 5;
+const VARIABLE: u64 = 7;
+const FUNCTION: u64 = 8;
+const ALIAS: u64 = 14;
+const INDIRECT_FUNCTION: u64 = 15;
+const SET_CONSTANT_TYPE: u64 = 1;
+const ZERO: u64 = 2;
+const KERNEL_CALLING_CONVENTION: u64 = 91;
+
+#[derive(Default)]
+pub struct Module {
+    /// `None` for host code, and for device libraries, which suit every target.
+    target: Option<Target>,
+    kernels: u64,
+    /// The contents of the variables in the sections that were asked for.
+    pub embedded: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Module {
+    /// The module as one target's code; `label` is the target that its container gives it.
+    pub fn code(&self, label: Option<Target>, span: Span) -> Option<Code> {
+        let target = label.or_else(|| self.target.clone())?;
+        Some(Code { target, form: Form::Bitcode, version: None, kernels: Some(self.kernels), size: span.len })
+    }
+}
+
+pub fn read(span: Span, sections: &[&'static str]) -> Parsed<Module> {
+    let (mut stream, mut top) = Bitstream::new(span);
+    loop {
+        match stream.next(&mut top)? {
+            Some(Item::Block(block)) if block.id == MODULE_BLOCK => {
+                return read_module(&mut stream, block, sections);
+            }
+            Some(Item::Block(block)) => stream.skip(&block),
+            _ => return Err(span.damage(0, "the bitcode holds no module")),
+        }
+    }
+}
+
+/// The major version of the LLVM that wrote a file, from the name such as "LLVM21.1.8" at its start.
+pub fn producer(start: &[u8]) -> Option<u32> {
+    let source = InMemory(Some(start).filter(|start| start.starts_with(MAGIC))?);
+    let (mut stream, mut top) = Bitstream::new(source.span());
+    let Item::Block(mut identification) = stream.next(&mut top).ok()?? else { return None };
+    let name = text(stream.next_record(&mut identification).ok()??);
+    numbers(str::from_utf8(name.strip_prefix(b"LLVM")?).ok()?).first().copied()
+}
+
+fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]) -> Parsed<Module> {
+    let mut module = Module::default();
+    let mut sections = Vec::new();
+    // Globals and then constants are numbered in order; a variable names its value by number.
+    let mut next_value = 0;
+    let (mut wanted_values, mut zeros) = (HashMap::new(), HashSet::new());
+    while let Some(item) = stream.next(&mut block)? {
+        // No section is asked for in an image, whose container names its target.
+        let needs_features = module.target.is_some() && !wanted.is_empty();
+        match item {
+            Item::Block(mut groups) if groups.id == ATTRIBUTE_GROUP_BLOCK => {
+                while let Some(group) = stream.next_record(&mut groups)? {
+                    module.target = module.target.or_else(|| attribute_target(&text(group)));
+                }
+            }
+            Item::Block(mut constants)
+                if constants.id == CONSTANTS_BLOCK && (needs_features || !wanted_values.is_empty()) =>
+            {
+                while let Some(constant) = stream.next_record(&mut constants)? {
+                    if constant.code != SET_CONSTANT_TYPE {
+                        zeros.extend((constant.code == ZERO).then_some(next_value));
+                        let section = wanted_values.remove(&next_value);
+                        module.embedded.extend(section.map(|it| (it, constant.bytes)));
+                        next_value += 1;
+                    }
+                }
+            }
+            Item::Block(metadata) if metadata.id == METADATA_BLOCK && needs_features => {
+                if let Some(target) = &mut module.target {
+                    module_flags::read_features(stream, metadata, &zeros, target)?;
+                }
+            }
+            Item::Block(other) => stream.skip(&other),
+            Item::Record(record) if record.code == SECTION_NAME => {
+                let name = text(record);
+                sections.push(wanted.iter().copied().find(|it| it.as_bytes() == name));
+            }
+            Item::Record(Record { code, operands, .. }) => {
+                match (code, operands.as_slice()) {
+                    // Both numbers count from 1, since 0 stands for none.
+                    (VARIABLE, &[_, _, _, _, value @ (1..), _, _, section @ (1..), ..]) => {
+                        let section = sections.get(section as usize - 1).copied().flatten();
+                        wanted_values.extend(section.map(|it| (value - 1, it)));
+                    }
+                    // The zero marks a definition.
+                    (FUNCTION, [_, _, _, KERNEL_CALLING_CONVENTION, 0, ..]) => module.kernels += 1,
+                    _ => {}
+                }
+                if matches!(code, VARIABLE | FUNCTION | ALIAS | INDIRECT_FUNCTION) {
+                    next_value += 1;
+                }
+            }
+        }
+    }
+    Ok(module)
+}
+
+fn text(record: Record) -> Vec<u8> {
+    let narrow = |value| u8::try_from(value).unwrap_or(u8::MAX);
+    let operands = record.operands.into_iter().map(narrow);
+    operands.chain(record.bytes).collect()
+}
+
+/// The target that a group of function attributes names, if it is a GPU.
+fn attribute_target(group: &[u8]) -> Option<Target> {
+    let value = |key: &[u8]| {
+        let mut strings = group.split(|&byte| byte == 0);
+        // A key follows the number that gives its kind.
+        strings.find(|string| string.ends_with(key))?;
+        strings.next().map(printable)
+    };
+    let mut name = value(b"\x04target-cpu").filter(|it| it.starts_with("gfx"))?;
+    for feature in value(b"\x04target-features").unwrap_or_default().split(',') {
+        if let Some((sign, feature @ ("sramecc" | "xnack"))) = feature.split_at_checked(1) {
+            name.extend([":", feature, sign]);
+        }
+    }
+    name.parse().ok()
+}

@@ -1,0 +1,108 @@
+//! Host files: the sections in which an executable, library or object carries GPU code.
+
+use object::{LittleEndian as LE, elf};
+
+use super::{
+    Scanned, bitcode,
+    bundle::{
+        Scope, {self},
+    },
+    elf::{Elf, Section},
+    kpack, offload_binary,
+    span::{InMemory, Parsed, Parts, Span, printable, until_nul},
+};
+use crate::objfile::model::{Bundle, Container, Contents, FATBIN_SECTION, Kind, totals};
+
+const NEW_DRIVER: &str = ".llvm.offloading";
+const KPACK_REFERENCE: &str = ".rocm_kpack_ref";
+
+/// The sections that hold bundles laid end to end.
+pub const SECTIONS: &[&str] = &[FATBIN_SECTION, NEW_DRIVER];
+
+pub fn is_gpu_section(name: &[u8]) -> bool {
+    name.starts_with(bundle::MAGIC) || SECTIONS.iter().any(|known| known.as_bytes() == name)
+}
+
+pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
+    let table = elf.sections()?;
+    let names = elf.section_names(&table)?;
+    let mut parts = Parts::of(elf.span);
+    let (mut whole, mut per_target, mut reference) = (Vec::new(), Vec::new(), None);
+    let mut has_interpreter = false;
+    for section in table.iter().filter(|section| section.sh_type.get(LE) != elf::SHT_NOBITS) {
+        let name = names.get(section.sh_name.get(LE) as usize..).unwrap_or_default();
+        let name = until_nul(&name[..name.len().min(bundle::MAX_LABEL_BYTES as usize)]);
+        let mut data = || {
+            let what = format!("section {}", printable(name));
+            parts.take(section.sh_offset.get(LE), section.sh_size.get(LE), &what)
+        };
+        if let Some(name) = SECTIONS.iter().find(|known| known.as_bytes() == name) {
+            whole.push((*name, data()?));
+        } else if let Some(label) = name.strip_prefix(bundle::MAGIC) {
+            per_target.push((printable(label), data()?));
+        } else if name == KPACK_REFERENCE.as_bytes() {
+            reference = Some(kpack::parse_reference(data()?)?);
+        }
+        has_interpreter |= name == b".interp";
+    }
+    let mut bundles = Vec::new();
+    // The runtime ignores whatever splitting has left behind in a library.
+    for (name, data) in whole.into_iter().filter(|_| reference.is_none()) {
+        bundles.extend(read_section(name, data, scope)?);
+    }
+    let (openmp, hip): (Vec<_>, Vec<_>) =
+        per_target.into_iter().partition(|(label, _)| label.starts_with("openmp-"));
+    bundles.extend(read_per_target(&hip)?);
+    bundles.extend(read_per_target(&openmp)?.map(|bundle| Bundle { is_openmp: true, ..bundle }));
+
+    let kind = match elf.header.e_type.get(LE) {
+        elf::ET_REL => Kind::Object,
+        elf::ET_DYN if !has_interpreter => Kind::SharedLibrary,
+        _ => Kind::Executable,
+    };
+    let mut contents = Contents::new(kind, bundles);
+    if kind != Kind::Object {
+        note_lost_kernels(&mut contents, elf, &table)?;
+    }
+    Ok(Scanned { contents, reference })
+}
+
+/// Host code that `-flto` left as bitcode. Offsets count from the start of the section.
+pub fn scan_bitcode(module: bitcode::Module, scope: Scope) -> Parsed<Contents> {
+    let mut bundles = Vec::new();
+    for (name, bytes) in module.embedded {
+        bundles.extend(read_section(name, InMemory(bytes).span(), scope)?);
+    }
+    Ok(Contents::new(Kind::Bitcode, bundles))
+}
+
+fn read_section(name: &str, data: Span, scope: Scope) -> Parsed<Vec<Bundle>> {
+    let bundles =
+        if name == FATBIN_SECTION { bundle::parse_all(data, scope) } else { offload_binary::parse_all(data) };
+    let bundles = bundles.map_err(|damage| damage.inside(format!("section {name}")))?;
+    Ok(bundles.into_iter().map(|bundle| Bundle { section: Some(name.to_owned()), ..bundle }).collect())
+}
+
+/// `-fgpu-rdc` gives each target a section, named by the label it would have in a bundle.
+fn read_per_target(sections: &[(String, Span)]) -> Parsed<Option<Bundle>> {
+    let mut code = Vec::new();
+    for (label, data) in sections.iter().filter(|(_, data)| data.len > 0) {
+        code.extend(bundle::read_entry(label, *data)?);
+    }
+    let size = code.iter().map(|code| code.size).sum();
+    Ok(sections.first().map(|(_, first)| Bundle::new(Container::Sections, first.start, size, code)))
+}
+
+/// Linking `-fgpu-rdc` objects for a target they were not compiled for succeeds, and gives that
+/// target an empty code object. The host code still registers its kernels, which gives it away.
+fn note_lost_kernels(contents: &mut Contents, elf: &Elf, table: &[Section]) -> Parsed<()> {
+    let empty = totals(&contents.bundles).into_iter().filter(|(_, total)| total.kernels == Some(0));
+    let empty: Vec<_> = empty.map(|(target, _)| target.clone()).collect();
+    if !empty.is_empty()
+        && let Some((_, names)) = elf.symbols(table)?
+        && names.contains(b"__hipRegisterFunction")?
+    {
+        contents.without_kernels = empty;
+    }
+    Ok(())
+}

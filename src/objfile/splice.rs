@@ -1,0 +1,72 @@
+//! Puts GPU code into a host object that was compiled around a placeholder.
+
+use object::{
+    LittleEndian as LE,
+    elf::{
+        FileHeader64, SectionHeader64, {self},
+    },
+    read::elf::{FileHeader, SectionHeader, Sym},
+};
+
+/// It has NULs inside and an odd size, as a real bundle may, so that LLVM treats the two alike.
+pub const PLACEHOLDER: &[u8] = b"rocwrap\0will\0put\0the\0GPU\0code\0in\0the\0place\0of\0this\0text\x01\x02";
+
+const SECTION_TABLE_FIELD: usize = 0x28;
+const OFFSET_FIELD: usize = 0x18;
+const SIZE_FIELD: usize = 0x20;
+
+/// The object that clang would have written around `fatbin`, or `None` if that is not certain.
+pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
+    let header = FileHeader64::<LE>::parse(object).ok()?;
+    let sections = header.sections(LE, object).ok()?;
+    let copies = memchr::memmem::find_iter(object, PLACEHOLDER).count();
+    let Some((index, section)) = sections.section_by_name(LE, b".hip_fatbin") else {
+        // A source with no kernel or device variable embeds nothing.
+        return (copies == 0).then(|| object.to_vec());
+    };
+    let old = section.data(LE, object).ok()?;
+    // Some releases end the section with a NUL.
+    let new = [fatbin, old.strip_prefix(PLACEHOLDER).filter(|rest| matches!(rest, [] | [0]))?].concat();
+    let symbols = sections.symbols(LE, object, elf::SHT_SYMTAB).ok()?;
+    let states_the_size = symbols.enumerate().any(|(number, symbol)| {
+        symbols.symbol_section(LE, symbol, number) == Ok(Some(index))
+            && (symbol.st_size(LE), symbol.st_value(LE)) != (0, 0)
+    });
+    let headers = sections.iter().as_slice();
+    // If these rules do not give the present layout, they are not this compiler's rules.
+    let is_understood = copies == 1 && !states_the_size && lay_out(object, headers, index.0, old)? == object;
+    is_understood.then(|| lay_out(object, headers, index.0, &new))?
+}
+
+/// Writes the sections in their present order, each at the next offset that its alignment allows.
+fn lay_out(
+    object: &[u8],
+    headers: &[SectionHeader64<LE>],
+    replaced: usize,
+    content: &[u8],
+) -> Option<Vec<u8>> {
+    let mut order = Vec::with_capacity(headers.len());
+    for (index, header) in headers.iter().enumerate().skip(1) {
+        let data = if index == replaced { content } else { header.data(LE, object).ok()? };
+        order.push((header.sh_offset(LE), !data.is_empty(), index, data));
+    }
+    order.sort_by_key(|(offset, has_data, index, _)| (*offset, *has_data, *index));
+    let mut file = object[..size_of::<FileHeader64<LE>>()].to_vec();
+    let mut table = object::bytes_of_slice(headers).to_vec();
+    let field = |index: usize, field: usize| index * size_of::<SectionHeader64<LE>>() + field;
+    for (_, _, index, data) in order {
+        file.resize(file.len().next_multiple_of(headers[index].sh_addralign(LE).max(1) as usize), 0);
+        set(&mut table, field(index, OFFSET_FIELD), file.len());
+        file.extend_from_slice(data);
+    }
+    set(&mut table, field(replaced, SIZE_FIELD), content.len());
+    let table_offset = file.len().next_multiple_of(8);
+    file.resize(table_offset, 0);
+    set(&mut file, SECTION_TABLE_FIELD, table_offset);
+    file.append(&mut table);
+    Some(file)
+}
+
+fn set(bytes: &mut [u8], at: usize, value: usize) {
+    bytes[at..at + 8].copy_from_slice(&(value as u64).to_le_bytes());
+}

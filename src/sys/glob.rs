@@ -1,0 +1,43 @@
+//! The path patterns of `toolchains/`.
+
+use std::{cmp::Reverse, env::consts::ARCH};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::sys::text;
+
+/// The paths under `base` that exist and match, highest version first. A component may hold one
+/// `*`, and `..` removes the last component of `base`, which should therefore have no links.
+/// `{arch}` is this machine's processor.
+pub fn expand(base: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
+    let mut paths = vec![base.to_owned()];
+    for component in
+        pattern.replace("{arch}", ARCH).split('/').filter(|component| !matches!(*component, "" | "."))
+    {
+        match component.split_once('*') {
+            Some((start, end)) => paths = paths.iter().flat_map(|dir| children(dir, start, end)).collect(),
+            None if component == ".." => paths.iter_mut().for_each(|path| _ = path.pop()),
+            None => paths.iter_mut().for_each(|path| path.push(component)),
+        }
+    }
+    paths.retain(|path| path.exists());
+    paths
+}
+
+/// The matches of each pattern in turn. A pattern is not read until the earlier ones are used up.
+pub fn expand_all<'a>(base: &'a Utf8Path, patterns: &'a [&str]) -> impl Iterator<Item = Utf8PathBuf> + 'a {
+    patterns.iter().flat_map(|pattern| expand(base, pattern))
+}
+
+fn children(dir: &Utf8Path, start: &str, end: &str) -> Vec<Utf8PathBuf> {
+    let names = dir
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut names: Vec<_> =
+        names.filter(|name| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))).collect();
+    names.sort_by_cached_key(|name| (Reverse(text::numbers(name)), name.clone()));
+    names.into_iter().map(|name| dir.join(name)).collect()
+}

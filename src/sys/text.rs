@@ -1,0 +1,53 @@
+//! Small text files, and text for shells.
+
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{
+        Read, {self},
+    },
+    os::unix::ffi::OsStrExt,
+    path::Path,
+};
+
+use crate::error::{Error, Result};
+
+const MAX_BYTES: u64 = 1 << 20;
+
+/// Reads a settings file, without its byte-order mark and with LF for every line end. `None` if there is no such file.
+pub fn read(path: impl AsRef<Path>) -> Result<Option<String>> {
+    let path = path.as_ref();
+    let mut text = String::new();
+    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(Error::io("read", path, error)),
+        Ok(size) if size as u64 > MAX_BYTES => {
+            Err(Error::new(format!("{} is larger than 1 MiB", path.display())))
+        }
+        Ok(_) => Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))),
+    }
+}
+
+/// The words as a line that sh and fish split back into them.
+pub fn shell_line<W: AsRef<OsStr>>(words: impl IntoIterator<Item = W>) -> Vec<u8> {
+    let words: Vec<W> = words.into_iter().collect();
+    let quoter = shlex::bytes::Quoter::new().allow_nul(true);
+    quoter.join(words.iter().map(|word| word.as_ref().as_bytes())).expect("NUL is allowed")
+}
+
+/// `shell_line` for a message.
+pub fn shown<W: AsRef<OsStr>>(words: impl IntoIterator<Item = W>) -> String {
+    String::from_utf8_lossy(&shell_line(words)).into_owned()
+}
+
+/// The numbers in a name, for ordering versions: `rocm-10.0` follows `rocm-7.2`.
+pub fn numbers(text: &str) -> Vec<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+}
+
+/// As in "1 file" and "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

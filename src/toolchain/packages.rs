@@ -1,0 +1,247 @@
+//! The command that installs a missing part on this distro, from `toolchains/packages.toml`.
+
+mod supplier;
+
+use std::fs;
+
+use self::supplier::Supplier;
+use crate::{sys::host::Host, target::join, toolchain::discover::Hip};
+
+struct Row {
+    name: &'static str,
+    pacman: &'static str,
+    emerge: &'static str,
+    apt: &'static str,
+    dnf: &'static str,
+    amd: &'static str,
+    therock: &'static str,
+}
+
+impl Row {
+    const BLANK: Self = Self { name: "", pacman: "", emerge: "", apt: "", dnf: "", amd: "", therock: "" };
+}
+
+#[allow(clippy::needless_update, reason = "a generated row may set every field")]
+static PARTS: &[Row] = table!("packages.part");
+
+#[derive(Clone, Copy, PartialEq)]
+enum Manager {
+    Pacman,
+    Emerge,
+    Apt,
+    Dnf,
+}
+
+/// What is installed already, which the new packages have to suit.
+#[derive(Clone, Copy, Default)]
+pub struct Beside<'a> {
+    pub hip: Option<&'a Hip>,
+    pub llvm_major: Option<u32>,
+}
+
+/// One part, and the packages that supply it.
+struct Wanted<'a> {
+    part: &'a str,
+    packages: Vec<String>,
+    /// Released with ROCm, so its version has to be that of the installed HIP.
+    is_rocm: bool,
+}
+
+/// A remedy such as "run `apt install binutils`".
+pub fn install_hint(host: &Host, part: &str) -> String {
+    install_hint_for(host, &[part], Beside::default())
+}
+
+/// One remedy for several parts. It never installs a part of another ROCm version than that of `beside.hip`.
+pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
+    let Some(manager) = Manager::of(host) else {
+        let version = beside.hip.map(|hip| format!(", to suit ROCm {}", series(hip)));
+        return format!("install {}{}", parts.join(", "), version.unwrap_or_default());
+    };
+    let supplier = Supplier::of(host, manager, beside.hip);
+    let mut wanted: Vec<_> = parts.iter().map(|part| Wanted::new(part, manager, &supplier, beside)).collect();
+    let mut command = manager.command().to_owned();
+    let mut steps = Vec::new();
+    if let Some(hip) = beside.hip.filter(|_| wanted.iter().any(|it| it.is_rocm)) {
+        let obstacle = match (&supplier, manager) {
+            (Supplier::NoPackages, _) => Some(format!("the distro's packages did not supply {}", hip.root)),
+            // Their names hold the version.
+            (Supplier::TheRock { .. }, _) => None,
+            (_, Manager::Apt) => choose_suite(host, &supplier, hip, &mut wanted, &mut command).err(),
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
+            let by_hand = join(wanted.extract_if(.., |it| it.is_rocm).map(|it| it.part), ", ");
+            steps.push(format!(
+                "get {by_hand} for ROCm {} from where the rest of it came ({obstacle})",
+                series(hip)
+            ));
+        }
+    }
+    let mut packages = Vec::new();
+    for package in wanted.iter().flat_map(|it| &it.packages) {
+        if !packages.contains(&package) {
+            packages.push(package);
+        }
+    }
+    if !packages.is_empty() {
+        steps.insert(0, format!("run `{command} {}`", join(packages, " ")));
+    }
+    let unpackaged = join(wanted.iter().filter(|it| it.packages.is_empty()).map(|it| it.part), ", ");
+    if !unpackaged.is_empty() {
+        let version = beside.hip.map(|hip| format!(" for ROCm {}", series(hip))).unwrap_or_default();
+        steps.push(format!(
+            "build {unpackaged} from source{version} (rocwrap knows no package for this distro)"
+        ));
+    }
+    steps.join(", and ")
+}
+
+/// Where apt offers several versions of ROCm, names the suite with the installed one and drops the packages
+/// that this suite lacks. The error says why no suite will do.
+fn choose_suite(
+    host: &Host,
+    supplier: &Supplier,
+    hip: &Hip,
+    wanted: &mut [Wanted],
+    command: &mut String,
+) -> Result<(), String> {
+    let versioned = supplier.versioned_package();
+    let names: Vec<_> = wanted.iter().flat_map(|it| &it.packages).chain([&versioned]).cloned().collect();
+    let offers = supplier::apt_offers(host, &names);
+    let (same, other): (Vec<_>, Vec<_>) = offers
+        .iter()
+        .filter(|it| it.package == versioned)
+        .partition(|it| it.version == hip.rocm_version()[..2]);
+    let Some(first_other) = other.first() else { return Ok(()) };
+    let mut suites = same.iter().map(|it| &it.suite);
+    let suite = suites.find(|suite| other.iter().all(|it| it.suite != **suite));
+    let suite = suite.ok_or_else(|| format!("apt would install ROCm {}", join(&first_other.version, ".")))?;
+    *command += &format!(" -t {suite}");
+    for part in wanted.iter_mut().filter(|it| it.is_rocm) {
+        part.packages.retain(|package| offers.iter().any(|it| it.package == *package && it.suite == *suite));
+    }
+    Ok(())
+}
+
+/// As in `7.2`.
+fn series(hip: &Hip) -> String {
+    join(&hip.rocm_version()[..2], ".")
+}
+
+impl<'a> Wanted<'a> {
+    fn new(part: &'a str, manager: Manager, supplier: &Supplier, beside: Beside) -> Self {
+        let row = PARTS.iter().find(|row| row.name == part).unwrap_or(&Row::BLANK);
+        // The distro's packages beside AMD's would make a second install.
+        let (names, suffix) = match supplier {
+            Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
+            Supplier::TheRock { suffix } if !row.therock.is_empty() => (row.therock, suffix.as_str()),
+            _ => (manager.packages(row), ""),
+        };
+        // A distro's LLVM has versions of its own.
+        let is_rocm = !row.amd.is_empty() && !names.contains("{N}");
+        let package = |name| match (manager.spell(name, beside.llvm_major), beside.hip) {
+            // Portage offers several versions of ROCm at once.
+            (name, Some(hip)) if is_rocm && manager == Manager::Emerge => {
+                format!("'={name}-{}*'", series(hip))
+            }
+            (name, _) => name + suffix,
+        };
+        Self { part, packages: names.split_whitespace().map(package).collect(), is_rocm }
+    }
+}
+
+/// A field of `/etc/os-release`.
+pub fn os_release(host: &Host, key: &str) -> Option<String> {
+    let read = |path| fs::read_to_string(host.system_path(path)).ok();
+    let text = read("/etc/os-release").or_else(|| read("/usr/lib/os-release"))?;
+    let value = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
+    Some(value.trim().trim_matches(['"', '\'']).to_owned())
+}
+
+impl Manager {
+    fn of(host: &Host) -> Option<Self> {
+        let names = ["ID", "ID_LIKE"].map(|key| os_release(host, key).unwrap_or_default()).join(" ");
+        names.split_whitespace().find_map(|name| match name {
+            "arch" => Some(Self::Pacman),
+            "gentoo" => Some(Self::Emerge),
+            "debian" | "ubuntu" => Some(Self::Apt),
+            "fedora" | "rhel" => Some(Self::Dnf),
+            _ => None,
+        })
+    }
+
+    fn command(self) -> &'static str {
+        match self {
+            Self::Pacman => "pacman -S",
+            Self::Emerge => "emerge",
+            Self::Apt => "apt install",
+            Self::Dnf => "dnf install",
+        }
+    }
+
+    fn packages(self, row: &Row) -> &'static str {
+        match self {
+            Self::Pacman => row.pacman,
+            Self::Emerge => row.emerge,
+            Self::Apt => row.apt,
+            Self::Dnf => row.dnf,
+        }
+    }
+
+    fn spell(self, name: &str, llvm_major: Option<u32>) -> String {
+        let name = name.replace("{dev}", if matches!(self, Self::Dnf) { "devel" } else { "dev" });
+        match llvm_major {
+            Some(major) => name.replace("{N}", &major.to_string()),
+            None => name.replace("-{N}", "").replace(":{N}", ""),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hint(os_release: &str, amd: bool, parts: &[&str], llvm_major: Option<u32>) -> String {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir(root.path().join("etc")).unwrap();
+        fs::write(root.path().join("etc/os-release"), os_release).unwrap();
+        if amd {
+            fs::create_dir_all(root.path().join("opt/rocm/.info")).unwrap();
+        }
+        let env = [("ROCWRAP_SYSTEM_ROOT".into(), root.path().into())].into();
+        install_hint_for(&Host { env, ..Host::default() }, parts, Beside { hip: None, llvm_major })
+    }
+
+    #[test]
+    fn names_the_package_of_each_distro() {
+        for (os_release, expected) in [
+            ("ID=cachyos\nID_LIKE=arch", "run `pacman -S rocblas`"),
+            ("ID='gentoo'", "run `emerge sci-libs/rocBLAS`"),
+            ("VERSION_ID=1\nID_LIKE=\"ubuntu debian\"\r\n", "run `apt install librocblas-dev`"),
+            ("ID=fedora", "run `dnf install rocblas-devel`"),
+            ("ID=nixos", "install rocblas"),
+        ] {
+            assert_eq!(hint(os_release, false, &["rocblas"], None), expected);
+        }
+    }
+
+    #[test]
+    fn stays_with_the_packages_of_amd_once_they_are_installed() {
+        assert_eq!(hint("ID=ubuntu", true, &["rocblas", "g++"], None), "run `apt install rocblas-dev g++`");
+        assert_eq!(hint("ID=rhel", true, &["miopen"], None), "run `dnf install miopen-hip-devel`");
+        assert_eq!(hint("ID=arch", true, &["lld", "clang"], None), "run `pacman -S rocm-llvm`");
+    }
+
+    #[test]
+    fn selects_the_version_of_llvm() {
+        assert_eq!(hint("ID=debian", false, &["lld"], Some(21)), "run `apt install lld-21`");
+        assert_eq!(hint("ID=gentoo", false, &["lld"], None), "run `emerge llvm-core/lld`");
+    }
+
+    #[test]
+    fn says_which_parts_have_no_package() {
+        let hint = hint("ID=debian", false, &["rccl", "rocm-core"], None);
+        assert!(hint.starts_with("run `apt install librccl-dev`, and build rocm-core from source"), "{hint}");
+    }
+}

@@ -1,0 +1,165 @@
+//! What a generated toolchain stores beside itself: its settings and discovery results.
+
+use std::{collections::BTreeMap, os::unix::fs::MetadataExt, path::Path};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    config::{Settings, Sources},
+    error::{Error, Result},
+    sys::{glob, host::Host, text},
+    toolchain::{discover::Toolchain, manifest::Manifest},
+};
+
+pub const FILE_NAME: &str = "rocwrap.pin.json";
+/// The directory of a generated root that holds rocwrap and its pin.
+pub const DIR_IN_ROOT: &str = "libexec";
+const FORMAT: u32 = 1;
+
+/// Size and modification time of the files that an upgrade replaces.
+type Fingerprint = BTreeMap<Utf8PathBuf, Option<(u64, i64)>>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Pin {
+    format: u32,
+    /// `None` in a root that follows the user's config.
+    pub settings: Option<Settings>,
+    /// Where to read the remote store's password or token, which are never pinned. A build tool may
+    /// clear the variables that lead there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credentials: Option<Sources>,
+    pub toolchain: Toolchain,
+    fingerprint: Fingerprint,
+    #[serde(skip)]
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+}
+
+impl Pin {
+    pub fn new(settings: Option<Settings>, toolchain: &Toolchain) -> Self {
+        Self {
+            format: FORMAT,
+            settings,
+            credentials: None,
+            toolchain: toolchain.clone(),
+            fingerprint: fingerprint(toolchain),
+            path: String::new(),
+        }
+    }
+
+    pub fn set_toolchain(&mut self, toolchain: &Toolchain) {
+        (self.toolchain, self.fingerprint) = (toolchain.clone(), fingerprint(toolchain));
+    }
+
+    /// The pin beside the name that rocwrap was called by, or else beside its own file.
+    pub fn find(host: &Host) -> Result<Option<Self>> {
+        let as_called = (host.argv0.components().count() > 1)
+            .then(|| host.cwd.join(&host.argv0))
+            .filter(|path| *path != host.exe);
+        as_called
+            .iter()
+            .chain([&host.exe])
+            .find_map(|program| Self::read(&program.with_file_name(FILE_NAME)).transpose())
+            .transpose()
+    }
+
+    /// A build tree remembers the root of its first `rocwrap run`. After a change of compiler, the next one has
+    /// another root, and that one counts.
+    pub fn or_successor(self, host: &Host) -> Self {
+        let file = host.var("ROCM_PATH").map(|root| Path::new(root).join(DIR_IN_ROOT).join(FILE_NAME));
+        let other = file.filter(|file| !self.has_settings() && file != Path::new(&self.path));
+        other.and_then(|file| Self::read(&file).ok()?).filter(|pin| !pin.has_settings()).unwrap_or(self)
+    }
+
+    /// The pin of the generated tree that `path` is part of.
+    pub fn covering(path: &Utf8Path) -> Option<Self> {
+        Self::read(file_covering(path)?.as_std_path()).ok()?
+    }
+
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Some(text) = text::read(path)? else { return Ok(None) };
+        let why = match serde_json::from_str::<Self>(&text) {
+            Ok(pin) if pin.format == FORMAT => {
+                return Ok(Some(Self { path: path.display().to_string(), ..pin }));
+            }
+            parsed => match (serde_json::from_str::<Header>(&text), parsed) {
+                (Ok(Header { format: FORMAT }) | Err(_), Err(error)) => format!("it is damaged: {error}"),
+                _ => "a later rocwrap wrote it".into(),
+            },
+        };
+        Err(Error::new(format!("cannot use {}: {why}", path.display()))
+            .remedy("generate the toolchain again"))
+    }
+
+    pub fn has_settings(&self) -> bool {
+        self.settings.is_some()
+    }
+
+    /// The generated root that the pin lies in, if its tree is one.
+    pub fn root(&self) -> Option<&Utf8Path> {
+        Utf8Path::new(&self.path).parent()?.parent().filter(|root| root.join("llvm/bin").exists())
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a pin holds only text and numbers") + "\n"
+    }
+
+    /// The files whose change the pin notices.
+    pub fn files(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.fingerprint.keys()
+    }
+
+    /// The files that are no longer as they were when the pin was made.
+    pub fn changed(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.fingerprint.iter().filter(|(path, then)| stamp(path) != **then).map(|(path, _)| path)
+    }
+
+    /// The pinned toolchain, unless it has been upgraded or removed since.
+    pub fn current_toolchain(&self) -> Result<Toolchain> {
+        match self.changed().next() {
+            None => Ok(self.toolchain.clone()),
+            Some(path) => Err(Error::new(format!("{path} has changed since {} was generated", self.path))
+                .remedy("run the same `rocwrap generate`, `rocwrap env` or `rocwrap run` again, so that the build system sees the change")),
+        }
+    }
+}
+
+/// The file of that pin. What the user keeps in the same directory is no part of the tree.
+pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    path.ancestors().find_map(|root| {
+        let file = Some(root.join(DIR_IN_ROOT).join(FILE_NAME)).filter(|file| file.exists())?;
+        let is_part = root == path || Manifest::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
+        is_part.then(|| file.canonicalize_utf8().ok())?
+    })
+}
+
+pub fn fingerprint(toolchain: &Toolchain) -> Fingerprint {
+    let clang_libraries = |prefix| {
+        glob::expand_all(
+            prefix,
+            &["lib/libclang-cpp.so*", "lib/libLLVM*.so", "lib64/libclang-cpp.so*", "lib64/libLLVM*.so"],
+        )
+    };
+    let clangs = toolchain.clang.iter().chain(&toolchain.host_clang);
+    let files = clangs
+        .flat_map(|clang| clang_libraries(clang.prefix()).chain([clang.path.clone()]))
+        .chain(toolchain.lld.iter().chain(&toolchain.runtime).map(|part| part.path.clone()))
+        .chain(
+            toolchain
+                .bitcode
+                .iter()
+                .flat_map(|bitcode| [bitcode.dir.join("ocml.bc"), bitcode.dir.join("ockl.bc")]),
+        )
+        .chain(toolchain.hip.iter().map(|hip| hip.version_file.clone()))
+        .chain(toolchain.gcc.iter().flat_map(|gcc| [gcc.driver.clone(), gcc.internal("cc1plus")]).flatten());
+    files.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect()
+}
+
+fn stamp(path: &Utf8Path) -> Option<(u64, i64)> {
+    path.metadata().ok().map(|metadata| (metadata.len(), metadata.mtime()))
+}

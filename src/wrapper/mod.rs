@@ -1,0 +1,56 @@
+//! A call under a compiler's or a query tool's name, from arguments to exec.
+
+pub mod persona;
+pub mod rewrite;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use crate::{
+    cache,
+    cmdline::run,
+    context::Context,
+    error::{Error, Result},
+    generate::stand_in,
+    sys::{host::Host, log, stderr, text},
+};
+use persona::Persona;
+
+pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+    let context = Context::of_wrapper(host)?;
+    context.config.log.as_deref().map_or(Ok(()), log::start)?;
+    tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
+    if *persona == Persona::Rocwrap && words == ["--version"] {
+        return version(persona, words, &context);
+    }
+    stand_in::serve_cmake(&words, &context)?;
+    let answer = persona.answer(words, &context)?;
+    if !answer.stdout.is_empty() {
+        run::print(answer.stdout)?;
+    }
+    let Some(plan) = answer.plan else { return Ok(ExitCode::SUCCESS) };
+    for change in &plan.changes {
+        tracing::debug!("{change}");
+    }
+    plan.notices.iter().for_each(stderr::say);
+    if *persona != Persona::ScanDeps
+        && let Some(status) = cache::compile(&plan, &context.config.cache, &context.host)
+    {
+        return Ok(run::end_like(status));
+    }
+    tracing::info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
+    run::finish(&plan)
+}
+
+/// Build systems parse clang's text, so it comes first. With no clang there is only our own line.
+fn version(persona: &Persona, words: Vec<OsString>, context: &Context) -> Result<ExitCode> {
+    let mut code = ExitCode::SUCCESS;
+    if context.toolchain()?.clang.is_some()
+        && let Some(plan) = persona.answer(words, context)?.plan
+    {
+        code = run::end_like(
+            run::command(&plan)?.status().map_err(|error| Error::io("run", &plan.program, error))?,
+        );
+    }
+    run::print(concat!("rocwrap ", env!("CARGO_PKG_VERSION"), "\n"))?;
+    Ok(code)
+}

@@ -1,0 +1,54 @@
+//! The tools that list this machine's GPUs. They list the targets in force, and open no device.
+
+use std::ffi::OsString;
+
+use crate::{
+    context::Context,
+    error::Result,
+    sys::text,
+    target::{
+        Target, {self},
+    },
+};
+
+fn has(words: &[OsString], options: &[&str]) -> bool {
+    words.iter().any(|word| options.iter().any(|option| word.eq_ignore_ascii_case(option)))
+}
+
+fn targets(context: &Context) -> Result<Vec<Target>> {
+    Ok(context.targets()?.map(|selection| selection.targets).unwrap_or_default())
+}
+
+fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string() + "\n").collect()
+}
+
+/// rocm_agent_enumerator.
+pub fn agents(words: &[OsString], context: &Context) -> Result<String> {
+    if has(words, &["-h", "--help"]) {
+        return Ok("usage: rocm_agent_enumerator [-t GPU|CPU|ALL] [-name]\nLists the GPU targets in force; -name adds their features.\n".into());
+    }
+    // The CPU goes by the name gfx000.
+    let cpu = if has(words, &["CPU", "ALL"]) { "gfx000\n" } else { "" }.to_owned();
+    if has(words, &["CPU"]) {
+        return Ok(cpu);
+    }
+    if context.pin.is_some()
+        && let Some(list) = text::read(context.host.argv0.with_file_name("target.lst"))?
+    {
+        return Ok(cpu + &list);
+    }
+    let targets = targets(context)?;
+    Ok(cpu + &if has(words, &["-name"]) { lines(targets) } else { lines(target::processors(&targets)) })
+}
+
+/// amdgpu-arch and offload-arch. Callers pass the result to `--offload-arch`, so it keeps its features.
+pub fn offload_arch(words: &[OsString], context: &Context) -> Result<String> {
+    if has(words, &["-h", "--help"]) {
+        return Ok("usage: offload-arch\nLists the GPU targets in force.\n".into());
+    }
+    if has(words, &["--only=nvptx"]) {
+        return Ok(String::new());
+    }
+    targets(context).map(lines)
+}

@@ -1,0 +1,64 @@
+//! clang-scan-deps, which CMake runs on each C++20 source. It reads the compile command itself and never starts
+//! the compiler, so it is handed the command as rocwrap would rewrite it.
+
+use std::{ffi::OsString, path::Path};
+
+use super::Persona;
+use crate::{
+    cmdline::{
+        args::{
+            response, {self},
+        },
+        invocation::LANGUAGE,
+        plan::Plan,
+    },
+    context::Context,
+    error::{Error, Result},
+    sys::host::{Host, file_id},
+    wrapper::rewrite,
+};
+
+pub const NAME: &str = "clang-scan-deps";
+
+pub fn plan(mut words: Vec<OsString>, context: &Context) -> Result<Plan> {
+    let clang = context.toolchain()?.clang()?;
+    let scanner = clang.tool(NAME).ok_or_else(|| {
+        Error::new(format!("there is no {NAME} in {}", clang.bin_dir()))
+            .remedy("install it, or give CMake -DCMAKE_CXX_SCAN_FOR_MODULES=OFF")
+    })?;
+    let compiler_at = words.iter().position(|word| word == "--").map(|dashes| dashes + 1);
+    let mut plan = Plan::default();
+    if let Some(at) =
+        compiler_at.filter(|&at| words.get(at).is_some_and(|it| is_rocwrap(it.as_ref(), &context.host)))
+    {
+        let mut command = words.split_off(at);
+        let compiler = command.remove(0);
+        plan = rewritten(Persona::of(compiler.as_ref()), command, context)?;
+        words.push(plan.program.clone().into());
+        words.append(&mut plan.args);
+    }
+    // The compile that follows prints the same notices.
+    Ok(Plan { program: scanner.into(), args: words, env: plan.env, changes: plan.changes, ..Plan::default() })
+}
+
+fn rewritten(mut persona: Persona, words: Vec<OsString>, context: &Context) -> Result<Plan> {
+    let mut args = args::parse(response::expand(words, &context.host.cwd)?);
+    // CMake ends with `-x c++`, so a HIP source is scanned as C++. It has no use for targets, but needs ROCm's headers.
+    if args.iter().any(|arg| arg.value_of(LANGUAGE).is_some_and(|name| name == "hip")) {
+        args.retain(|arg| !rewrite::is_target_flag(arg));
+        persona = if persona == Persona::Hipcc { persona } else { Persona::Rocwrap };
+    }
+    let mut words = args::print(args);
+    words.insert(0, "-Wno-unused-command-line-argument".into());
+    persona
+        .answer(words, context)?
+        .plan
+        .ok_or_else(|| Error::new(format!("{NAME} was not given a compile command")))
+}
+
+fn is_rocwrap(compiler: &Path, host: &Host) -> bool {
+    host.on_path(compiler)
+        .next()
+        .and_then(|path| path.canonicalize_utf8().ok())
+        .is_some_and(|real| real.ends_with("rocwrap") || file_id(&real) == file_id(&host.exe))
+}

@@ -1,0 +1,145 @@
+//! Refuses to link objects that were compiled for other targets than the configured ones. A build that
+//! lacks dependency files, or whose targets come from a variable, does not compile them again by itself.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+    time::SystemTime,
+};
+
+use super::{Draft, Facts, link::GpuObject, selection, target_flags};
+use crate::{
+    error::{Error, Result},
+    sys::host::FileId,
+    target::{Mode, Selection, Target, join},
+};
+
+/// What the objects of a link are compared with.
+struct Expectation<'a> {
+    mode: Mode,
+    configured: &'a [Target],
+    /// What a compile that named this link's own targets would get, if it names any.
+    for_own_list: Option<Vec<Target>>,
+    settings_changed: Option<SystemTime>,
+    /// The targets of all of a file's objects together.
+    targets_by_file: HashMap<FileId, BTreeSet<&'a Target>>,
+}
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let (context, contents) = (facts.context, facts.link_contents(draft)?);
+    let objects: Vec<_> =
+        contents.linked.iter().chain(&contents.unlinked).filter(|object| !object.file.is_installed).collect();
+    if objects.is_empty() || context.config.policy.targets.is_empty() || facts.probe().is_some() {
+        return Ok(());
+    }
+    let Some(selection) = context.targets()? else { return Ok(()) };
+    let named = target_flags::read(&facts.own_target_flags)?;
+    let mut targets_by_file = HashMap::<_, BTreeSet<_>>::new();
+    objects
+        .iter()
+        .for_each(|object| targets_by_file.entry(object.file.id).or_default().extend(&object.targets));
+    let expectation = Expectation {
+        mode: context.config.policy.mode,
+        configured: &selection.targets,
+        for_own_list: (!named.is_empty())
+            .then(|| selection::choose(facts, draft, &named).ok())
+            .flatten()
+            .map(|it| it.targets),
+        settings_changed: settings_changed(facts),
+        targets_by_file,
+    };
+    let unexplained = || objects.iter().filter(|object| !expectation.explains(object));
+    let is_made_now = facts.is_hip() && named.is_empty();
+    let is_mixed = is_made_now || objects.iter().any(|object| is_same(&object.targets, &selection.targets));
+    if let Some(object) = unexplained().find(|object| expectation.is_left_over(object, is_mixed)) {
+        return Err(refusal(object, &selection));
+    }
+    // An archive does not record when its members were compiled. CMake always has dependency files.
+    let is_cmake = facts
+        .invocation
+        .inputs
+        .iter()
+        .any(|input| Path::new(&input.path).iter().any(|part| part == "CMakeFiles"));
+    let is_in_doubt = |object: &GpuObject| {
+        let is_undated = object.is_in_archive() && !is_cmake && !expectation.is_old(object);
+        expectation.lacks(&object.targets)
+            && (is_undated || !facts.can_tell_restriction() && !facts.project_has_the_list())
+    };
+    if expectation.mode == Mode::Auto
+        && let Some(object) = unexplained().find(|object| is_in_doubt(object))
+    {
+        draft
+            .plan
+            .notices
+            .push(format!("{}; compile it again if it is left over", difference(object, &selection)));
+    }
+    Ok(())
+}
+
+fn settings_changed(facts: &Facts) -> Option<SystemTime> {
+    let files = facts.context.settings_files().map(ToOwned::to_owned).chain(facts.context.list_in_root());
+    // A date in the future would condemn every object, however often it is compiled.
+    files.filter_map(|file| file.metadata().ok()?.modified().ok()).filter(|time| time.elapsed().is_ok()).max()
+}
+
+fn is_same(one: &[Target], other: &[Target]) -> bool {
+    BTreeSet::from_iter(one) == BTreeSet::from_iter(other)
+}
+
+fn has_card_of(targets: &[Target], target: &Target) -> bool {
+    targets.iter().any(|other| other.overlap(target).is_some())
+}
+
+impl Expectation<'_> {
+    fn explains(&self, object: &GpuObject) -> bool {
+        is_same(&object.targets, self.configured)
+            || self.for_own_list.as_ref().is_some_and(|own| is_same(&object.targets, own))
+    }
+
+    fn is_old(&self, object: &GpuObject) -> bool {
+        self.settings_changed.is_some_and(|changed| object.file.modified < changed)
+    }
+
+    fn lacks(&self, held: &[Target]) -> bool {
+        self.configured.iter().any(|target| !has_card_of(held, target))
+    }
+
+    /// `is_mixed` says that another part of the link has the configured targets.
+    fn is_left_over(&self, object: &GpuObject, is_mixed: bool) -> bool {
+        let is_old = self.is_old(object);
+        let lacks = self.lacks(&object.targets);
+        if self.mode == Mode::Fill {
+            // Commands keep their own targets here, so only a change in the middle of a build is suspect.
+            return is_old && lacks && is_mixed;
+        }
+        if is_old && object.is_in_archive() {
+            // This may be a ready-made library, with members for different GPUs.
+            return self
+                .lacks(&Vec::from_iter(self.targets_by_file[&object.file.id].iter().copied().cloned()));
+        }
+        let is_restriction = self.mode != Mode::Replace
+            && !object.targets.is_empty()
+            && object.targets.iter().all(|target| has_card_of(self.configured, target));
+        // The old offload driver takes only the link's own targets from -fgpu-rdc code.
+        let drops_spare_targets = object.is_unlinked && !object.is_from_new_driver;
+        lacks && !is_restriction || is_old && (lacks || !drops_spare_targets)
+    }
+}
+
+fn difference(object: &GpuObject, selection: &Selection) -> String {
+    let list = |targets: &[Target]| if targets.is_empty() { "no GPU".into() } else { join(targets, ", ") };
+    format!(
+        "{} was compiled for {}, and {} sets {}",
+        object.name,
+        list(&object.targets),
+        selection.origin,
+        list(&selection.targets)
+    )
+}
+
+fn refusal(object: &GpuObject, selection: &Selection) -> Error {
+    Error::new(format!("{}; it seems to be left over from other settings", difference(object, selection))).remedy(
+        "compile it again, as after `make clean`; if it is meant to be as it is, name its targets in the link \
+         with --offload-arch, and set mode = \"fill\" (ROCWRAP_MODE=fill)",
+    )
+}

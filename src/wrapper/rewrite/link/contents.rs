@@ -1,0 +1,268 @@
+//! What a link's objects and archives hold that needs more than a plain link.
+
+use std::{
+    collections::HashSet,
+    ffi::OsStr,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
+    rc::Rc,
+    time::SystemTime,
+};
+
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
+
+use super::{
+    mentions::Mentions,
+    script::{
+        Command, {self},
+    },
+    search::Search,
+};
+use crate::{
+    error::{Error, Result},
+    inspect::{self},
+    objfile::model::{Bundle, Container, FATBIN_SECTION},
+    sys::host::FileId,
+    target::Target,
+};
+
+/// The host code of an `-fgpu-rdc` object refers to its GPU code by this symbol, which the device link
+/// defines. Clang adds the compilation unit's ID to it from release 19 on, and the new offload driver has none.
+const FATBIN_SYMBOL: &str = "__hip_fatbin";
+
+#[derive(Default)]
+pub struct Contents {
+    /// An object that holds only GCC's intermediate code.
+    pub gcc_lto: Option<String>,
+    /// An object that is LLVM bitcode.
+    pub llvm_lto: Option<String>,
+    /// The `-fgpu-rdc` objects whose GPU code has yet to be linked.
+    pub unlinked: Vec<GpuObject>,
+    /// One entry for each bundle of finished GPU code that a compile or a device link has made.
+    pub linked: Vec<GpuObject>,
+    /// The results of earlier device links.
+    device_links: Vec<DeviceLink>,
+    pub has_openmp_code: bool,
+    /// The size of the sections that hold GPU code, linked or not.
+    pub gpu_code_bytes: u64,
+    pub registers_kernels: bool,
+    /// Every file that the linker reads, as far as it can be found.
+    pub files: Vec<Rc<LinkFile>>,
+}
+
+pub struct LinkFile {
+    pub path: PathBuf,
+    pub id: FileId,
+    pub modified: SystemTime,
+    /// It lies in a library directory of the system or of ROCm.
+    pub is_installed: bool,
+}
+
+pub struct GpuObject {
+    /// Its path, or `libx.a(y.o)`.
+    pub name: String,
+    pub file: Rc<LinkFile>,
+    pub targets: Vec<Target>,
+    pub is_unlinked: bool,
+    pub is_from_new_driver: bool,
+    fatbin_symbol: Option<String>,
+}
+
+struct DeviceLink {
+    object: GpuObject,
+    /// Clang's own object for the linked GPU code holds no host code; the result of `-r` holds both.
+    has_host_code: bool,
+}
+
+/// What an ELF object's sections and symbols tell.
+#[derive(Default)]
+struct Traits {
+    has_gpu_sections: bool,
+    gpu_code_bytes: u64,
+    has_fatbin_section: bool,
+    registers_kernels: bool,
+    is_slim_gcc_lto: bool,
+    needed_fatbin: Option<String>,
+    defined_fatbins: Vec<String>,
+}
+
+impl GpuObject {
+    pub fn is_in_archive(&self) -> bool {
+        Path::new(&self.name) != Path::new(&*self.file.path.to_string_lossy())
+    }
+}
+
+impl Contents {
+    pub fn read(mentions: &mut Mentions) -> Result<Self> {
+        let (mut contents, mut seen) = (Self::default(), HashSet::new());
+        let mut pending: Vec<_> =
+            mentions.list.iter().rev().map(|it| (it.path.clone(), it.is_static)).collect();
+        while let Some((path, is_static)) = pending.pop() {
+            // The linker reports a file that is missing, and only it may read a pipe.
+            let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { continue };
+            let id = (metadata.dev(), metadata.ino());
+            if seen.insert(id) {
+                let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+                let file = Rc::new(LinkFile {
+                    is_installed: mentions.search.is_installed(&path),
+                    path,
+                    id,
+                    modified,
+                });
+                let commands = contents.add_file(&file).map_err(unreadable)?;
+                let named = named_by_script(commands, &file.path, is_static, &mut mentions.search);
+                pending.extend(named.into_iter().rev().map(|path| (path, is_static)));
+                contents.files.push(file);
+            }
+        }
+        contents.forget_linked_objects();
+        Ok(contents)
+    }
+
+    /// Returns the file's commands, if it is a linker script.
+    fn add_file(&mut self, file: &Rc<LinkFile>) -> Result<Vec<Command>> {
+        let mut commands = Vec::new();
+        inspect::visit_objects(&file.path, |name, bytes| {
+            let is_text = !bytes.iter().take(4096).any(|&byte| byte == 0);
+            if is_text && Path::new(name) == file.path {
+                commands = script::commands(bytes);
+            }
+            self.add_object(name, bytes, file).map_err(|error| error.within(name))
+        })?;
+        Ok(commands)
+    }
+
+    fn add_object(&mut self, name: &str, bytes: &[u8], file: &Rc<LinkFile>) -> Result<()> {
+        let is_elf = bytes.starts_with(b"\x7fELF");
+        let traits = if is_elf { Traits::of(bytes)? } else { Traits::default() };
+        if bytes.starts_with(b"BC\xc0\xde") {
+            self.llvm_lto.get_or_insert_with(|| name.to_owned());
+        }
+        if traits.is_slim_gcc_lto {
+            self.gcc_lto.get_or_insert_with(|| name.to_owned());
+        }
+        self.registers_kernels |= traits.registers_kernels;
+        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(traits.gpu_code_bytes);
+        let object = |bundle: Option<&Bundle>, fatbin_symbol| GpuObject {
+            name: name.to_owned(),
+            file: file.clone(),
+            targets: bundle.iter().flat_map(|bundle| &bundle.code).map(|code| code.target.clone()).collect(),
+            is_unlinked: bundle.is_some_and(|bundle| !bundle.is_linked()),
+            is_from_new_driver: bundle.is_some_and(|bundle| bundle.container == Container::OffloadBinary),
+            fatbin_symbol,
+        };
+        let bundles =
+            if is_elf && !traits.has_gpu_sections { Vec::new() } else { inspect::bundles_for_link(bytes)? };
+        let holds_its_device_link = !traits.defined_fatbins.is_empty() && traits.needed_fatbin.is_none();
+        for bundle in &bundles {
+            if bundle.is_openmp {
+                self.has_openmp_code = true;
+            } else if bundle.is_linked() {
+                // A project that packs code objects into an object by hand has chosen their targets itself.
+                let is_hand_made = is_elf && !traits.registers_kernels && Path::new(name) == file.path;
+                self.linked.extend((!is_hand_made).then(|| object(Some(bundle), None)));
+            } else if !holds_its_device_link {
+                self.unlinked.push(object(Some(bundle), traits.needed_fatbin.clone()));
+            }
+        }
+        // The target gfx000 leaves the section empty.
+        if bundles.is_empty() && traits.has_fatbin_section && traits.registers_kernels {
+            self.linked.push(object(None, None));
+        }
+        let device_link = |symbol| DeviceLink {
+            object: object(None, Some(symbol)),
+            has_host_code: traits.registers_kernels,
+        };
+        self.device_links.extend(traits.defined_fatbins.iter().cloned().map(device_link));
+        Ok(())
+    }
+
+    /// An `-fgpu-rdc` object may keep its unlinked code after a device link whose result is among the inputs.
+    fn forget_linked_objects(&mut self) {
+        let links = &self.device_links;
+        let defined: HashSet<_> =
+            links.iter().filter_map(|link| link.object.fatbin_symbol.as_deref()).collect();
+        self.unlinked.retain(|object| match object.fatbin_symbol.as_deref() {
+            // The one name that old releases have does not tell whose code it stands for.
+            Some(FATBIN_SYMBOL) => !links.iter().any(|link| {
+                !link.has_host_code && (!link.object.is_in_archive() || link.object.file.id == object.file.id)
+            }),
+            Some(symbol) => !defined.contains(symbol),
+            None => true,
+        });
+        // What is left may be device functions only, which no kernel is going to call.
+        let has_kernels = |object: &GpuObject| object.is_from_new_driver || object.fatbin_symbol.is_some();
+        if !links.is_empty() && !self.unlinked.iter().any(has_kernels) {
+            self.unlinked.clear();
+        }
+    }
+
+    pub fn has_device_link(&self) -> bool {
+        !self.device_links.is_empty()
+    }
+
+    /// The result of an earlier device link, from a clang that allows a program only one.
+    pub fn exclusive_device_link(&self) -> Option<&str> {
+        let mut objects = self.device_links.iter().map(|link| &link.object);
+        objects
+            .find(|object| object.fatbin_symbol.as_deref() == Some(FATBIN_SYMBOL))
+            .map(|object| &*object.name)
+    }
+}
+
+impl Traits {
+    fn of(elf: &[u8]) -> Result<Self> {
+        let file = object::File::parse(elf).map_err(|error| Error::new(format!("damaged: {error}")))?;
+        let mut traits = Self::default();
+        if file.kind() != ObjectKind::Relocatable {
+            return Ok(traits);
+        }
+        let mut has_gcc_lto = false;
+        for (section, size) in file.sections().filter_map(|it| Some((it.name_bytes().ok()?, it.size()))) {
+            has_gcc_lto |= section.starts_with(b".gnu.lto_");
+            if inspect::is_gpu_section(section) {
+                traits.has_gpu_sections = true;
+                traits.gpu_code_bytes = traits.gpu_code_bytes.saturating_add(size);
+            }
+            traits.has_fatbin_section |= section == FATBIN_SECTION.as_bytes();
+            traits.registers_kernels |= section == b".hipFatBinSegment";
+        }
+        if !has_gcc_lto && !traits.has_gpu_sections {
+            return Ok(traits);
+        }
+        for symbol in file.symbols().filter(|symbol| symbol.is_global()) {
+            match symbol.name().unwrap_or_default() {
+                "__gnu_lto_slim" => traits.is_slim_gcc_lto = true,
+                name if !name.starts_with(FATBIN_SYMBOL) => {}
+                name if symbol.is_undefined() => traits.needed_fatbin = Some(name.to_owned()),
+                name => traits.defined_fatbins.push(name.to_owned()),
+            }
+        }
+        Ok(traits)
+    }
+}
+
+fn named_by_script(
+    commands: Vec<Command>,
+    script: &Path,
+    is_static: bool,
+    search: &mut Search,
+) -> Vec<PathBuf> {
+    let follow = |command| match command {
+        Command::SearchDir(dir) => {
+            search.add(dir);
+            None
+        }
+        Command::Input(name) => match name.as_bytes().strip_prefix(b"-l") {
+            Some(library) => search.library(OsStr::from_bytes(library), is_static),
+            None => search.named_in_script(&name, script),
+        },
+    };
+    commands.into_iter().filter_map(follow).collect()
+}
+
+fn unreadable(error: Error) -> Error {
+    error.within("cannot tell what GPU code this link has to take").remedy(
+        "build that file again; if a newer compiler has made it, upgrade rocwrap, or link with that compiler alone",
+    )
+}

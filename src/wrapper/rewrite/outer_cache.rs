@@ -1,0 +1,108 @@
+//! Makes a ccache or sccache in front of rocwrap see the settings.
+//!
+//! Such a cache files an object under the preprocessor's output, so a digest of the settings is put into
+//! that output. It then skips the preprocessor for as long as the files named there stay the same (its
+//! "direct mode"). A pin is named as one of those files. Settings that are not pinned can also change by a
+//! variable, so for them a file that does not exist is named, which turns the direct mode off.
+
+use std::process::Command;
+
+use super::{Draft, Facts, settings_dependency};
+use crate::{
+    cmdline::invocation::{Mode, OUTPUT},
+    error::{Error, Result},
+    sys::ancestors::{
+        Process, {self},
+    },
+    toolchain::pin,
+};
+
+/// Scripts may stand between the cache and rocwrap.
+const MAX_DISTANCE: usize = 4;
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    match facts.invocation.mode {
+        Mode::Preprocess if !draft.has(&["-M", "-MM"]) && cache_wants_preprocessed_text() => {
+            show_settings(facts, draft);
+            Ok(())
+        }
+        // ccache sets this variable for the compilers that it runs.
+        Mode::Compile if facts.context.host.var("CCACHE_DISABLE").is_some() => {
+            refuse_depend_mode(facts, draft)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn runs(process: Process, name: &str) -> bool {
+    process.program().file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(name.as_bytes()))
+}
+
+/// A cache that was itself given `-E` only passes the user's own command on.
+fn cache_wants_preprocessed_text() -> bool {
+    let is_cache = |process: &Process| {
+        runs(*process, "ccache")
+            || runs(*process, "sccache")
+            || process.has_variable("SCCACHE_START_SERVER=1")
+    };
+    ancestors::all().take(MAX_DISTANCE).find(is_cache).is_some_and(|cache| !cache.has_argument("-E"))
+}
+
+fn show_settings(facts: &Facts, draft: &mut Draft) {
+    let digest = digest(facts, draft);
+    draft.plan.preamble = match facts.context.pinned_settings_file() {
+        Some(pin) if !pin.as_str().contains(['"', '\\', '\n']) => {
+            format!("# 1 \"{pin}\"\n# 1 \"<rocwrap {digest}>\"\n")
+        }
+        _ => format!("# 1 \"/dev/null/rocwrap-{digest}\"\n"),
+    };
+    let why = "the cache that runs rocwrap has to see the settings in the preprocessor's output";
+    draft.note(why);
+    if let Some(file) = facts.invocation.output.as_ref().filter(|file| *file != "-") {
+        draft.stdout = Some(file.into());
+        draft.remove(why, |arg| arg.value_of(OUTPUT).is_some());
+    }
+}
+
+/// Covers what rocwrap adds to a compile: the settings, the compiler, and the options that come from
+/// variables or from the machine.
+fn digest(facts: &Facts, draft: &Draft) -> String {
+    let mut settings = facts.context.config.to_pin();
+    settings.retain(|name, _| !name.starts_with("cache."));
+    let added = draft.plan.changes.iter().flat_map(|change| &change.added).map(|word| word.to_string_lossy());
+    let all = serde_json::json!([
+        env!("CARGO_PKG_VERSION"),
+        settings,
+        facts.context.settings_files().collect::<Vec<_>>(),
+        pin::fingerprint(facts.toolchain),
+        added.collect::<Vec<_>>(),
+    ]);
+    blake3::hash(all.to_string().as_bytes()).to_hex()[..32].to_owned()
+}
+
+/// In its depend mode ccache runs no preprocessor, and watches only what the dependency file lists.
+fn refuse_depend_mode(facts: &Facts, draft: &Draft) -> Result<()> {
+    let is_watched =
+        facts.context.pinned_settings_file().is_some() && settings_dependency::lists_settings(facts, draft);
+    if is_watched || facts.is_from_toolchain_file || !settings_dependency::writes_dependencies(facts, draft) {
+        return Ok(());
+    }
+    let Some(ccache) = ancestors::all().take(MAX_DISTANCE).find(|process| runs(*process, "ccache")) else {
+        return Ok(());
+    };
+    let is_configured = || {
+        let answer = Command::new(ccache.program()).args(["--get-config", "depend_mode"]).output();
+        answer.is_ok_and(|answer| answer.stdout.starts_with(b"true"))
+    };
+    if ccache.has_argument("depend_mode=true") || !ccache.has_argument("depend_mode=false") && is_configured()
+    {
+        return Err(Error::new(
+            "ccache runs rocwrap in its depend mode, in which it would return this object after a change of \
+             rocwrap's targets or flags",
+        )
+        .remedy(
+            "turn depend_mode off for this build (CCACHE_NODEPEND=1), or build with a toolchain from `rocwrap generate`",
+        ));
+    }
+    Ok(())
+}

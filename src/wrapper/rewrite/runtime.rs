@@ -1,0 +1,114 @@
+//! Links the chosen install's HIP runtime. Clang would look in `ROOT/lib` only, and after /usr.
+
+use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt, path::Path};
+
+use camino::Utf8Path;
+
+use super::{
+    Draft, Driver, Facts,
+    link::{Mentions, is_system_dir},
+};
+use crate::{
+    cmdline::args,
+    error::Result,
+    sys::{
+        glob,
+        host::{Host, file_id},
+        text,
+    },
+};
+
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if facts.is_link() && draft.has(&["-r"]) && !facts.is_cross {
+        draft.prepend_optional("a partial link takes no shared library", ["-no-hip-rt"]);
+    }
+    if !facts.is_link() || facts.is_cross || draft.has(&["-r", "-static", "-no-hip-rt", "--emit-static-lib"])
+    {
+        return Ok(());
+    }
+    let (host, contents) = (&facts.context.host, facts.link_contents(draft)?);
+    let needs_runtime = if draft.has(&["-nostdlib"]) {
+        // libtool links like this, and adds the libraries that it saw in a test link, which had no kernels.
+        let has_other_runtime = contents.files.iter().any(|file| {
+            file.path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libamdhip64"))
+                && facts
+                    .toolchain
+                    .runtime
+                    .as_ref()
+                    .is_none_or(|runtime| file_id(&runtime.path) != Some(file.id))
+        });
+        (contents.registers_kernels || !contents.unlinked.is_empty()) && !has_other_runtime
+    } else {
+        facts.is_hip() || draft.has(&["--hip-link"]) || contents.registers_kernels
+    };
+    if !needs_runtime
+        && (facts.driver != Driver::Hip || facts.toolchain.runtime.is_none() || draft.has(&["-nostdlib"]))
+    {
+        return Ok(());
+    }
+    let dir = facts.toolchain.lib_dir()?;
+    let installed = facts.toolchain.runtime()?.path.as_std_path();
+    let runtime =
+        Some(facts.in_sysroot(installed)).filter(|copy| copy.exists()).unwrap_or(installed.to_owned());
+    if !is_system_dir(dir, host) {
+        draft.append(
+            "-l finds the chosen install's libraries",
+            runtime.parent().map(|dir| args::joined("-L", dir)),
+        );
+    }
+    if !needs_runtime {
+        return Ok(());
+    }
+    draft.prepend_optional("the runtime is linked by its path instead", ["-no-hip-rt"]);
+    draft.append("the chosen install's runtime", name_for_linker(&runtime, facts, draft)?);
+    if !loader_finds(dir, host) && !draft.has(&["-fno-rtlib-add-rpath", "--no-offload-add-rpath"]) {
+        draft.append(
+            "the loader would not find the runtime there",
+            ["-Xlinker", "-rpath", "-Xlinker", dir.as_str()],
+        );
+    }
+    if facts.toolchain.gcc.as_ref().is_some_and(|gcc| gcc.major() < 13) {
+        let patterns = [
+            format!("lib/linux/libclang_rt.builtins-{ARCH}.a"),
+            format!("lib/{ARCH}-*/libclang_rt.builtins.a"),
+        ];
+        let builtins = facts
+            .clang
+            .resource_dir
+            .iter()
+            .flat_map(|dir| patterns.iter().flat_map(|pattern| glob::expand(dir, pattern)))
+            .next();
+        draft.append(
+            "this GCC's library lacks some 16-bit float routines",
+            builtins.iter().flat_map(|path| ["-Xlinker", path.as_str()]),
+        );
+    }
+    Ok(())
+}
+
+/// A path leaves no doubt which file is meant. But tools that have the link line printed and replay it, as
+/// libtool does, keep only `-l`; they get that, if it finds the same file.
+fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<OsString>> {
+    let by_path = vec!["-Xlinker".into(), runtime.into()];
+    if !draft.has(&["-v", "--verbose", "-###"]) {
+        return Ok(by_path);
+    }
+    let file = runtime.file_name().unwrap_or_default();
+    let name = if file == "libamdhip64.so" { "amdhip64".into() } else { args::joined(":", file) };
+    let mut mentions = Mentions::of(facts, &draft.args)?;
+    let found = mentions.search.library(&name, mentions.ends_static);
+    Ok(if found.and_then(file_id) == file_id(runtime) { vec![args::joined("-l", name)] } else { by_path })
+}
+
+/// Whether a program finds libraries in `dir` without an rpath.
+pub fn loader_finds(dir: &Utf8Path, host: &Host) -> bool {
+    let etc = host.system_path("/etc");
+    let mut configs = glob::expand_all(&etc, &["ld.so.conf", "ld.so.conf.d/*.conf"])
+        .filter_map(|file| text::read(file).ok()?);
+    is_system_dir(dir, host)
+        || configs.any(|config| {
+            config
+                .lines()
+                .any(|line| line.starts_with('/') && file_id(host.system_path(line.trim())) == file_id(dir))
+        })
+}

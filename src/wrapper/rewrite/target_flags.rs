@@ -1,0 +1,63 @@
+//! The flags that name GPU targets.
+
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+
+use super::Draft;
+use crate::{
+    cmdline::args::Arg,
+    error::Result,
+    target::{
+        Item, Policy, Target, {self},
+    },
+};
+
+const ADDING: &[&str] = &["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"];
+const REMOVING: &[&str] = &["--no-offload-arch", "--no-cuda-gpu-arch"];
+
+pub fn is_one(arg: &Arg) -> bool {
+    arg.value_of(ADDING).or(arg.value_of(REMOVING)).is_some()
+}
+
+/// The list that the flags come to, in order.
+pub fn read(args: &[Arg]) -> Result<Vec<Item>> {
+    let mut named = Vec::new();
+    for arg in args {
+        let parse = |list: &std::ffi::OsStr| {
+            target::parse_items(&list.to_string_lossy()).map_err(|error| error.within(arg.word().display()))
+        };
+        if let Some(list) = arg.value_of(ADDING) {
+            named.extend(parse(list)?);
+        } else if let Some(list) = arg.value_of(REMOVING) {
+            let removed = if list == "all" { named.clone() } else { parse(list)? };
+            named.retain(|item| !removed.contains(item));
+        }
+    }
+    Ok(named)
+}
+
+/// Puts one flag for each target where the first flag stood. Clang 21 drops most of a comma list.
+pub fn write(draft: &mut Draft, why: &str, targets: &[Target]) {
+    let mut flags: Vec<OsString> =
+        targets.iter().map(|target| format!("--offload-arch={target}").into()).collect();
+    if draft.args.iter().filter(|arg| is_one(arg)).map(Arg::word).ne(&flags) {
+        draft.replace(why, |arg| is_one(arg).then(|| std::mem::take(&mut flags)));
+        draft.prepend(why, flags);
+    }
+}
+
+/// Makes each `-Xarch_gfxNNN` name the targets that now stand for it. One for a target that is not
+/// built goes, since clang would call it unused.
+pub fn follow(draft: &mut Draft, policy: &Policy, targets: &[Target]) {
+    draft.replace("flags for one target follow that target", |arg| {
+        let written: Target = str::from_utf8(arg.option()?.strip_prefix(b"-Xarch_")?).ok()?.parse().ok()?;
+        let renamed = policy.renamed(&written);
+        let wanted = if targets.contains(&written) { &written } else { &renamed };
+        let heirs = targets.iter().filter(|target| target.shares_cards_with(wanted));
+        let words: Vec<OsString> = heirs
+            .flat_map(|heir| {
+                [format!("-Xarch_{heir}").into()].into_iter().chain(arg.words().skip(1).cloned())
+            })
+            .collect();
+        words.iter().map(|word| word.as_bytes()).ne(arg.words().map(|word| word.as_bytes())).then_some(words)
+    });
+}
