@@ -10,13 +10,9 @@ use crate::{
     config::Config,
     error::Result,
     sys::{host::Host, text},
-    target::{
-        Item, Selection, Surroundings, Target, sysfs, variables, {self},
-    },
+    target::{self, Item, Selection, Surroundings, Target, sysfs, variables},
     toolchain::{
-        discover::{
-            Toolchain, {self},
-        },
+        discover::{self, Toolchain},
         hints,
         pin::Pin,
     },

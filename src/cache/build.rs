@@ -1,25 +1,17 @@
 //! Makes a command's object from its jobs, taking from the cache what it can.
 
 use std::{
-    fs::{
-        Permissions, {self},
-    },
+    fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::Path,
 };
 
 use super::{
     Stop, counter,
-    diagnostics::{
-        Colour, {self},
-    },
+    diagnostics::{self, Colour},
     evidence::{Evidence, Observer},
-    jobs::{
-        Graph, Job, Kind, {self},
-    },
-    pass::{
-        Finished, {self},
-    },
+    jobs::{self, Graph, Job, Kind},
+    pass::{self, Finished},
     process,
     product::Product,
     request::Request,

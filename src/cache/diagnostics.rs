@@ -1,8 +1,6 @@
 //! The compiler's messages. They are stored in colour, so that one entry serves terminals and logs.
 
-use std::io::{
-    IsTerminal, Write, {self},
-};
+use std::io::{self, IsTerminal, Write};
 
 use serde::{Deserialize, Serialize};
 

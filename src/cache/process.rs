@@ -1,9 +1,7 @@
 //! Runs one tool and collects what it prints.
 
 use std::{
-    io::{
-        Read, {self},
-    },
+    io::{self, Read},
     os::fd::{AsFd, OwnedFd},
     process::{Child, Command, ExitStatus, Stdio},
 };

@@ -2,26 +2,20 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fs::{
-        File, {self},
-    },
+    fs::{self, File},
     io::{BufRead, BufReader},
     os::unix::ffi::OsStrExt,
     path::Path,
 };
 
 use super::{
-    counter::{
-        Counter, {self},
-    },
+    counter::{self, Counter},
     jobs,
     key::{Digest, Key},
 };
 use crate::{
     cmdline::{
-        args::{
-            Arg, {self},
-        },
+        args::{self, Arg},
         invocation::{Invocation, Language, Mode},
         plan::Plan,
     },

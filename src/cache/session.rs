@@ -2,9 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs::{
-        Permissions, {self},
-    },
+    fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::Path,
     process::Command,
@@ -16,12 +14,8 @@ use tempfile::TempDir;
 use super::{
     Stop, counter,
     evidence::Observer,
-    jobs::{
-        Job, Kind, {self},
-    },
-    key::{
-        Digest, Key, {self},
-    },
+    jobs::{self, Job, Kind},
+    key::{self, Digest, Key},
     request::{Request, TOOL_VARIABLES},
     store::{MAX_SIZE, Store, output},
     tools::Tools,

@@ -14,9 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Stop, counter,
     evidence::{Evidence, Observer, Survey},
-    jobs::{
-        Graph, {self},
-    },
+    jobs::{self, Graph},
     key::{Digest, Key},
     process,
     request::Request,

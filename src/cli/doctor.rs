@@ -1,9 +1,7 @@
 //! `rocwrap doctor`.
 
 use std::{
-    io::{
-        IsTerminal, {self},
-    },
+    io::{self, IsTerminal},
     process::ExitCode,
 };
 
@@ -12,9 +10,7 @@ use camino::Utf8PathBuf;
 
 use crate::{
     cmdline::run,
-    doctor::{
-        Request, {self},
-    },
+    doctor::{self, Request},
     error::Result,
     project,
     sys::{host::Host, stderr},

@@ -15,14 +15,10 @@ use crate::{
     error::{Error, Result},
     generate::{
         Tree, cmake,
-        environment::{
-            Variables, {self},
-        },
+        environment::{self, Variables},
         package_list, place, root,
     },
-    project::{
-        Project, Request, {self},
-    },
+    project::{self, Project, Request},
     sys::{host::Host, text},
 };
 

@@ -8,9 +8,7 @@ use crate::{
     error::Result,
     finding::Severity,
     generate::{Setup, Tree, bazel, cmake, root},
-    project::{
-        Request, {self},
-    },
+    project::{self, Request},
     sys::{host::Host, stderr},
 };
 

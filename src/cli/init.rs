@@ -5,15 +5,11 @@ use std::{fs, io::Write, os::unix::fs::PermissionsExt, process::ExitCode};
 use super::config::discovered;
 use crate::{
     cmdline::run,
-    config::{
-        KEYS, {self},
-    },
+    config::{self, KEYS},
     error::{Error, Result},
     generate::fill,
     sys::{host::Host, stderr},
-    target::{
-        Item, join, sysfs, variables, {self},
-    },
+    target::{self, Item, join, sysfs, variables},
     toolchain::{discover, hints},
 };
 

@@ -11,9 +11,7 @@ use crate::{
     error::{Error, Result},
     inspect::{check::Mismatch, report, survey::Survey},
     sys::{host::Host, stderr},
-    target::{
-        Item, Target, join, sysfs, {self},
-    },
+    target::{self, Item, Target, join, sysfs},
 };
 
 #[derive(clap::Args)]

@@ -6,9 +6,7 @@ use crate::{
     cmdline::run,
     error::{Error, Result},
     sys::stderr,
-    unroot::{
-        Found, {self},
-    },
+    unroot::{self, Found},
 };
 
 #[derive(clap::Args)]

@@ -7,9 +7,7 @@ use std::{
 };
 
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     sys::host::Host,
 };
 

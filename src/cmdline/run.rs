@@ -2,12 +2,8 @@
 
 use std::{
     ffi::OsString,
-    fs::{
-        File, {self},
-    },
-    io::{
-        Write, {self},
-    },
+    fs::{self, File},
+    io::{self, Write},
     os::{
         fd::IntoRawFd,
         unix::{
@@ -21,9 +17,7 @@ use std::{
 use nix::sys::{
     memfd::{MFdFlags, memfd_create},
     prctl,
-    signal::{
-        SigHandler, Signal, {self},
-    },
+    signal::{self, SigHandler, Signal},
 };
 
 use crate::{

@@ -24,6 +24,12 @@ pub static KEYS: &[Key] = &[
     key("substitute", Kind::Substitutions, "processors to build in place of others"),
     key("generic", Kind::Switch, "fold targets into gfx11-generic and its kin"),
     key("keep_lto", Kind::Switch, "keep -flto in compiles; only for builds that clang also links"),
+    key(
+        "split",
+        Kind::Switch,
+        "run clang's jobs one by one (default); false leaves a compile with no cache to clang",
+    ),
+    key("verify", Kind::Share, "the share, 0 to 1, of cached results that are compiled again and compared"),
     key("log", Kind::Text, "a level such as debug, to log to stderr, or the path of a log file"),
     key("toolchain.rocm", Kind::Path, "the prefix that holds include/hip"),
     key("toolchain.llvm", Kind::Path, "the prefix that holds bin/clang++"),
@@ -39,7 +45,7 @@ pub static KEYS: &[Key] = &[
     key("cache.dir", Kind::Path, "the compile cache's directory; without one there is no cache"),
     key("cache.max_size", Kind::Size, "the cache's size limit, such as 5GiB"),
     key("cache.read_only", Kind::Switch, "use the cache but store nothing in it"),
-    key("cache.jobs", Kind::Number, "parallel jobs for one compile when no jobserver is offered"),
+    key("cache.jobs", Kind::Number, "the most jobs of one compile that run at once"),
     key("cache.launcher", Kind::Words, "a program such as ccache to run host-only compiles through"),
     key("cache.remote_url", Kind::Url, "a shared HTTP or HTTPS store"),
     key("cache.remote_token", Kind::Secret, "the bearer token for that store"),
@@ -49,6 +55,11 @@ pub static KEYS: &[Key] = &[
 
 pub fn find(name: &str) -> Option<&'static Key> {
     KEYS.iter().find(|key| key.name == name)
+}
+
+/// Whether a key can change what a compile produces. The others only choose how rocwrap gets there.
+pub fn changes_output(name: &str) -> bool {
+    !matches!(name, "log" | "split" | "verify") && !name.starts_with("cache.")
 }
 
 pub fn is_section(name: &str) -> bool {

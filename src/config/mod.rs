@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
-pub use keys::{KEYS, Key};
+pub use keys::{KEYS, Key, changes_output};
 pub use layers::{Sources, user_file};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -46,6 +46,8 @@ pub struct Config {
     pub sources: Sources,
     pub policy: Policy,
     pub keep_lto: bool,
+    pub split: bool,
+    pub verify: f64,
     pub log: Option<String>,
     pub rocm: Option<Utf8PathBuf>,
     pub llvm: Option<Utf8PathBuf>,
@@ -84,7 +86,7 @@ impl Config {
         settings.entry("mode".into()).or_insert_with(|| Setting::new("replace"));
         settings.values_mut().for_each(|setting| setting.origin = origin.to_owned());
         let mut variables = layers::variables(host)?;
-        variables.retain(|name, _| name == "log" || name.starts_with("cache."));
+        variables.retain(|name, _| !changes_output(name));
         credentials::overlay(&mut settings, variables);
         if settings.contains_key("cache.remote_url") {
             // A build that cannot read a config goes on without it, and the store will say what it lacks.
@@ -125,6 +127,8 @@ impl Config {
                 generic: get(&settings, "generic")?,
             },
             keep_lto: get(&settings, "keep_lto")?,
+            split: get::<Option<bool>>(&settings, "split")?.unwrap_or(true),
+            verify: get(&settings, "verify")?,
             log: get(&settings, "log")?,
             rocm: get(&settings, "toolchain.rocm")?,
             llvm: get(&settings, "toolchain.llvm")?,
@@ -162,7 +166,7 @@ impl Config {
             Some(setting) if key.kind == Kind::Url => credentials::replace_user(&setting.value, "(hidden)@"),
             Some(setting) => setting.value.clone(),
             None if key.kind == Kind::Mode => "auto".into(),
-            None if key.kind == Kind::Switch => false.into(),
+            None if key.kind == Kind::Switch => (key.name == "split").into(),
             None => Value::Null,
         }
     }

@@ -6,15 +6,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{cmake_cache::CMakeCache, from_error};
 use crate::{
-    config::{Config, Settings},
+    config::{self, Config, Settings},
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
     sys::host::Host,
     target::join,
-    toolchain::pin::{
-        Pin, {self},
-    },
+    toolchain::pin::{self, Pin},
 };
 
 /// The variables through which a build may be using a generated toolchain.
@@ -57,7 +55,7 @@ fn leads(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
 /// It may have been generated with another profile on purpose, so this is only a note.
 fn other_settings(path: &Utf8Path, pinned: &Settings, config: &Config) -> Option<Finding> {
     let values = |settings: &Settings| {
-        let of_output = settings.iter().filter(|(key, _)| !key.starts_with("cache."));
+        let of_output = settings.iter().filter(|(key, _)| config::changes_output(key));
         of_output.map(|(key, setting)| (key.clone(), setting.value.clone())).collect::<BTreeMap<_, _>>()
     };
     let (then, now) = (values(pinned), values(&config.to_pin()));

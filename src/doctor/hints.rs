@@ -13,9 +13,7 @@ use crate::{
     finding::{Finding, Severity},
     sys::host::Host,
     toolchain::{
-        discover::{
-            Flaw, Hip, {self},
-        },
+        discover::{self, Flaw, Hip},
         hints,
     },
 };

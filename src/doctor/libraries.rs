@@ -9,8 +9,8 @@ use super::tensile;
 use crate::{
     finding::{Finding, Severity},
     inspect::{
+        self,
         check::{Problem, Subject},
-        {self},
     },
     objfile::model::Contents,
     sys::{glob, host::Host, workers::Workers},

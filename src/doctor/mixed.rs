@@ -12,9 +12,7 @@ use crate::{
         text,
     },
     toolchain::{
-        discover::{
-            Hip, Toolchain, {self},
-        },
+        discover::{self, Hip, Toolchain},
         pin::Pin,
     },
 };

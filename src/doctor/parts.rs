@@ -4,9 +4,7 @@ use crate::{
     finding::{Finding, Severity},
     sys::{host::Host, text},
     toolchain::{
-        discover::{
-            Flaw, Hint, Hints, Part, Rejected, Toolchain, {self},
-        },
+        discover::{self, Flaw, Hint, Hints, Part, Rejected, Toolchain},
         packages::{Beside, install_hint, install_hint_for},
     },
 };

@@ -6,9 +6,7 @@ use super::from_error;
 use crate::{
     context::Context,
     finding::{Finding, Severity},
-    target::{
-        Item, Selection, Target, card, join, sysfs, {self},
-    },
+    target::{self, Item, Selection, Target, card, join, sysfs},
     toolchain::discover::Toolchain,
 };
 

@@ -11,9 +11,7 @@ use crate::{
     sys::host::Host,
     target::{
         Target,
-        variables::{
-            VARIABLES, {self},
-        },
+        variables::{self, VARIABLES},
     },
     wrapper::persona::HIPCXX_NAME,
 };

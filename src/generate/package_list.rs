@@ -6,11 +6,8 @@ use crate::{
     error::Result,
     sys::{host::Host, stderr},
     target::{
-        Item, Mode, Target, Wish, join,
-        variables::{
-            GENTOO_USE_FLAGS, VARIABLES, {self},
-        },
-        {self},
+        self, Item, Mode, Target, Wish, join,
+        variables::{self, GENTOO_USE_FLAGS, VARIABLES},
     },
     toolchain::packages,
 };

@@ -12,9 +12,7 @@ use crate::{
     target::{Item, Policy},
     toolchain::{
         discover::Toolchain,
-        pin::{
-            Pin, {self},
-        },
+        pin::{self, Pin},
     },
 };
 

@@ -2,12 +2,8 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{
-        File, {self},
-    },
-    io::{
-        Write, {self},
-    },
+    fs::{self, File},
+    io::{self, Write},
     os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink},
     path::Path,
 };
@@ -18,9 +14,7 @@ use super::{Tree, tree::Entry};
 use crate::{
     error::{Error, Result},
     sys::glob,
-    toolchain::manifest::{
-        Manifest, {self},
-    },
+    toolchain::manifest::{self, Manifest},
 };
 
 const STAGE_PREFIX: &str = ".rocwrap-stage";

@@ -1,9 +1,7 @@
 //! clang's offload bundle: a table of labelled entries, one for the host and one for each target.
 
 use super::{
-    compressed::{
-        Unpack, {self},
-    },
+    compressed::{self, Unpack},
     image, label,
     span::{Parsed, Span, printable},
 };

@@ -2,9 +2,7 @@
 
 use object::{
     LittleEndian as LE,
-    elf::{
-        NoteHeader32, Sym64, {self},
-    },
+    elf::{self, NoteHeader32, Sym64},
 };
 use serde::Deserialize;
 

@@ -3,9 +3,7 @@
 
 use std::{
     cell::RefCell,
-    io::{
-        BufReader, Read, {self},
-    },
+    io::{self, BufReader, Read},
 };
 
 use flate2::bufread::ZlibDecoder;

@@ -2,9 +2,7 @@
 
 use object::{
     LittleEndian as LE,
-    elf::{
-        FileHeader64, SectionHeader64, {self},
-    },
+    elf::{self, FileHeader64, SectionHeader64},
 };
 
 use super::span::{Parsed, Span};

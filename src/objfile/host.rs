@@ -4,9 +4,7 @@ use object::{LittleEndian as LE, elf};
 
 use super::{
     Scanned, bitcode,
-    bundle::{
-        Scope, {self},
-    },
+    bundle::{self, Scope},
     elf::{Elf, Section},
     kpack, offload_binary,
     span::{InMemory, Parsed, Parts, Span, printable, until_nul},

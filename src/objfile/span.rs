@@ -4,15 +4,11 @@
 use std::{
     fmt,
     fs::File,
-    io::{
-        Read, {self},
-    },
+    io::{self, Read},
     os::unix::fs::FileExt,
 };
 
-use object::pod::{
-    Pod, {self},
-};
+use object::pod::{self, Pod};
 use serde::de::DeserializeOwned;
 
 /// The most that one table (of sections, symbols or names) may take.

@@ -2,9 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
 };
 
 pub fn write(text: impl AsRef<[u8]>) {

@@ -3,9 +3,7 @@
 use std::{
     ffi::OsStr,
     fs::File,
-    io::{
-        Read, {self},
-    },
+    io::{self, Read},
     os::unix::ffi::OsStrExt,
     path::Path,
 };

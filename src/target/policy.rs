@@ -6,9 +6,7 @@ use serde::Deserialize;
 
 use super::{
     Item, Target,
-    auto::{
-        Departure, Wish, {self},
-    },
+    auto::{self, Departure, Wish},
     join,
 };
 use crate::error::{Error, Result};

@@ -5,9 +5,7 @@ use std::ffi::OsStr;
 use camino::Utf8PathBuf;
 
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     config::Config,
     error::{Error, Result},
     sys::host::Host,

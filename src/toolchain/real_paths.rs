@@ -7,9 +7,7 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use crate::{
     toolchain::{
         discover::Toolchain,
-        pin::{
-            Pin, {self},
-        },
+        pin::{self, Pin},
     },
     wrapper::{persona::Persona, rewrite::Driver},
 };

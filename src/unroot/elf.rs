@@ -10,9 +10,7 @@ use std::{
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 use object::{
     LittleEndian as LE, Object, ObjectSection,
-    elf::{
-        CompressionHeader64, Dyn64, FileHeader64, SectionHeader64, Sym64, {self},
-    },
+    elf::{self, CompressionHeader64, Dyn64, FileHeader64, SectionHeader64, Sym64},
     pod,
     read::{archive::ArchiveFile, elf::ElfFile64},
 };

@@ -6,12 +6,8 @@ mod roots;
 use std::{
     collections::HashMap,
     ffi::OsStr,
-    fs::{
-        File, Metadata, {self},
-    },
-    io::{
-        Write, {self},
-    },
+    fs::{self, File, Metadata},
+    io::{self, Write},
     os::unix::{
         ffi::OsStrExt,
         fs::{MetadataExt, fchown, symlink},

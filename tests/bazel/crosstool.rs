@@ -4,9 +4,7 @@ use std::process::Command;
 
 use crate::{
     link_gcc, need,
-    support::{
-        BARE_KERNEL, Sandbox, {self},
-    },
+    support::{self, BARE_KERNEL, Sandbox},
     targets_in,
 };
 

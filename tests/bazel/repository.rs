@@ -2,9 +2,7 @@
 
 use crate::{
     need,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
 };
 
 fn sandbox() -> Option<Sandbox> {

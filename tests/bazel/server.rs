@@ -5,9 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::support::{
-    Outcome, Sandbox, {self},
-};
+use crate::support::{self, Outcome, Sandbox};
 
 const DEBIAN_RULES: &str = "/usr/share/bazel";
 

@@ -2,9 +2,7 @@
 
 use crate::{
     link_gcc, need,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
 };
 
 const GENERATE: &str = "rocwrap generate bazel --out repo --for xla";

@@ -5,9 +5,7 @@ use std::fs;
 use crate::{
     need,
     project::Project,
-    support::{
-        PROGRAM, {self},
-    },
+    support::{self, PROGRAM},
 };
 
 #[test]

@@ -3,9 +3,7 @@
 use crate::{
     need,
     project::Project,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
 };
 
 #[test]

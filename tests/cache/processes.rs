@@ -1,9 +1,7 @@
 //! Parallel jobs, jobserver tokens and signals.
 
 use std::{
-    fs::{
-        File, {self},
-    },
+    fs::{self, File},
     io::{Read, Write},
     os::unix::{fs::OpenOptionsExt, process::ExitStatusExt},
     path::Path,

@@ -8,9 +8,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use crate::support::{
-    BARE_KERNEL, Outcome, Sandbox, {self},
-};
+use crate::support::{self, BARE_KERNEL, Outcome, Sandbox};
 
 /// Keeps the front end busy for about half a second.
 pub const SLOW: &str =

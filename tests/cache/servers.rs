@@ -1,9 +1,7 @@
 //! Stores and proxies for the tests of the shared store. All listen on loopback.
 
 use std::{
-    io::{
-        BufRead, BufReader, Read, Write, {self},
-    },
+    io::{self, BufRead, BufReader, Read, Write},
     net::{Ipv4Addr, Shutdown, TcpListener, TcpStream},
     process::Child,
     sync::{Arc, Mutex},

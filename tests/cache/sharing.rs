@@ -1,9 +1,7 @@
 //! One cache directory for several users and processes.
 
 use std::{
-    fs::{
-        File, {self},
-    },
+    fs::{self, File},
     os::unix::fs::PermissionsExt,
 };
 
@@ -12,9 +10,7 @@ use nix::fcntl::{Flock, FlockArg};
 use crate::{
     need,
     project::{Project, SLOW, passes_of, wait_until},
-    support::{
-        ROCWRAP, {self},
-    },
+    support::{self, ROCWRAP},
 };
 
 fn make_cache(project: &Project, mode: u32) {

@@ -5,9 +5,7 @@ use serde_json::json;
 use crate::{
     install::{BIN, Install, doctor, quick},
     need,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
 };
 
 #[test]

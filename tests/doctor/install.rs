@@ -8,9 +8,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::{
-    Rocm, Sandbox, {self},
-};
+use crate::support::{self, Rocm, Sandbox};
 
 pub const ROOT: &str = "sys/opt/rocm";
 pub const BIN: &str = "sys/opt/rocm/lib/llvm/bin";

@@ -7,9 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     install::{Install, ROOT, quick},
     need,
-    support::{
-        BARE_KERNEL, Sandbox, {self},
-    },
+    support::{self, BARE_KERNEL, Sandbox},
 };
 
 const KERNELS: &str = "sys/opt/rocm/lib/rocblas/library";

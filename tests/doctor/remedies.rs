@@ -3,9 +3,7 @@
 use crate::{
     install::{Diagnosis, Install, ROOT, doctor},
     need,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
 };
 
 /// ROCm 6.4 in `root`, without the libraries that XLA demands.

@@ -9,9 +9,7 @@ use proptest::{
 use rocwrap::inspect::read_bytes;
 
 use crate::{
-    made::{
-        BUNDLE_MAGIC, Method, {self},
-    },
+    made::{self, BUNDLE_MAGIC, Method},
     need,
     support::{Sandbox, seeded},
     workshop::{Workshop, inspect, json},

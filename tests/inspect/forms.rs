@@ -2,17 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use rocwrap::{
-    inspect::{self},
-    objfile::model::Bundle,
-    target,
-};
+use rocwrap::{inspect, objfile::model::Bundle, target};
 use serde_json::json;
 
 use crate::{
-    made::{
-        Method, {self},
-    },
+    made::{self, Method},
     need,
     support::{BARE_KERNEL, Sandbox, on_system},
     workshop::{Workshop, file, inspect, json, kernels},

@@ -7,9 +7,7 @@ use object::{Object, ObjectSymbol, read::elf::ElfFile64};
 
 use crate::{
     need,
-    support::{
-        Sandbox, {self},
-    },
+    support::{self, Sandbox},
     workshop::{inspect, kernels},
 };
 

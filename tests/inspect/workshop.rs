@@ -4,9 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use crate::support::{
-    BARE_KERNEL, Outcome, Rocm, Sandbox, {self},
-};
+use crate::support::{self, BARE_KERNEL, Outcome, Rocm, Sandbox};
 
 pub struct Workshop {
     sandbox: Sandbox,

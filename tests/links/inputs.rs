@@ -3,9 +3,7 @@ use crate::{
     need,
     support::{
         BARE_KERNEL,
-        layout::{
-            AMD, {self},
-        },
+        layout::{self, AMD},
     },
 };
 

@@ -11,9 +11,7 @@ mod search;
 
 use support::{
     BARE_KERNEL,
-    bench::{
-        Bench, {self},
-    },
+    bench::{self, Bench},
 };
 
 /// Writes `NAME.hip`, with a kernel and a host function `NAME`, and `main.c`, which calls `a` and `b`.

@@ -2,11 +2,7 @@
 
 use crate::{
     holds, need, project,
-    support::{
-        BARE_KERNEL,
-        bench::bench,
-        {self},
-    },
+    support::{self, BARE_KERNEL, bench::bench},
 };
 
 #[test]

@@ -2,9 +2,7 @@
 
 use std::{
     env,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
     path::PathBuf,
     thread,
 };

@@ -4,9 +4,7 @@ use std::{fs, path::Path};
 
 use crate::{
     assert_says, need, sandbox,
-    support::{
-        BARE_KERNEL, Sandbox, on_recent_system, {self},
-    },
+    support::{self, BARE_KERNEL, Sandbox, on_recent_system},
 };
 
 const LLVM: &str = "/usr/lib/llvm-23";

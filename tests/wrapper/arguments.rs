@@ -9,9 +9,7 @@ use std::{
 
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::TestRunner};
 use rocwrap::{
-    cmdline::args::{
-        response, {self},
-    },
+    cmdline::args::{self, response},
     context::Context,
     sys::host::Host,
     wrapper::persona::Persona,

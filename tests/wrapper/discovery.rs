@@ -5,9 +5,7 @@ use std::{env::consts::ARCH, fs};
 use rocwrap::{context::Context, sys::host::Host, wrapper::persona::Persona};
 
 use crate::{
-    fake::{
-        explain, {self},
-    },
+    fake::{self, explain},
     support::{ROCWRAP, Sandbox},
 };
 

@@ -3,9 +3,7 @@
 use std::env::consts::ARCH;
 
 use crate::{
-    fake::{
-        amd, bitcode, clang, clang_with_resources, gcc, gcc_files, hip, program, {self},
-    },
+    fake::{self, amd, bitcode, clang, clang_with_resources, gcc, gcc_files, hip, program},
     support::Sandbox,
 };
 

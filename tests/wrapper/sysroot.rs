@@ -2,9 +2,7 @@
 
 use crate::{
     bench::bench,
-    fake::{
-        explain, {self},
-    },
+    fake::{self, explain},
     need,
 };
 

@@ -1,9 +1,7 @@
 //! The target policy, as it shows in commands.
 
 use crate::{
-    fake::{
-        explain, targets, {self},
-    },
+    fake::{self, explain, targets},
     support::Sandbox,
 };
 

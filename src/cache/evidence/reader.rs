@@ -1,12 +1,8 @@
 //! Reads files whose paths may come from a planted entry, and so may lead anywhere.
 
 use std::{
-    fs::{
-        File, {self},
-    },
-    io::{
-        Read, {self},
-    },
+    fs::{self, File},
+    io::{self, Read},
     os::unix::fs::OpenOptionsExt,
     path::Path,
     sync::atomic::{AtomicU64, Ordering::Relaxed},

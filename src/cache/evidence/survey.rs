@@ -7,9 +7,7 @@ use std::{
     cell::LazyCell,
     collections::{BTreeMap, BTreeSet, HashSet},
     ffi::{OsStr, OsString},
-    fs::{
-        FileType, {self},
-    },
+    fs::{self, FileType},
     io,
     path::{Path, PathBuf},
 };

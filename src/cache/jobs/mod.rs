@@ -21,9 +21,7 @@ pub use pass_options::PassOptions;
 use super::{
     Stop,
     bytes::contains,
-    counter::{
-        Counter, {self},
-    },
+    counter::{self, Counter},
     process,
     request::{Request, is_special},
 };

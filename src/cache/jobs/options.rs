@@ -7,9 +7,7 @@ use memchr::memmem;
 use super::before_temporary;
 use crate::cache::{
     bytes::contains,
-    counter::{
-        Counter, {self},
-    },
+    counter::{self, Counter},
 };
 
 /// Words in the names of LLVM's options that print or save something.

@@ -13,9 +13,7 @@ use super::{
 use crate::{
     cache::{
         bytes::contains,
-        counter::{
-            Counter, {self},
-        },
+        counter::{self, Counter},
         depfile,
     },
     toolchain::real_paths::OWN_HEADERS,

@@ -11,13 +11,9 @@ use super::{DEBUG_OPTIONS, Pass, history::Record, inputs::Inputs, ir, replay, te
 use crate::cache::{
     Stop,
     bytes::contains,
-    counter::{
-        Counter, {self},
-    },
+    counter::{self, Counter},
     depfile, diagnostics,
-    key::{
-        Digest, {self},
-    },
+    key::{self, Digest},
     process,
     session::Outcome,
 };

@@ -5,9 +5,7 @@ use std::{collections::BTreeMap, ffi::OsStr, os::unix::ffi::OsStrExt};
 
 use crate::cache::{
     bytes::contains,
-    diagnostics::{
-        messages, plain, summary, {self},
-    },
+    diagnostics::{self, messages, plain, summary},
     evidence::Reader,
     key::{Digest, Key},
 };

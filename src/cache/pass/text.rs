@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use crate::cache::{
     bytes::{is_word, split_word},
-    key::{
-        Digest, {self},
-    },
+    key::{self, Digest},
 };
 
 /// `text` is from `-E -dD`. Definitions are left out, so that an unused one may change, unless a pragma

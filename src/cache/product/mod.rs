@@ -5,9 +5,7 @@ mod paths;
 use std::{
     ffi::{OsStr, OsString},
     fs::Permissions,
-    io::{
-        BufWriter, Read, Write, {self},
-    },
+    io::{self, BufWriter, Read, Write},
     os::unix::fs::PermissionsExt,
     path::Path,
 };
@@ -19,9 +17,7 @@ use tempfile::NamedTempFile;
 
 use super::{
     Stop, counter,
-    diagnostics::{
-        Colour, {self},
-    },
+    diagnostics::{self, Colour},
     request::{Request, is_special},
     store::{MAX_SIZE, TEMPORARY},
 };

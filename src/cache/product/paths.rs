@@ -7,9 +7,7 @@ use std::{
 };
 
 use crate::cmdline::{
-    args::{
-        Arg, {self},
-    },
+    args::{self, Arg},
     invocation::Invocation,
 };
 

@@ -10,9 +10,7 @@ use memchr::{memchr_iter, memmem};
 
 use super::{
     bytes::{contains, is_word, split_word},
-    key::{
-        Digest, {self},
-    },
+    key::{self, Digest},
 };
 
 pub const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];

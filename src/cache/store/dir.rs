@@ -2,24 +2,16 @@
 
 use std::{
     fs::File,
-    io::{
-        Write, {self},
-    },
+    io::{self, Write},
     os::fd::{AsFd, OwnedFd},
     path::Path,
 };
 
 use nix::{
-    fcntl::{
-        AtFlags, OFlag, {self},
-    },
+    fcntl::{self, AtFlags, OFlag},
     libc::{S_IFDIR, S_IFMT, S_IFREG},
-    sys::stat::{
-        FileStat, Mode, {self},
-    },
-    unistd::{
-        UnlinkatFlags, {self},
-    },
+    sys::stat::{self, FileStat, Mode},
+    unistd::{self, UnlinkatFlags},
 };
 
 /// The start of the name of a file that is still being written.

@@ -2,9 +2,7 @@
 //!
 //! The checksum finds damage, not forgery: its key is the entry's name. So every size in an entry is bounded.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_bytes::Bytes;

@@ -5,9 +5,7 @@ use std::iter::Sum;
 use nix::unistd::geteuid;
 
 use super::{
-    dir::{
-        Dir, TEMPORARY, {self},
-    },
+    dir::{self, Dir, TEMPORARY},
     entry::MAX_SIZE,
     folder::{ENTRIES, Folder, age},
     root::Root,
@@ -114,9 +112,7 @@ fn is_hex(name: &str, length: usize) -> bool {
 #[cfg(test)]
 mod tests {
     use std::{
-        fs::{
-            File, {self},
-        },
+        fs::{self, File},
         time::{Duration, SystemTime},
     };
 

@@ -2,9 +2,7 @@
 
 use std::{
     fs::File,
-    io::{
-        Seek, {self},
-    },
+    io::{self, Seek},
     path::{Path, PathBuf},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -19,17 +17,11 @@ use nix::{
 };
 
 use super::{
-    dir::{
-        Dir, {self},
-    },
+    dir::{self, Dir},
     entry,
-    root::{
-        Root, {self},
-    },
+    root::{self, Root},
 };
-use crate::cache::key::{
-    Digest, {self},
-};
+use crate::cache::key::{self, Digest};
 
 pub(super) const ENTRIES: &str = "entries";
 /// An entry used within this many seconds is far from eviction already, and touching it costs a journal write.

@@ -24,9 +24,7 @@ use remote::Remote;
 use tracing::debug;
 
 use super::{
-    counter::{
-        Counter, {self},
-    },
+    counter::{self, Counter},
     key::Digest,
 };
 use crate::{config::CacheSettings, sys::host::Host};

@@ -5,9 +5,7 @@
 
 use std::{
     fs::File,
-    io::{
-        ErrorKind, Read, {self},
-    },
+    io::{self, ErrorKind, Read},
     os::unix::fs::FileExt,
     thread,
     time::Duration,
@@ -15,9 +13,7 @@ use std::{
 
 use nix::fcntl::{Flock, FlockArg, OFlag};
 
-use super::dir::{
-    Access, Dir, {self},
-};
+use super::dir::{self, Access, Dir};
 
 const MAX_SIZE: u64 = 64 << 10;
 /// Attempts are a millisecond apart. A process that was stopped while it held the lock must not stall every build.

@@ -5,14 +5,10 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
-    bridge::{
-        Bridge, Sources, {self},
-    },
+    bridge::{self, Bridge, Sources},
     checkout::Checkout,
     llvm::Llvm,
-    pairs::{
-        Fit, {self},
-    },
+    pairs::{self, Fit},
 };
 use crate::{
     context::Context,

@@ -1,9 +1,7 @@
 //! The ROCm components of `toolchains/xla.toml`, and stand-ins for those that are not installed.
 
 use std::{
-    fs::{
-        File, {self},
-    },
+    fs::{self, File},
     io::Read,
 };
 

@@ -13,9 +13,7 @@ use crate::{
     },
     context::Context,
     error::Result,
-    wrapper::rewrite::{
-        Draft, Driver, {self},
-    },
+    wrapper::rewrite::{self, Draft, Driver},
 };
 
 pub fn plan(mut draft: Draft, context: &Context) -> Result<Plan> {

@@ -6,9 +6,7 @@ use crate::{
     context::Context,
     error::Result,
     sys::text,
-    target::{
-        Target, {self},
-    },
+    target::{self, Target},
 };
 
 fn has(words: &[OsString], options: &[&str]) -> bool {

@@ -12,17 +12,13 @@ use std::{
 use super::{Answer, hipconfig};
 use crate::{
     cmdline::{
-        args::{
-            response, {self},
-        },
+        args::{self, response},
         invocation::{Invocation, LANGUAGE, Language, Mode, OPENMP_TARGETS},
     },
     context::Context,
     error::{Error, Result},
     sys::{host::Host, text},
-    wrapper::rewrite::{
-        Draft, Driver, {self},
-    },
+    wrapper::rewrite::{self, Draft, Driver},
 };
 
 /// `cmake/hipcc-rules.cmake` puts this before each C++ compile, with `-x hip` after it.

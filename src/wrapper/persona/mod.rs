@@ -12,9 +12,7 @@ use crate::{
     cmdline::{args::response, plan::Plan},
     context::Context,
     error::Result,
-    wrapper::rewrite::{
-        Draft, Driver, {self},
-    },
+    wrapper::rewrite::{self, Draft, Driver},
 };
 
 /// The names to install, besides `rocwrap` and the clang names.

@@ -6,9 +6,7 @@ use std::{ffi::OsString, path::Path};
 use super::Persona;
 use crate::{
     cmdline::{
-        args::{
-            response, {self},
-        },
+        args::{self, response},
         invocation::LANGUAGE,
         plan::Plan,
     },

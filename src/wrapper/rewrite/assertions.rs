@@ -2,9 +2,7 @@
 
 use super::{Draft, Facts, Side};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     error::Result,
 };
 

@@ -4,9 +4,7 @@ use std::ffi::OsString;
 
 use super::{Draft, Facts, Side};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     config::FlagEdits,
     error::Result,
 };

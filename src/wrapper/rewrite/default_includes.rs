@@ -2,10 +2,7 @@
 //! headers before the C++ library's, whose `#include_next` then finds nothing.
 
 use std::{
-    env::{
-        consts::ARCH,
-        {self},
-    },
+    env::{self, consts::ARCH},
     ffi::{OsStr, OsString},
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::Path,
@@ -15,9 +12,7 @@ use camino::Utf8PathBuf;
 
 use super::{Draft, Facts, host_gcc};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     error::Result,
     sys::host::{FileId, file_id},
 };

@@ -3,9 +3,7 @@
 use std::{ffi::OsString, mem, path::PathBuf};
 
 use crate::cmdline::{
-    args::{
-        Arg, {self},
-    },
+    args::{self, Arg},
     invocation::{LANGUAGE, Language},
     plan::{Change, Plan},
 };

@@ -4,9 +4,7 @@ use std::ffi::OsString;
 
 use super::{Draft, Facts};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     error::Result,
 };
 

@@ -9,9 +9,7 @@ use std::{
 
 use super::{Draft, Driver, Facts};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     error::{Error, Result},
 };
 

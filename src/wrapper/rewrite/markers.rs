@@ -3,13 +3,9 @@
 
 use super::{Draft, Facts};
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     error::Result,
-    target::{
-        Item, {self},
-    },
+    target::{self, Item},
 };
 
 /// The toolchain file defines this as a digest of the settings, so that commands change when they do.

@@ -5,9 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use super::{Draft, Facts, target_flags};
 use crate::{
     cmdline::{
-        args::{
-            Arg, {self},
-        },
+        args::{self, Arg},
         invocation::{Invocation, Language, OPENMP_TARGETS},
     },
     error::Result,

@@ -10,10 +10,9 @@ use std::process::Command;
 use super::{Draft, Facts, settings_dependency};
 use crate::{
     cmdline::invocation::{Mode, OUTPUT},
+    config,
     error::{Error, Result},
-    sys::ancestors::{
-        Process, {self},
-    },
+    sys::ancestors::{self, Process},
     toolchain::pin,
 };
 
@@ -68,7 +67,7 @@ fn show_settings(facts: &Facts, draft: &mut Draft) {
 /// variables or from the machine.
 fn digest(facts: &Facts, draft: &Draft) -> String {
     let mut settings = facts.context.config.to_pin();
-    settings.retain(|name, _| !name.starts_with("cache."));
+    settings.retain(|name, _| config::changes_output(name));
     let added = draft.plan.changes.iter().flat_map(|change| &change.added).map(|word| word.to_string_lossy());
     let all = serde_json::json!([
         env!("CARGO_PKG_VERSION"),

@@ -13,9 +13,7 @@ use crate::{
         host::{Host, file_id},
         text,
     },
-    target::{
-        Item, {self},
-    },
+    target::{self, Item},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,9 +12,7 @@ use super::{Draft, Facts, default_includes};
 use crate::{
     cmdline::args::Arg,
     error::Result,
-    toolchain::real_paths::{
-        OWN_HEADERS, Root, {self},
-    },
+    toolchain::real_paths::{self, OWN_HEADERS, Root},
 };
 
 const WHY: &str = "what is built has to work without the generated root";

@@ -5,9 +5,7 @@ use std::ffi::OsString;
 use super::{Draft, Facts, Side, target_flags};
 use crate::{
     error::Result,
-    target::{
-        Item, Target, {self},
-    },
+    target::{self, Item, Target},
 };
 
 const SANITIZE: &[&str] = &["-fsanitize="];

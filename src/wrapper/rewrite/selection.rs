@@ -4,9 +4,7 @@ use super::{Draft, Facts, probe::Probe};
 use crate::{
     cmdline::{args, invocation::Mode},
     error::Result,
-    target::{
-        Item, Policy, Selection, Wish, variables, {self},
-    },
+    target::{self, Item, Policy, Selection, Wish, variables},
 };
 
 pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {

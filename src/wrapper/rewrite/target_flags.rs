@@ -6,9 +6,7 @@ use super::Draft;
 use crate::{
     cmdline::args::Arg,
     error::Result,
-    target::{
-        Item, Policy, Target, {self},
-    },
+    target::{self, Item, Policy, Target},
 };
 
 const ADDING: &[&str] = &["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"];

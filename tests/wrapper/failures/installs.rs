@@ -5,9 +5,7 @@ use crate::{
     fake,
     layouts::NEEDS_MARK,
     need,
-    support::layout::{
-        AMD, {self},
-    },
+    support::layout::{self, AMD},
 };
 
 #[test]

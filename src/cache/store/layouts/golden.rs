@@ -12,9 +12,7 @@ use crate::cache::{
     key::Digest,
     product,
     store::{
-        entry::{
-            VERSION, {self},
-        },
+        entry::{self, VERSION},
         output,
     },
 };

@@ -14,9 +14,7 @@ use ureq::{
 use super::{fault::Fault, proxy, url};
 use crate::{
     cache::{
-        key::{
-            Digest, {self},
-        },
+        key::{self, Digest},
         store::entry,
     },
     config::CacheSettings,

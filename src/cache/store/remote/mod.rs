@@ -14,9 +14,7 @@ use tracing::debug;
 
 use crate::{
     cache::{
-        counter::{
-            Counter, {self},
-        },
+        counter::{self, Counter},
         key::{Digest, Key},
     },
     config::CacheSettings,

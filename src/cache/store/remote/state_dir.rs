@@ -5,9 +5,7 @@ use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
 use camino::Utf8Path;
 
 use crate::{
-    cache::store::dir::{
-        Access, Dir, {self},
-    },
+    cache::store::dir::{self, Access, Dir},
     config::CacheSettings,
     sys::host::{Host, is_mine_to_make},
 };

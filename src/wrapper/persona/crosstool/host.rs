@@ -8,9 +8,7 @@ use crate::{
     },
     context::Context,
     error::Result,
-    wrapper::rewrite::{
-        Draft, Driver, {self},
-    },
+    wrapper::rewrite::{self, Draft, Driver},
 };
 
 /// XLA's toolchain marks a link with this flag of GCC's, and so does the generated one.

@@ -13,14 +13,12 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use super::{
     mentions::Mentions,
-    script::{
-        Command, {self},
-    },
+    script::{self, Command},
     search::Search,
 };
 use crate::{
     error::{Error, Result},
-    inspect::{self},
+    inspect,
     objfile::model::{Bundle, Container, FATBIN_SECTION},
     sys::host::FileId,
     target::Target,

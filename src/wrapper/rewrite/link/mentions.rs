@@ -11,12 +11,8 @@ use std::{
 use super::search::Search;
 use crate::{
     cmdline::{
-        args::{
-            Arg, response, {self},
-        },
-        invocation::{
-            Language, {self},
-        },
+        args::{self, Arg, response},
+        invocation::{self, Language},
     },
     error::Result,
     wrapper::rewrite::{Draft, Facts},

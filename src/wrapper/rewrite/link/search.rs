@@ -2,10 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    env::{
-        consts::ARCH,
-        {self},
-    },
+    env::{self, consts::ARCH},
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -14,9 +11,7 @@ use std::{
 use camino::Utf8Path;
 
 use crate::{
-    cmdline::args::{
-        Arg, {self},
-    },
+    cmdline::args::{self, Arg},
     sys::host::{FileId, Host, file_id},
     toolchain::discover::Toolchain,
 };
