@@ -8,7 +8,7 @@ macro_rules! table {
     };
 }
 
-pub mod cache;
+mod cache;
 pub mod cli;
 pub mod cmdline;
 pub mod config;
@@ -18,6 +18,7 @@ pub mod error;
 pub mod finding;
 pub mod generate;
 pub mod inspect;
+mod jobs;
 pub mod objfile;
 pub mod project;
 pub mod sys;

@@ -1,5 +1,7 @@
 //! Everything that `rocwrap cache stats` counts.
 
+use crate::jobs::Bypass;
+
 /// The name, `group.event`, is what the statistics file and `--json` use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counter {
@@ -21,7 +23,7 @@ counters! {
     COMMAND_MISS "command.miss" "every pass compiled"
     COMMAND_FAILED "command.failed" "the source has errors"
 
-    PASS_RECORDED "pass.recorded" "found by its recorded inputs"
+    PASS_DIRECT "pass.recorded" "found directly, by its recorded inputs"
     PASS_PREPROCESSED "pass.preprocessed" "found by its preprocessed text"
     PASS_IR "pass.ir" "found by the front end's IR"
     PASS_COMPILED "pass.compiled" "compiled"
@@ -30,11 +32,16 @@ counters! {
     LINK_RUN "link.run" "linked"
 
     INPUT_CHANGED "unstored.input-changed" "an input changed during the compile, or cannot be read"
-    ASSEMBLER_INCLUDE "unstored.assembler-include" "the source has .incbin or .include"
+    ASSEMBLER_INCLUDE "unstored.assembler-include" "the source's assembly has .incbin or .include, or may have"
+    UNLISTED_NAME "unstored.unlisted-name" "a file's name has a backslash or a line break, which clang lists wrongly"
+    PRINTED "unstored.printed" "the job wrote to standard output"
+
+    VERIFIED "verify.same" "compiled again, with the same result"
+    DIFFERED "verify.differed" "compiled again with another result, which was used"
 
     NOT_A_COMPILE "bypass.not-a-compile" "a link, a query, or output other than an object"
     NOT_HIP "bypass.not-hip" "C, C++ or another language"
-    LAUNCHER "bypass.launcher" "C or C++, given to cache.launcher"
+    LAUNCHER "bypass.launcher" "given to cache.launcher or HIP_CLANG_LAUNCHER"
     SEVERAL_SOURCES "bypass.several-sources" "more than one input"
     SPECIAL_FILE "bypass.special-file" "an input or output is a pipe or a device"
     VERBOSE "bypass.verbose" "-v, -### or a variable that makes the compiler log"
@@ -56,4 +63,26 @@ counters! {
     REMOTE_REFUSED "remote.refused" "requests answered with an error status"
     REMOTE_UNREACHABLE "remote.unreachable" "requests that failed or timed out"
     REMOTE_SKIPPED "remote.skipped" "requests not made, in the pause after a fault"
+}
+
+impl From<Bypass> for Counter {
+    fn from(reason: Bypass) -> Self {
+        match reason {
+            Bypass::NotACompile => NOT_A_COMPILE,
+            Bypass::NotHip => NOT_HIP,
+            Bypass::Launcher => LAUNCHER,
+            Bypass::SeveralSources => SEVERAL_SOURCES,
+            Bypass::SpecialFile => SPECIAL_FILE,
+            Bypass::Verbose => VERBOSE,
+            Bypass::SideOutput => SIDE_OUTPUT,
+            Bypass::Precompiled => PRECOMPILED,
+            Bypass::HiddenInput => HIDDEN_INPUT,
+            Bypass::InputChanged => INPUT_CHANGED,
+            Bypass::UnstableCuid => UNSTABLE_CUID,
+            Bypass::Script => SCRIPT,
+            Bypass::UnknownJobs => UNKNOWN_JOBS,
+            Bypass::ToolFailed => TOOL_FAILED,
+            Bypass::FileError => FILE_ERROR,
+        }
+    }
 }

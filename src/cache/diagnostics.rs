@@ -1,81 +1,96 @@
-//! The compiler's messages. They are stored in colour, so that one entry serves terminals and logs.
+//! Reads clang's diagnostics. They are stored in colour, so that one entry serves terminals and logs.
 
-use std::io::{self, IsTerminal, Write};
+use bstr::ByteSlice;
 
-use serde::{Deserialize, Serialize};
-
-use super::bytes::contains;
-use crate::sys::host::Host;
+use crate::jobs::colour;
 
 const INCLUDED_FROM: &[u8] = b"In file included from ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Colour {
-    Always,
-    Never,
-    OnTerminal,
+/// The groups of the warnings that the optimiser and the code generator give. The IR decides what those say, and
+/// the source decides where they point and whether they are shown.
+const BACK_END_GROUPS: &[&str] = &[
+    "-Wpass",
+    "-Rpass",
+    "-Wframe-larger-than",
+    "-Wbackend-plugin",
+    "-Rremark-backend-plugin",
+    "-Winline-asm",
+    "-Wsource-mgr",
+    "-Wattribute-warning",
+    "-Wmisexpect",
+];
+
+/// Whether a warning option, such as `-Wpass-failed`, covers any warning of the back end.
+pub fn covers_back_end(option: &[u8]) -> bool {
+    option.ends_with(b"everything") || BACK_END_GROUPS.iter().any(|group| option.starts_with_str(group))
 }
 
-pub fn show(text: &[u8], colour: Colour, host: &Host) {
-    if text.is_empty() {
-        return;
+/// A warning or a remark, without the position that it points to.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Message(Vec<u8>);
+
+impl Message {
+    /// The option that clang names at the end of the line.
+    pub fn option(&self) -> Option<&[u8]> {
+        let option = self.0.trim_ascii_end().strip_suffix(b"]")?.rsplit_once_str(" [")?.1;
+        Some(option).filter(|option| option.starts_with(b"-"))
     }
-    let terminal_has_colour = || {
-        io::stderr().is_terminal()
-            && host.var("TERM").is_some_and(|name| name != "dumb")
-            && host.var("NO_COLOR").is_none()
-    };
-    let keep = colour == Colour::Always || colour == Colour::OnTerminal && terminal_has_colour();
-    let _ = io::stderr().write_all(&if keep { text.to_vec() } else { plain(text) });
-}
 
-pub fn plain(text: &[u8]) -> Vec<u8> {
-    let mut parts = text.split(|byte| *byte == 0x1b);
-    let mut plain = parts.next().unwrap_or_default().to_vec();
-    for part in parts {
-        match part.iter().position(|byte| !b"[0123456789;".contains(byte)) {
-            Some(end) if part[end] == b'm' => plain.extend_from_slice(&part[end + 1..]),
-            _ => plain.extend([0x1b].iter().chain(part)),
-        }
+    pub fn is_from_back_end(&self) -> bool {
+        self.option().is_some_and(covers_back_end)
     }
-    plain
 }
 
-fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n')
-}
-
-/// The last line, if it is a count such as "2 warnings generated when compiling for gfx90a."
-pub fn summary(text: &[u8]) -> Option<&[u8]> {
-    lines(text)
-        .next_back()
-        .filter(|line| plain(line).first().is_some_and(u8::is_ascii_digit) && contains(line, " generated"))
+/// Whether this line quotes source, as in `  12 | int x;`.
+fn is_quotation(line: &[u8]) -> bool {
+    line.split_once_str(" |")
+        .is_some_and(|(number, _)| number.iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9')))
 }
 
 fn message_start(line: &[u8]) -> Option<usize> {
-    ["warning: ", "remark: ", "error: "].iter().find_map(|kind| memchr::memmem::find(line, kind.as_bytes()))
+    ["warning: ", "remark: ", "error: "]
+        .iter()
+        .filter_map(|kind| line.find(kind))
+        .min()
+        .filter(|_| !is_quotation(line))
 }
 
-/// Each warning and remark, without the place that it points to.
-pub fn messages(text: &[u8]) -> Vec<Vec<u8>> {
-    lines(&plain(text)).filter_map(|line| Some(line[message_start(line)?..].to_vec())).collect()
+/// The part of a line that names a position, if it is a message, a note or a step of an include stack.
+fn position(line: &[u8]) -> Option<&[u8]> {
+    let end = || message_start(line).or_else(|| line.find("note: ").filter(|_| !is_quotation(line)));
+    line.strip_prefix(INCLUDED_FROM).or_else(|| Some(&line[..end()?]))
 }
 
-/// Each file and line that plain text points to. `None` if one is not in clang's usual form.
+/// The messages on the complete lines of `text`.
+pub fn messages(text: &[u8]) -> Vec<Message> {
+    let text = colour::strip(text);
+    let lines = text.lines_with_terminator().filter(|line| line.ends_with(b"\n"));
+    lines.filter_map(|line| Some(Message(line[message_start(line)?..].to_vec()))).collect()
+}
+
+/// The last line without its colour, if it is a count such as "2 warnings generated when compiling for gfx90a."
+pub fn summary(text: &[u8]) -> Option<Vec<u8>> {
+    let line = colour::strip(text.lines_with_terminator().next_back()?);
+    (line.first().is_some_and(u8::is_ascii_digit) && line.contains_str(" generated") && !is_quotation(&line))
+        .then_some(line)
+}
+
+/// Whether every line has a form that is known here, and every message names its option.
+pub fn is_understood(text: &[u8]) -> bool {
+    let plain = colour::strip(text);
+    let body = plain.strip_suffix(&summary(text).unwrap_or_default()[..]).unwrap_or(&plain);
+    body.lines().all(|line| is_quotation(line) || position(line).is_some())
+        && messages(text).iter().all(|message| message.option().is_some())
+}
+
+/// Each file and line that colourless text points to. Returns `None` if one is not in clang's usual form.
 pub fn positions(text: &[u8]) -> Option<Vec<(&[u8], usize)>> {
-    let places = lines(text).filter_map(|line| {
-        let end = || message_start(line).or_else(|| memchr::memmem::find(line, b" note: "));
-        line.strip_prefix(INCLUDED_FROM).or_else(|| Some(&line[..end()?]))
-    });
-    places
-        .map(|place| {
-            let mut fields = place.split(|byte| *byte == b':');
-            Some((fields.next()?, str::from_utf8(fields.next()?).ok()?.parse().ok()?))
-        })
-        .collect()
+    let parse = |position: &'_ [u8]| position.split_str(":").nth(1)?.to_str().ok()?.parse().ok();
+    let named = text.lines().filter_map(position);
+    named.map(|position| Some((position.split_once_str(":")?.0, parse(position)?))).collect()
 }
 
 /// The lines that may precede a quotation from the file that they name.
-pub fn places(text: &[u8]) -> Vec<u8> {
-    lines(&plain(text)).filter(|line| !line.starts_with(INCLUDED_FROM)).collect::<Vec<_>>().concat()
+pub fn quoting_lines(text: &[u8]) -> Vec<u8> {
+    bstr::concat(colour::strip(text).lines_with_terminator().filter(|line| !line.starts_with(INCLUDED_FROM)))
 }

@@ -2,6 +2,10 @@
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
+/// The format of the entries. It has to change with the layout of any stored type, which the test in `formats`
+/// checks, and whenever a key is found to cover too little.
+pub const VERSION: &str = "rocwrap5";
+
 pub type Digest = [u8; 32];
 
 pub fn digest(bytes: &[u8]) -> Digest {
@@ -17,9 +21,9 @@ pub fn hex(digest: &Digest) -> String {
 pub struct Key(blake3::Hasher);
 
 impl Key {
-    /// Releases share no entries, since a release may change what a key has to cover.
+    /// Every key covers the format's version, so releases share their entries until that changes.
     pub fn new(kind: &str) -> Self {
-        Self(blake3::Hasher::new()).bytes(env!("CARGO_PKG_VERSION")).bytes(kind)
+        Self(blake3::Hasher::new()).bytes(VERSION).bytes(kind)
     }
 
     pub fn bytes(mut self, field: impl AsRef<[u8]>) -> Self {

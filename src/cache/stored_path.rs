@@ -1,4 +1,4 @@
-//! A path inside an entry. Serde reads an `OsString` byte by byte, and a hit reads thousands of paths.
+//! A path inside an entry. It exists because serde reads an `OsString` byte by byte, and a hit reads thousands.
 
 use std::{ffi::OsStr, fmt, ops::Deref, os::unix::ffi::OsStrExt, path::Path};
 

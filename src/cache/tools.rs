@@ -2,108 +2,157 @@
 
 use std::{
     collections::BTreeSet,
-    ffi::OsStr,
-    fs::File,
-    io::Read,
+    env,
+    ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Stop, counter,
-    evidence::{Evidence, Observer, Survey},
-    jobs::{self, Graph},
     key::{Digest, Key},
-    process,
-    request::Request,
-    store::{Place, Store},
+    manifest::{AbsentFiles, FileHasher, InputManifest},
+    storage::{Backend, Storage},
+};
+use crate::jobs::{
+    Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing, process,
 };
 
 #[derive(Serialize, Deserialize)]
 pub struct Tools {
-    /// Of contents only, so that machines with the same packages share entries.
+    /// It covers contents and not paths, so that machines with the same packages share entries.
     pub digest: Digest,
     /// The programs and libraries.
-    pub files: Evidence,
-    /// What decides that it is these files, and which config files clang reads.
-    pub surroundings: Evidence,
+    pub files: InputManifest,
+    /// The directories in which a new library, tool or config file would take effect.
+    pub search: InputManifest,
+    pub ir_printing: IrPrinting,
+}
+
+/// What this clang can print of its IR while it compiles. It is asked, since a vendor's fork may have the number
+/// of a release and lack that release's options.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum IrPrinting {
+    /// Before clang 18 it prints to stderr only, which costs more than it could save.
+    None,
+    /// Before clang 22 the text leaves out the order of each value's uses.
+    WithoutUseLists,
+    WithUseLists,
 }
 
 impl Tools {
     pub fn identify(
         graph: &Graph,
-        request: &Request,
-        store: &Store,
-        observer: &Observer,
+        compile: &Compile,
+        storage: &Storage,
+        hasher: &FileHasher,
     ) -> Result<Self, Stop> {
-        let driver = &request.plan.program;
-        let programs: BTreeSet<_> =
-            graph.jobs.iter().flat_map(jobs::Job::programs).chain([driver.clone()]).collect();
-        let key = Key::new("tools").words(&programs).words(request.variables(&["LD_*", "HOME"])).finish();
-        if let Some((mut known, _)) = store.get_from::<Self>(Place::Local, &key)
-            && known.files.confirm(observer).and(known.surroundings.confirm(observer)).is_some()
+        let driver = &compile.plan.program;
+        let of_jobs = graph.jobs.iter().flat_map(|job| programs_of(job, graph, compile));
+        let programs: BTreeSet<_> = of_jobs.chain([driver.clone()]).collect();
+        let key = Key::new("tools").words(&programs).words(compile.variables(&["LD_*", "HOME"])).finish();
+        if let Some((mut known, _)) = storage.get_from::<Self>(Backend::Local, &key)
+            && known.files.still_matches(hasher).and(known.search.still_matches(hasher)).is_some()
         {
             return Ok(known);
         }
         let mut files = BTreeSet::new();
         for program in programs.iter().filter(|program| program.exists()) {
-            files.extend(libraries(program, request)?);
+            files.extend(libraries(program, compile)?);
             files.insert(program.clone());
         }
-        let mut dirs = config_dirs(request)?;
+        let mut dirs = config_dirs(compile)?;
         dirs.extend(programs.iter().filter_map(|program| program.parent()).map(Path::to_owned));
-        dirs.extend(
-            driver
-                .canonicalize()?
-                .ancestors()
-                .nth(2)
-                .into_iter()
-                .flat_map(|top| ["bin", "lib"].map(|dir| top.join(dir))),
-        );
-        dirs.extend(request.variable("LD_LIBRARY_PATH").into_iter().flat_map(std::env::split_paths));
-        let tools = Self::record(&files, dirs, observer).ok_or(Stop::Bypass(counter::INPUT_CHANGED))?;
-        store.put_in(Place::Local, &key, &tools, &[]);
+        let real_driver = driver.canonicalize()?;
+        let prefix = real_driver.ancestors().nth(2);
+        dirs.extend(prefix.into_iter().flat_map(|prefix| ["bin", "lib"].map(|dir| prefix.join(dir))));
+        dirs.extend(compile.variable("LD_LIBRARY_PATH").into_iter().flat_map(env::split_paths));
+        let clang = &graph.passes().next().ok_or(Bypass::UnknownJobs)?.program;
+        let tools =
+            Self::record(&files, dirs, ir_printing(clang, compile)?, hasher).ok_or(Bypass::InputChanged)?;
+        storage.put_in(Backend::Local, &key, &tools, &[]);
         Ok(tools)
     }
 
-    /// `dirs` are where a new config file, tool or library would take effect.
-    fn record(files: &BTreeSet<PathBuf>, dirs: BTreeSet<PathBuf>, observer: &Observer) -> Option<Self> {
-        let (mut evidence, mut surroundings) = (Evidence::default(), Evidence::default());
+    fn record(
+        paths: &BTreeSet<PathBuf>,
+        dirs: BTreeSet<PathBuf>,
+        ir_printing: IrPrinting,
+        hasher: &FileHasher,
+    ) -> Option<Self> {
+        let (mut files, mut search) = (InputManifest::default(), InputManifest::default());
         let mut contents = BTreeSet::new();
-        for file in files {
-            contents.insert((file.file_name()?, evidence.add_file(file, observer)?));
+        for path in paths {
+            contents.insert((path.file_name()?, files.add_file(path, hasher)?));
         }
-        surroundings.add_path("/etc/ld.so.cache".as_ref(), observer)?;
-        surroundings.add_survey(Survey::of_all(dirs, observer)?);
+        search.add_path("/etc/ld.so.cache".as_ref(), hasher)?;
+        search.add_absent_files(AbsentFiles::any_in(dirs, hasher)?);
         let key =
             contents.iter().fold(Key::new("contents"), |key, (name, digest)| key.word(name).bytes(digest));
-        Some(Self { digest: key.finish(), files: evidence, surroundings })
+        Some(Self { digest: key.finish(), files, search, ir_printing })
     }
 }
 
-/// Asks the dynamic loader, as ldd does. A static program prints its version, which names none.
-fn libraries(program: &Path, request: &Request) -> Result<Vec<PathBuf>, Stop> {
-    let mut magic = [0; 4];
-    if File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_err() || magic != *b"\x7fELF" {
-        return Err(Stop::Bypass(counter::SCRIPT));
+/// A job's program, and those that it may start.
+fn programs_of(job: &Job, graph: &Graph, compile: &Compile) -> Vec<PathBuf> {
+    let helpers: &[&str] = match job.kind {
+        JobKind::LinkerWrapper => &["clang", "ld.lld", "clang-offload-bundler", "llvm-objcopy"],
+        // Bundling into a host object, as for -fgpu-rdc, is objcopy's work.
+        JobKind::Bundle if !job.has("-input=/dev/null") => &["llvm-objcopy"],
+        _ => &[],
+    };
+    let beside = job.program.parent().map(Path::to_owned);
+    let dirs: Vec<_> =
+        beside.into_iter().chain(compile.variable("PATH").into_iter().flat_map(env::split_paths)).collect();
+    let find = |name: &OsStr| dirs.iter().map(|dir| dir.join(name)).find(|path| path.is_file());
+    let mut programs: Vec<_> = helpers.iter().filter_map(|name| find(name.as_ref())).collect();
+    if job.kind == JobKind::LinkerWrapper {
+        // The driver that links a target prefers a linker with the triple in its name, wherever on PATH it is.
+        let triples = graph
+            .passes()
+            .filter(|pass| pass.target.is_some())
+            .filter_map(|pass| pass.value_after("-triple"));
+        programs
+            .extend(triples.filter_map(|triple| find(&OsString::from_iter([triple, "-ld.lld".as_ref()]))));
     }
-    let listing =
-        process::run(request.plan.command_for(program).arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1"))?
-            .stdout;
+    let linker = job.args.iter().find_map(|word| word.as_bytes().strip_prefix(b"--linker-path="));
+    programs.extend(linker.map(|path| OsStr::from_bytes(path).into()));
+    programs.push(job.program.clone());
+    programs
+}
+
+fn ask(program: &Path, args: &[&str], env: &[(&str, &str)], compile: &Compile) -> Result<JobResult, Stop> {
+    let mut command = process::command(program, &compile.plan.env);
+    command.args(args).envs(env.iter().copied());
+    process::output(command)
+}
+
+/// Asks the dynamic loader, as ldd does. A static program prints its version instead, which names no library.
+fn libraries(program: &Path, compile: &Compile) -> Result<Vec<PathBuf>, Stop> {
+    check_not_a_script(program)?;
+    let listing = ask(program, &["--version"], &[("LD_TRACE_LOADED_OBJECTS", "1")], compile)?.stdout;
     let library = |line: &[u8]| {
-        let named = &line[..memchr::memmem::rfind(line, b" (0x")?];
-        let path =
-            memchr::memmem::find(named, b" => ").map_or(named.trim_ascii(), |arrow| &named[arrow + 4..]);
+        let named = line.rsplit_once_str(" (0x")?.0;
+        let path = named.split_once_str(" => ").map_or(named.trim_ascii(), |(_, path)| path);
         path.contains(&b'/').then(|| OsStr::from_bytes(path).into())
     };
-    Ok(listing.split(|byte| *byte == b'\n').filter_map(library).collect())
+    Ok(listing.lines().filter_map(library).collect())
 }
 
 /// Where clang looks for default config files, such as Gentoo's `/etc/clang`.
-fn config_dirs(request: &Request) -> Result<BTreeSet<PathBuf>, Stop> {
-    let report = process::run(request.plan.command_for(&request.plan.program).arg("-v"))?.stderr;
+fn config_dirs(compile: &Compile) -> Result<BTreeSet<PathBuf>, Stop> {
+    let report = ask(&compile.plan.program, &["-v"], &[], compile)?.stderr;
     let labels = ["System configuration file directory: ", "User configuration file directory: "];
-    Ok(labels.iter().flat_map(|label| jobs::labelled(&report, label)).collect())
+    Ok(labels.iter().flat_map(|label| listing::labelled(&report, label)).collect())
+}
+
+fn ir_printing(clang: &Path, compile: &Compile) -> Result<IrPrinting, Stop> {
+    let help = ask(clang, &["-cc1", "-mllvm", "-help-hidden"], &[], compile)?.stdout;
+    Ok(match ["-ir-dump-directory", "-preserve-ll-uselistorder"].map(|option| help.contains_str(option)) {
+        [false, _] => IrPrinting::None,
+        [true, false] => IrPrinting::WithoutUseLists,
+        [true, true] => IrPrinting::WithUseLists,
+    })
 }

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use serde_json::json;
 
 use crate::{
-    cache::{Folder, counter, ledger},
+    cache::{LocalStorage, counter, statistics},
     cmdline::run,
     config::{CacheSettings, Config},
     error::{Error, Result},
@@ -46,7 +46,8 @@ const GROUPS: &[(&str, &str)] = &[
     ("pass", "Passes for the host or one target"),
     ("link", "Code objects"),
     ("unstored", "Passes not stored"),
-    ("bypass", "Commands left to the compiler"),
+    ("verify", "Hits that were verified"),
+    ("bypass", "Commands not cached"),
     ("store", "Storage"),
     ("remote", "Remote store"),
 ];
@@ -57,17 +58,17 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         Error::new("the cache is off: it has no directory")
             .remedy("set cache.dir in the config or ROCWRAP_CACHE_DIR, or run `rocwrap init`")
     })?;
-    let folder = Folder::new(dir);
-    let change_counts = |change: &dyn Fn(&mut ledger::Counts)| match () {
+    let local = LocalStorage::new(dir);
+    let change_counts = |change: &dyn Fn(&mut statistics::Counts)| match () {
         _ if settings.read_only => Err(Error::new(format!("the cache in {dir} is read-only"))
             .remedy("set ROCWRAP_CACHE_READ_ONLY=false for this command")),
         _ if !dir.exists() => Ok(()),
-        _ => ledger::update(&folder, change).map_err(|error| Error::io("write to", dir, error)),
+        _ => statistics::update(&local, change).map_err(|error| Error::io("write to", dir, error)),
     };
-    let zero_counts = || change_counts(&|counts| counts.retain(|name, _| name == ledger::BYTES));
+    let zero_counts = || change_counts(&|counts| counts.retain(|name, _| name == statistics::BYTES));
     let limit = match options.action {
         Action::Stats { json, zero } => {
-            run::print(statistics(dir, &settings, json))?;
+            run::print(report(dir, &settings, json))?;
             return if zero { zero_counts() } else { Ok(()) }.map(|()| ExitCode::SUCCESS);
         }
         Action::Trim { to } => {
@@ -75,8 +76,8 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         }
         Action::Clear => zero_counts().map(|()| 0)?,
     };
-    let (removed, left) = folder.shrink_to(limit);
-    change_counts(&|counts| _ = counts.insert(ledger::BYTES.to_owned(), left.bytes))?;
+    let (removed, left) = local.shrink_to(limit);
+    change_counts(&|counts| _ = counts.insert(statistics::BYTES.to_owned(), left.bytes))?;
     run::print(format!(
         "removed {} entries ({}); {} left\n",
         removed.entries,
@@ -89,18 +90,18 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(left.bytes > limit)))
 }
 
-fn statistics(dir: &Utf8Path, settings: &CacheSettings, as_json: bool) -> String {
-    let folder = Folder::new(dir);
-    let (usage, counts) = (folder.usage(), ledger::read(&folder));
+fn report(dir: &Utf8Path, settings: &CacheSettings, as_json: bool) -> String {
+    let local = LocalStorage::new(dir);
+    let (usage, counts) = (local.usage(), statistics::read(&local));
     let count = |counter: &counter::Counter| counts.get(counter.name).copied().unwrap_or(0);
     if as_json {
         let counts: serde_json::Map<_, _> =
             counter::ALL.iter().map(|counter| (counter.name.to_owned(), count(counter).into())).collect();
-        let report = json!({
+        let json = json!({
             "dir": dir, "entries": usage.entries, "bytes": usage.bytes, "max_bytes": settings.size_limit(),
             "read_only": settings.read_only, "counts": counts,
         });
-        return format!("{report:#}\n");
+        return format!("{json:#}\n");
     }
     let limit = if settings.max_size == Some(0) {
         "any size".to_owned()

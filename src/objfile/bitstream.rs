@@ -5,7 +5,7 @@ use std::{collections::HashMap, mem, rc::Rc};
 use super::span::{Parsed, Span};
 
 /// Operands past this many are read and dropped; the records of interest are far shorter.
-const MAX_OPERANDS: usize = 1 << 16;
+pub const MAX_OPERANDS: usize = 1 << 16;
 const MAX_ABBREVIATIONS: usize = 256;
 const MAX_ABBREVIATION_FIELDS: u64 = 64;
 const BLOCK_INFO: u64 = 0;

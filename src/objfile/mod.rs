@@ -17,6 +17,7 @@ mod module_flags;
 mod offload_binary;
 pub mod span;
 pub mod splice;
+pub mod use_lists;
 
 pub use bundle::Scope;
 pub use host::is_gpu_section;

@@ -1,4 +1,4 @@
-//! Puts GPU code into a host object that was compiled around a placeholder.
+//! Replaces the content of a section in a relocatable object, above all the placeholder for a host object's GPU code.
 
 use object::{
     LittleEndian as LE,
@@ -6,12 +6,14 @@ use object::{
     read::elf::{FileHeader, SectionHeader, Sym},
 };
 
-/// It has NULs inside and an odd size, as a real bundle may, so that LLVM treats the two alike.
+/// The placeholder has NULs inside and an odd size, as a real bundle may, so that LLVM treats the two alike.
 pub const PLACEHOLDER: &[u8] = b"rocwrap\0will\0put\0the\0GPU\0code\0in\0the\0place\0of\0this\0text\x01\x02";
 
 const SECTION_TABLE_FIELD: usize = 0x28;
+const FLAGS_FIELD: usize = 0x08;
 const OFFSET_FIELD: usize = 0x18;
 const SIZE_FIELD: usize = 0x20;
+const SHF_EXCLUDE: usize = 0x8000_0000;
 
 /// The object that clang would have written around `fatbin`, or `None` if that is not certain.
 pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
@@ -34,6 +36,16 @@ pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
     // If these rules do not give the present layout, they are not this compiler's rules.
     let is_understood = copies == 1 && !states_the_size && lay_out(object, headers, index.0, old)? == object;
     is_understood.then(|| lay_out(object, headers, index.0, &new))?
+}
+
+/// The object with the named section emptied, and marked so that a linker leaves it out.
+pub fn exclude(object: &[u8], name: &str) -> Option<Vec<u8>> {
+    let sections = FileHeader64::<LE>::parse(object).ok()?.sections(LE, object).ok()?;
+    let (index, headers) = (sections.section_by_name(LE, name.as_bytes())?.0.0, sections.iter().as_slice());
+    let mut file = lay_out(object, headers, index, &[])?;
+    let header = file.len() - size_of_val(&headers[index..]);
+    set(&mut file, header + FLAGS_FIELD, SHF_EXCLUDE);
+    Some(file)
 }
 
 /// Writes the sections in their present order, each at the next offset that its alignment allows.

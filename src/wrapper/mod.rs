@@ -1,12 +1,12 @@
 //! A call under a compiler's or a query tool's name, from arguments to exec.
 
+mod compile;
 pub mod persona;
 pub mod rewrite;
 
 use std::{ffi::OsString, process::ExitCode};
 
 use crate::{
-    cache,
     cmdline::run,
     context::Context,
     error::{Error, Result},
@@ -32,13 +32,10 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
         tracing::debug!("{change}");
     }
     plan.notices.iter().for_each(stderr::say);
-    if *persona != Persona::ScanDeps
-        && let Some(status) = cache::compile(&plan, &context.config.cache, &context.host)
-    {
-        return Ok(run::end_like(status));
+    if *persona == Persona::ScanDeps {
+        return run::finish(&plan);
     }
-    tracing::info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
-    run::finish(&plan)
+    compile::run(&plan, &context.config, &context.host)
 }
 
 /// Build systems parse clang's text, so it comes first. With no clang there is only our own line.

@@ -22,7 +22,7 @@ fn links_fifos_and_huge_files_at_any_level() {
     let for_any =
         ["ln -s $twin $p", "ln -s $twin.new $p", "ln -s /dev/zero $p", "mkfifo $p", "truncate -s 1T $p"];
     let for_files =
-        ["ln $twin $p", "ln outside/notes $p", "mkdir $p", "printf rocwrap4 >$p; truncate -s 1999M $p"];
+        ["ln $twin $p", "ln outside/notes $p", "mkdir $p", "printf rocwrap5 >$p; truncate -s 1999M $p"];
     for (paths, are_files) in
         [("statistics-v1 recount entries/*/*", true), ("entries/*", false), ("entries", false)]
     {
@@ -61,12 +61,12 @@ fn forge(project: &Project, old: &[u8], new: &[u8]) {
         let name: String = path.to_str().unwrap().rsplit_once("entries/").unwrap().1.replace('/', "");
         let entry = fs::read(&path).unwrap();
         let (packed, bytes): (&[u8], _) = postcard::take_from_bytes(&entry[40..]).unwrap();
-        let mut value = lz4::block::decompress(packed, None).unwrap();
+        let mut value = lz4_flex::block::decompress_size_prepended(packed).unwrap();
         while let Some(at) = memmem::find(&value, old) {
             value.splice(at..at + old.len(), new.iter().copied());
             forged += 1;
         }
-        let packed = lz4::block::compress(&value, None, true).unwrap();
+        let packed = lz4_flex::block::compress_prepend_size(&value);
         let content = [&postcard::to_stdvec(&packed).unwrap(), bytes].concat();
         let checksum = blake3::keyed_hash(blake3::Hash::from_hex(name).unwrap().as_bytes(), &content);
         fs::write(path, [&entry[..8], checksum.as_bytes(), &content].concat()).unwrap();

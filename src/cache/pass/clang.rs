@@ -1,155 +1,218 @@
-//! Runs clang for a pass: to list its inputs, to preprocess it, or to compile it.
+//! One pass with its key, and the runs of clang that the cache makes for it.
 
 use std::{
+    cell::{Cell, OnceCell},
     ffi::{OsStr, OsString},
     fs,
+    ops::ControlFlow,
     path::PathBuf,
-    process::Command,
 };
 
-use super::{DEBUG_OPTIONS, Pass, history::Record, inputs::Inputs, ir, replay, text};
-use crate::cache::{
-    Stop,
-    bytes::contains,
-    counter::{self, Counter},
-    depfile, diagnostics,
-    key::{self, Digest},
-    process,
-    session::Outcome,
+use bstr::ByteSlice;
+
+use super::includes::IncludeSet;
+use crate::{
+    cache::{command_key, context::JobContext, key::Key, manifest::InputManifest, options::PassOptions},
+    jobs::{Job, JobResult, Monitor, Stop, colour, depfile},
 };
+
+/// Debug information holds a checksum of each file, and coverage maps hold the extent of comments.
+pub const DEBUG_OPTIONS: &[&str] = &["-debug-info-kind=*", "-fcoverage-mapping"];
+/// These read comments, or change what a comment is.
+const COMMENT_OPTIONS: &[&str] = &[
+    "-Wdocumentation*",
+    "-Werror=documentation*",
+    "-Weverything",
+    "-std=c++98",
+    "-std=c++03",
+    "-std=gnu++98",
+    "-std=gnu++03",
+];
+/// A compile ignores these, and with them `-E` would not print the text that is compiled.
+const TEXT_OPTIONS: &[&str] = &[
+    "-P",
+    "-C",
+    "-CC",
+    "-dM",
+    "-frewrite-includes",
+    "-fuse-line-directives",
+    "-fdirectives-only",
+    "-fkeep-system-includes",
+];
+
+const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+/// What `-Wdate-time` says wherever one of them is expanded, however its name came about.
+const CLOCK_WARNING: &str = "expansion of date or time macro";
+
+pub struct Pass<'a> {
+    pub job: &'a Job,
+    pub options: PassOptions,
+    pub context: &'a JobContext<'a>,
+    monitor: Monitor<'a>,
+    /// Covers everything but the source and its headers.
+    pub key: Key,
+    /// The device bitcode and the other files that `key` covers.
+    pub data: InputManifest,
+    /// Whether the output is bitcode that the user gets, which holds the source offsets of its inline assembly.
+    pub keeps_offsets: bool,
+    /// Whether any byte of a source, even in a comment, may show in the output or the diagnostics.
+    pub is_exact: bool,
+    has_read_the_clock: Cell<bool>,
+    preprocessed: OnceCell<Option<Preprocessed>>,
+}
 
 pub struct Preprocessed {
-    pub inputs: Vec<OsString>,
-    /// `None` if there were diagnostics, or an input has changed.
-    pub key: Option<Digest>,
+    pub text: Vec<u8>,
+    pub includes: Vec<OsString>,
+    pub has_diagnostics: bool,
 }
 
-/// An output that is in place, and how it was come by.
-pub struct Made {
-    pub tier: Counter,
-    pub stderr: Vec<u8>,
-    pub inputs: Vec<OsString>,
-    pub ir_key: Option<Digest>,
-    pub trace: Option<Digest>,
-}
+impl<'a> Pass<'a> {
+    /// Returns `None` if the device bitcode or another such file is changing.
+    pub fn new(
+        job: &'a Job,
+        context: &'a JobContext<'a>,
+        monitor: Monitor<'a>,
+    ) -> Result<Option<Self>, Stop> {
+        let options = PassOptions::new(job, context.graph.scratch())?;
+        let mut key = context.key(job, &options.args_for_any_root())?.word(&options.action);
+        if !job.has("-fdebug-compilation-dir=*") || job.has("-fdiagnostics-absolute-paths") {
+            key = key.word(command_key::working_directory(context.compile));
+        }
+        let mut data = InputManifest::default();
+        for file in &options.data_files {
+            let Some(digest) = data.add_file(file, &context.hasher) else { return Ok(None) };
+            key = key.bytes(digest);
+        }
+        let keeps_offsets = job.emits_bitcode() && !(context.graph.links_targets() && job.target.is_some());
+        let is_exact = keeps_offsets || job.has_any(DEBUG_OPTIONS) || job.has_any(COMMENT_OPTIONS);
+        let (has_read_the_clock, preprocessed) = Default::default();
+        Ok(Some(Self {
+            job,
+            options,
+            context,
+            monitor,
+            key,
+            data,
+            keeps_offsets,
+            is_exact,
+            has_read_the_clock,
+            preprocessed,
+        }))
+    }
 
-impl Pass<'_> {
-    fn temporary(&self, suffix: &str) -> PathBuf {
+    /// A file of this pass's own in the scratch directory.
+    pub fn temporary(&self, suffix: &str) -> PathBuf {
         let mut path = self.job.output.clone().into_os_string();
         path.push(suffix);
         path.into()
     }
 
-    /// The pass with another action. It lists the inputs, but for system headers, for `listed_inputs`.
-    fn command(&self, action: impl AsRef<OsStr>) -> Command {
-        let mut command = self.session.command(&self.job.program);
-        command.args(&self.options.args).args(&self.options.epoch).arg(action).arg("-fcolor-diagnostics");
-        command.args(["-MT", "inputs", "-dependency-file"]).arg(self.temporary(".d"));
-        command
+    /// Returns `None` if any of these files has changed since the compile began.
+    pub fn read<'p>(&'p self, includes: &'p [OsString]) -> Option<IncludeSet<'p>> {
+        IncludeSet::read(includes, &self.options, &self.context.hasher)
     }
 
-    fn listed_inputs(&self) -> Result<Vec<OsString>, Stop> {
-        Ok(depfile::parse(&fs::read(self.temporary(".d"))?))
+    /// The pass with other options for its action. Its dependency file lists what it reads.
+    fn variant<W: AsRef<OsStr>>(&self, action: impl IntoIterator<Item = W>) -> Job {
+        let is_kept = |word: &&OsString| !TEXT_OPTIONS.iter().any(|option| *word == option);
+        let mut args: Vec<_> =
+            self.options.args.iter().filter(is_kept).chain(&self.options.epoch).cloned().collect();
+        let list = self.temporary(".list");
+        args.extend(action.into_iter().map(|word| word.as_ref().to_owned()));
+        args.extend([
+            colour::OPTION.into(),
+            "-MT".into(),
+            "inputs".into(),
+            "-dependency-file".into(),
+            list.clone().into(),
+        ]);
+        Job { args, depfile: Some(list), ..self.job.clone() }
     }
 
-    /// Only clang knows which headers count as the system's.
-    pub(super) fn list_inputs(&self, options: &[&str]) -> Result<Vec<OsString>, Stop> {
-        process::run(self.command("-Eonly").args(options))?.diagnostics()?;
-        self.listed_inputs()
+    /// The files that the last complete run has read.
+    pub fn listed(&self) -> Result<Vec<OsString>, Stop> {
+        Ok(depfile::parse(&fs::read(self.temporary(".list"))?))
     }
 
-    /// `None` after an error, which the compile will report.
-    pub(super) fn preprocess(&self) -> Result<Option<Preprocessed>, Stop> {
+    /// The headers that the last run of [`Self::run`] has entered or skipped, in order, each on a line. Unlike the
+    /// dependency file, this is written as the front end goes, and has their exact names.
+    pub fn trace(&self) -> Vec<u8> {
+        fs::read(self.temporary(".trace")).unwrap_or_default()
+    }
+
+    /// Runs the pass with `action`, and notes whether it expands `__DATE__` or its kin. If it does, the pass starts
+    /// again without the warning that has shown it. `before_start` removes what an earlier start has left.
+    pub fn run(
+        &self,
+        action: &[OsString],
+        before_start: &dyn Fn(),
+        checkpoint: Monitor,
+    ) -> Result<JobResult, Stop> {
+        let (trace, is_watching) = (self.temporary(".trace"), !self.has_read_the_clock.get());
+        _ = fs::remove_file(&trace);
+        before_start();
+        let mut options = ["-sys-header-deps", "-fshow-skipped-includes", "-header-include-file"]
+            .map(OsString::from)
+            .to_vec();
+        options.push(trace.into());
+        options.extend(is_watching.then(|| "-Wdate-time".into()));
+        let searched = Cell::new(0);
+        let shows_clock = |stderr: &[u8]| {
+            let start = searched.replace(stderr.len()).saturating_sub(CLOCK_WARNING.len());
+            let is_new = is_watching && stderr[start..].contains_str(CLOCK_WARNING);
+            self.has_read_the_clock.set(self.has_read_the_clock.get() || is_new);
+            is_watching && self.has_read_the_clock.get()
+        };
+        let result = self.context.inner.run(&self.variant(action.iter().chain(&options)), &|running| {
+            if (self.monitor)(running)?.is_break() || shows_clock(running.stderr()) {
+                return Ok(ControlFlow::Break(()));
+            }
+            checkpoint(running)
+        })?;
+        if shows_clock(&result.stderr) { self.run(action, before_start, checkpoint) } else { Ok(result) }
+    }
+
+    /// Whether the result depends on the time of the compile. This holds only after [`Self::run`].
+    pub fn reads_the_clock(&self, includes: &IncludeSet) -> Result<bool, Stop> {
+        let hides_warning = |option: &[u8]| option.ends_with(b"date-time") || option.ends_with(b"everything");
+        let may_be_hidden = self.job.has_any(&["-w", "--warning-suppression-mappings=*"])
+            || includes.may_have_pragma(hides_warning);
+        if self.has_read_the_clock.get() || !may_be_hidden {
+            return Ok(self.has_read_the_clock.get());
+        }
+        // Outside a directive `__has_include` is an error, which nothing can silence. Bazel defines the macros away.
+        let is_builtin = |name: &&&str| !self.options.macros.contains_str(format!("#define {name} "));
+        let traps = CLOCK_MACROS.iter().filter(is_builtin).map(|name| format!("-D{name}=__has_include"));
+        let job = self.variant(["-Eonly".to_owned(), "-w".to_owned()].into_iter().chain(traps));
+        Ok(!self.context.inner.run(&job, self.monitor)?.succeeded())
+    }
+
+    /// Runs the preprocessor for the list alone. Only clang knows which headers count as the system's.
+    pub fn list_includes(&self, with_system_headers: bool) -> Result<Vec<OsString>, Stop> {
+        let job =
+            self.variant(["-Eonly"].into_iter().chain(with_system_headers.then_some("-sys-header-deps")));
+        self.context.inner.run(&job, self.monitor)?.require_success()?;
+        self.listed()
+    }
+
+    /// The preprocessor's output, which is made once. It is `None` after an error, which the compile will report.
+    pub fn preprocessed(&self) -> Result<Option<&Preprocessed>, Stop> {
+        if self.preprocessed.get().is_none() {
+            _ = self.preprocessed.set(self.preprocess()?);
+        }
+        Ok(self.preprocessed.get().and_then(Option::as_ref))
+    }
+
+    pub fn preprocess(&self) -> Result<Option<Preprocessed>, Stop> {
         let path = self.temporary(".i");
-        let output = process::run(self.command("-E").args(["-dD", "-sys-header-deps", "-o"]).arg(&path))?;
-        if !output.succeeded() {
+        let action = ["-E".into(), "-dD".into(), "-o".into(), path.clone().into()];
+        let result = self.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?;
+        if !result.succeeded() {
             return Ok(None);
         }
-        let (paths, text) = (self.listed_inputs()?, fs::read(&path)?);
+        let text = fs::read(&path)?;
         fs::remove_file(path)?;
-        let inputs =
-            Inputs::read(&paths, self.options, &self.session.observer).filter(|_| output.stderr.is_empty());
-        let key = inputs
-            .map(|inputs| inputs.add_to(self.key.clone().bytes(text::digest(&text)), self.exact).finish());
-        Ok(Some(Preprocessed { inputs: paths, key }))
-    }
-
-    /// With debug information, almost any edit changes the IR.
-    fn can_dump_ir(&self) -> bool {
-        self.session.clang_major >= ir::FIRST_CLANG && !self.options.has_any(DEBUG_OPTIONS)
-    }
-
-    /// With `may_end_early`, ends the compile after the front end if the rest is in the cache.
-    pub(super) fn compile(
-        &self,
-        may_end_early: bool,
-        preprocessed: Option<&Preprocessed>,
-        earlier: &[&Record],
-    ) -> Result<Made, Stop> {
-        let mut dump = (may_end_early && self.can_dump_ir())
-            .then(|| ir::Dump::new(self.temporary(".ir"), self.key.clone(), self.keeps_offsets));
-        let mut command = self.command(&self.options.action);
-        command.args(["-sys-header-deps", "-o"]).arg(&self.job.output);
-        if let Some(dump) = &dump {
-            command.args(dump.options());
-            command.args(["-fshow-skipped-includes", "-header-include-file"]).arg(self.temporary(".trace"));
-        }
-        let mut found = None;
-        let output = process::watch(&mut command, |stderr| {
-            found = dump.as_mut().and_then(ir::Dump::poll).and_then(|key| self.find_by_ir(&key, stderr));
-            found.is_some()
-        })?;
-        let trace = dump
-            .as_ref()
-            .and_then(|_| fs::read(self.temporary(".trace")).ok())
-            .map(|trace| key::digest(&trace));
-        if let Some((outcome, rest)) = found {
-            // Another process may just have evicted the output.
-            if self.session.restore(self.job, &outcome).is_none() {
-                return self.compile(false, preprocessed, earlier);
-            }
-            // A compile lists its inputs last, and this one has not come so far.
-            let known = preprocessed.map(|text| &text.inputs).or_else(|| {
-                Some(
-                    &self
-                        .find_footprint(earlier, |footprint, now| footprint.has_route_of(now, trace))?
-                        .inputs,
-                )
-            });
-            let inputs = match known {
-                Some(inputs) => inputs.clone(),
-                None => self.list_inputs(&["-sys-header-deps"])?,
-            };
-            return Ok(Made {
-                tier: counter::PASS_IR,
-                stderr: [output.stderr, rest].concat(),
-                inputs,
-                ir_key: None,
-                trace,
-            });
-        }
-        let names_temporary =
-            memchr::memmem::find(&output.stderr, self.session.scratch().as_os_str().as_encoded_bytes())
-                .is_some();
-        let counts_errors = diagnostics::summary(&output.stderr).is_some_and(|line| contains(line, " error"));
-        if let Some(status) =
-            output.status.filter(|status| status.code() == Some(1) && counts_errors && !names_temporary)
-        {
-            return Err(Stop::Failed { status, stderr: output.stderr });
-        }
-        let stderr = output.diagnostics()?;
-        Ok(Made {
-            tier: counter::PASS_COMPILED,
-            stderr,
-            inputs: self.listed_inputs()?,
-            ir_key: dump.and_then(ir::Dump::finish),
-            trace,
-        })
-    }
-
-    /// Returns the outcome, and the diagnostics that follow `stderr`.
-    fn find_by_ir(&self, key: &Digest, stderr: &[u8]) -> Option<(Outcome, Vec<u8>)> {
-        let ((outcome, quoted), _) = self.session.store.get::<(Outcome, _)>(key)?;
-        replay::remainder(stderr, &outcome.stderr, quoted).map(|rest| (outcome, rest))
+        Ok(Some(Preprocessed { text, includes: self.listed()?, has_diagnostics: !result.stderr.is_empty() }))
     }
 }

@@ -1,100 +1,135 @@
 //! The IR that the front end hands to the optimiser, read from a compile while it runs.
 //!
-//! Compiling in two steps, to bitcode and from it, would be simpler, but can give another object: the
-//! second step no longer sees language options such as `-ffp-contract=fast`.
+//! Compiling in two steps, to bitcode and from it, would be simpler. But the second step cannot point its warnings
+//! at the source, does not see options such as `-ffp-contract=fast`, and numbers its new symbols differently.
 
-use std::{
-    collections::HashSet,
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, ffi::OsString, fs, io, path::PathBuf};
 
-use memchr::memmem;
+use bstr::ByteSlice;
 
+use super::clang::{DEBUG_OPTIONS, Pass};
 use crate::{
     cache::{
-        bytes::split_word,
         key::{Digest, Key},
-        scan::has_assembler_include,
+        scan::words::split_word,
+        tools::IrPrinting,
     },
     cmdline::args,
+    objfile::{splice, use_lists},
 };
 
-/// The first release that can print IR to a file. Printing to stderr costs more than it could save.
-pub const FIRST_CLANG: u32 = 18;
+/// How the text shows the module that `-fembed-bitcode` adds to itself.
+const EMBEDDED_MODULE: &str = "\n@llvm.embedded.module = ";
 
-pub struct Dump {
+pub struct IrDump<'a> {
+    pass: &'a Pass<'a>,
     dir: PathBuf,
-    key: Key,
-    keeps_offsets: bool,
-    last_size: u64,
-    /// The size at which the file was last read, and its key then.
-    read: Option<(u64, Option<Digest>)>,
+    /// The order in which a value's uses are listed can steer the optimiser, so the key has to cover it. A clang
+    /// that cannot print that order still writes it into the bitcode that it embeds.
+    embeds_bitcode: bool,
 }
 
-impl Dump {
-    /// `key` covers all but the source. With `keeps_offsets`, the output shows where inline assembly stood.
-    pub fn new(dir: PathBuf, key: Key, keeps_offsets: bool) -> Self {
-        Self { dir, key, keeps_offsets, last_size: 0, read: None }
+impl<'a> IrDump<'a> {
+    /// Returns `None` if the IR tier cannot serve this pass.
+    pub fn new(pass: &'a Pass<'a>) -> Option<Self> {
+        let job = pass.job;
+        // The embedded bitcode must not reach the user, so the output has to be an object that is linked here.
+        let may_embed = job.target.is_some()
+            && !job.emits_bitcode()
+            && pass.context.graph.links_targets()
+            && !job.has("-fsanitize=*");
+        let embeds_bitcode = match pass.context.tools.ir_printing {
+            // With debug information, almost any edit changes the IR.
+            _ if job.has_any(DEBUG_OPTIONS) => return None,
+            IrPrinting::WithUseLists => false,
+            IrPrinting::WithoutUseLists if may_embed => true,
+            _ => return None,
+        };
+        Some(Self { pass, dir: pass.temporary(".ir"), embeds_bitcode })
     }
 
-    /// The pass named here opens every pipeline above -O0.
-    pub fn options(&self) -> [OsString; 4] {
-        [
-            "-mllvm".into(),
-            "-print-before=annotation2metadata".into(),
-            "-mllvm".into(),
-            args::joined("-ir-dump-directory=", &self.dir),
-        ]
+    /// The LLVM pass that is named here opens every pipeline above -O0.
+    pub fn options(&self) -> Vec<OsString> {
+        let printing = ["-mllvm", "-print-before=annotation2metadata", "-mllvm"].map(OsString::from);
+        let use_lists: &[&str] = if self.embeds_bitcode {
+            &["-fembed-bitcode=bitcode"]
+        } else {
+            &["-mllvm", "-preserve-ll-uselistorder"]
+        };
+        let dir = args::joined("-ir-dump-directory=", &self.dir);
+        printing.into_iter().chain([dir]).chain(use_lists.iter().map(Into::into)).collect()
     }
 
-    /// A key to look up, once the file has stopped growing. If the compiler had only paused, the key is
-    /// that of half a module, which was never stored.
-    pub fn poll(&mut self) -> Option<Digest> {
-        let (path, size) = self.file()?;
-        let is_still = std::mem::replace(&mut self.last_size, size) == size;
-        (is_still && self.read.is_none_or(|(read, _)| read != size)).then(|| self.read(&path, size))?
+    pub fn clear(&self) {
+        _ = fs::remove_dir_all(&self.dir);
     }
 
-    /// The key to store under, once the compile is over.
-    pub fn finish(mut self) -> Option<Digest> {
-        let (path, size) = self.file()?;
-        match self.read {
-            Some((read, key)) if read == size => key,
-            _ => self.read(&path, size),
-        }
-    }
-
-    fn file(&self) -> Option<(PathBuf, u64)> {
+    fn file(&self) -> Option<fs::DirEntry> {
         let mut files = fs::read_dir(&self.dir).ok()?.flatten();
-        let file = files.next().filter(|_| files.next().is_none())?;
-        Some((file.path(), file.metadata().ok()?.len()))
+        files.next().filter(|_| files.next().is_none())
     }
 
-    fn read(&mut self, path: &Path, size: u64) -> Option<Digest> {
-        let text =
-            fs::read(path).ok().filter(|text| text.len() as u64 == size && !has_assembler_include(text));
-        let key = text.map(|text| {
-            let parts = if self.keeps_offsets { vec![&text[..]] } else { without_offsets(&text) };
-            parts.into_iter().fold(self.key.clone().bytes("ir"), Key::bytes).finish()
-        });
-        self.read = Some((size, key));
-        key
+    /// How much has been printed.
+    pub fn size(&self) -> Option<u64> {
+        Some(self.file()?.metadata().ok()?.len())
+    }
+
+    /// The key of the first `size` bytes. If those are only a part of the module, nothing is stored under it.
+    pub fn key(&self, size: u64) -> Option<Digest> {
+        let text = fs::read(self.file()?.path()).ok().filter(|text| text.len() as u64 == size)?;
+        let (mut key, mut parts) = (self.pass.key.clone().bytes("ir"), vec![&text[..]]);
+        if !self.pass.keeps_offsets {
+            parts = without_offsets(&text);
+        }
+        if self.embeds_bitcode && parts.len() > 1 {
+            // The bitcode holds the offsets too, so only its use lists may count.
+            let (before, rest) = parts[0].split_once_str(EMBEDDED_MODULE)?;
+            let (definition, after) = rest.split_once_str("\n")?;
+            let orders = use_lists::read(&string_constant(definition)?)?;
+            key = key.bytes(before).bytes(object::bytes_of_slice(&orders));
+            parts[0] = after;
+        }
+        Some(parts.into_iter().fold(key, Key::bytes).finish())
+    }
+
+    /// Takes the embedded bitcode out of the object that the compile has written, so that no link sees it.
+    pub fn clean_output(&self) -> io::Result<()> {
+        if !self.embeds_bitcode {
+            return Ok(());
+        }
+        let output = &self.pass.job.output;
+        fs::write(output, splice::exclude(&fs::read(output)?, ".llvmbc").ok_or(io::ErrorKind::InvalidData)?)
     }
 }
 
-/// Inline assembly carries its offset among all the sources, which any edit moves. Only diagnostics use it.
+/// The bytes of `c"..."`, in which `\\` is a backslash and `\XX` is any other byte that is not printable.
+fn string_constant(definition: &[u8]) -> Option<Vec<u8>> {
+    let mut rest = definition.split_once_str(" c\"")?.1;
+    let mut bytes = Vec::new();
+    loop {
+        let (byte, length) = match rest {
+            [] => return None,
+            [b'"', ..] => return Some(bytes),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', digits @ ..] => (u8::from_str_radix(digits.get(..2)?.to_str().ok()?, 16).ok()?, 3),
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+/// The parts of `text` around the source offsets of inline assembly. Any edit moves those, and only diagnostics
+/// use them.
 fn without_offsets(text: &[u8]) -> Vec<&[u8]> {
     const MARK: &[u8] = b", !srcloc !";
-    let nodes: HashSet<_> =
-        memmem::find_iter(text, MARK).map(|at| split_word(&text[at + MARK.len()..]).0).collect();
+    let nodes: HashSet<_> = text.find_iter(MARK).map(|at| split_word(&text[at + MARK.len()..]).0).collect();
     let (mut parts, mut start) = (Vec::new(), 0);
-    for at in memmem::find_iter(text, b"\n!") {
+    for at in text.find_iter("\n!") {
         let (node, rest) = split_word(&text[at + 2..]);
         if nodes.contains(node) && rest.starts_with(b" = !{i64 ") {
             parts.push(&text[start..at + 2 + node.len()]);
-            start = at + 2 + node.len() + memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+            start = at + 2 + node.len() + rest.find_byte(b'\n').unwrap_or(rest.len());
         }
     }
     parts.push(&text[start..]);
@@ -112,5 +147,10 @@ mod tests {
             without_offsets(text).concat(),
             b"call asm, !srcloc !12\n!1 = !{i64 8}\n!12\n!120 = !{i64 4}\n"
         );
+    }
+
+    #[test]
+    fn a_string_constant_is_unescaped() {
+        assert_eq!(string_constant(br#"constant [5 x i8] c"BC\C0\\\22", align 1"#).unwrap(), b"BC\xc0\\\"");
     }
 }

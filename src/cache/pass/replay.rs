@@ -1,61 +1,79 @@
-//! The diagnostics of a compile that is ended after its front end. That has given its own, with their present
-//! places; the rest come from the compile that had the same IR.
+//! The diagnostics of a compile that is ended after its front end.
+//!
+//! The front end has given its own, with their present positions. The back end's come from the earlier compile that
+//! had the same IR. The answers here are the same however far the compile has got beyond its front end.
 
 use std::{collections::BTreeMap, ffi::OsStr, os::unix::ffi::OsStrExt};
 
-use crate::cache::{
-    bytes::contains,
-    diagnostics::{self, messages, plain, summary},
-    evidence::Reader,
-    key::{Digest, Key},
-};
+use bstr::ByteSlice;
 
-/// The optimiser's and the code generator's. The IR decides what they say, and the source where they point.
-const BACK_END_WARNINGS: &[&str] = &["[-Wpass-failed", "[-Wframe-larger-than", "[-Wbackend-plugin"];
+use crate::{
+    cache::{
+        diagnostics::{self, Message, messages, summary},
+        key::{Digest, Key},
+        manifest::BoundedReader,
+    },
+    jobs::colour,
+};
 
 /// Covers each file that `stderr` points into, as far as the last line that it names there.
 pub fn quoted_sources(stderr: &[u8]) -> Option<Digest> {
-    let text = plain(stderr);
+    let text = colour::strip(stderr);
     let mut last_lines = BTreeMap::new();
     for (path, line) in diagnostics::positions(&text)? {
         let last = last_lines.entry(path).or_default();
         *last = line.max(*last);
     }
-    let (mut key, reader) = (Key::new("quoted"), Reader::default());
+    let (mut key, reader) = (Key::new("quoted"), BoundedReader::default());
     for (path, last) in last_lines {
         let source = reader.content(OsStr::from_bytes(path).as_ref())?;
-        key = source.split_inclusive(|byte| *byte == b'\n').take(last).fold(key.bytes(path), Key::bytes);
+        key = source.lines_with_terminator().take(last).fold(key.bytes(path), Key::bytes);
     }
     Some(key.finish())
 }
 
-/// What the compile would print after `so_far`, if that is certain. `quoted` is `quoted_sources` of `earlier`
-/// from when it was printed.
-pub fn remainder(so_far: &[u8], earlier: &[u8], quoted: Option<Digest>) -> Option<Vec<u8>> {
-    if summary(so_far).is_some() {
-        return None;
+/// All that the compile would print, if that is certain. It has printed `so_far`. `quoted` is what
+/// [`quoted_sources`] gave for `earlier` when that was printed.
+pub fn whole(so_far: &[u8], earlier: &[u8], quoted: Option<Digest>) -> Option<Vec<u8>> {
+    let (now, then) = (messages(so_far), messages(earlier));
+    if !then.iter().any(Message::is_from_back_end) {
+        // Only the closing count is still to come, and a part of it may be there already.
+        let count = summary(earlier).unwrap_or_default();
+        let printed = (0..=count.len()).rev().find(|length| so_far.ends_with(&count[..*length]))?;
+        let is_same = now == then && so_far.is_empty() == earlier.is_empty();
+        return is_same.then(|| [so_far, &count[printed..]].concat());
     }
-    let count = plain(summary(earlier).unwrap_or_default());
-    if messages(so_far) == messages(earlier) {
-        let is_whole = so_far.is_empty() == count.is_empty() && earlier.is_empty() == count.is_empty();
-        return is_whole.then_some(count);
-    }
-    let rest = earlier.strip_prefix(so_far)?;
-    let is_back_end = |message: &Vec<u8>| BACK_END_WARNINGS.iter().any(|name| contains(message, name));
-    (messages(rest).iter().all(is_back_end) && quoted? == quoted_sources(earlier)?).then(|| rest.to_vec())
+    let is_rest_from_back_end = then.get(now.len()..)?.iter().all(Message::is_from_back_end);
+    (earlier.starts_with(so_far) && is_rest_from_back_end && quoted? == quoted_sources(earlier)?)
+        .then(|| earlier.to_vec())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const FRONT: &str = "Cargo.toml:1:1: warning: it is unused [-Wunused-function]\n    1 | [package]\n";
+    const BACK: &str = "Cargo.toml:2:1: warning: it is rolled [-Wpass-failed=transform-warning]\n";
+
+    /// The answer for each moment from the end of the front end's diagnostics to the end of the compile.
+    fn answers(front: &str, rest: &str, earlier: &str) -> Vec<Option<String>> {
+        let (all, quoted) = (format!("{front}{rest}"), quoted_sources(earlier.as_bytes()));
+        let at = |end| whole(&all.as_bytes()[..end], earlier.as_bytes(), quoted);
+        let mut answers: Vec<_> =
+            (front.len()..=all.len()).map(|end| Some(String::from_utf8(at(end)?).unwrap())).collect();
+        answers.dedup();
+        answers
+    }
+
     #[test]
-    fn a_warning_that_the_front_end_no_longer_gives_is_not_replayed() {
-        let remainder = |option: &str| {
-            let earlier = format!("Cargo.toml:1:1: warning: it is so [{option}]\n1 warning generated.\n");
-            remainder(b"", earlier.as_bytes(), quoted_sources(earlier.as_bytes()))
-        };
-        assert!(remainder("-Wpass-failed=transform-warning").is_some());
-        assert_eq!(remainder("-Wunused-function"), None);
+    fn the_answer_does_not_depend_on_how_far_the_compile_has_got() {
+        let (one, two) = ("1 warning generated.\n", "2 warnings generated.\n");
+        let (moved, both) = (FRONT.replace(":1:1", ":9:1"), format!("{FRONT}{BACK}{two}"));
+        assert_eq!(answers(&moved, one, &format!("{FRONT}{one}")), [Some(format!("{moved}{one}"))]);
+        assert_eq!(answers(FRONT, &format!("{BACK}{two}"), &both), [Some(both.clone())]);
+        assert_eq!(answers(&moved, &format!("{BACK}{two}"), &both), [None]);
+        assert_eq!(answers("", &format!("{BACK}{one}"), &both), [None]);
+        assert_eq!(answers("", "", &format!("{FRONT}{one}")), [None]);
+        assert_eq!(answers(FRONT, one, ""), [None]);
     }
 }

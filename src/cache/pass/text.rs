@@ -1,29 +1,43 @@
-//! The digest of preprocessed text.
+//! The key of the preprocessed tier.
 
 use std::collections::HashSet;
 
+use bstr::ByteSlice;
+
+use super::clang::{Pass, Preprocessed};
 use crate::cache::{
-    bytes::{is_word, split_word},
     key::{self, Digest},
+    scan::words::{directive, split_word, words},
 };
 
-/// `text` is from `-E -dD`. Definitions are left out, so that an unused one may change, unless a pragma
-/// names a macro: `-E` prints `#pragma unroll COUNT` unexpanded, and the compiler expands it.
-pub fn digest(text: &[u8]) -> Digest {
-    let mut kept = Vec::with_capacity(text.len());
-    let (mut macros, mut pragma_words) = (HashSet::new(), HashSet::new());
-    for line in text.split_inclusive(|byte| *byte == b'\n') {
-        if let Some(definition) = line.strip_prefix(b"#define ") {
-            macros.insert(split_word(definition).0);
-            kept.push(b'\n');
-            continue;
-        }
-        if let Some(pragma) = line.trim_ascii_start().strip_prefix(b"#pragma") {
-            pragma_words.extend(pragma.split(|byte| !is_word(*byte)));
-        }
-        kept.extend_from_slice(line);
+/// Returns `None` if the text does not show all that the compile would do, or if an input has changed.
+pub fn key(pass: &Pass, preprocessed: &Preprocessed) -> Option<Digest> {
+    let includes = pass.read(&preprocessed.includes).filter(|_| !preprocessed.has_diagnostics)?;
+    let text = digest(&preprocessed.text, includes.sources().map(|source| &source.text[..]))?;
+    Some(includes.add_to(pass.key.clone().bytes(text), pass.is_exact).finish())
+}
+
+/// `text` is from `-E -dD`. The definition of a macro that no source mentions is left out, so that it may change.
+/// The others stay, because some warnings depend on how a macro is defined and not only on what it expands to.
+fn digest<'a>(text: &[u8], sources: impl Iterator<Item = &'a [u8]>) -> Option<Digest> {
+    let defined =
+        |line| directive(line).filter(|(name, _)| *name == b"define").map(|(_, rest)| split_word(rest).0);
+    let mut unused: HashSet<_> = text.lines().filter_map(defined).collect();
+    // The compiler expands the macros in a pragma such as `unroll COUNT`, but `-E` prints it as it is. Nor does
+    // `-E` print `pop_macro`, so the text cannot tell which definition is in force there.
+    let pragmas = text.lines().filter_map(directive).filter(|(name, _)| *name == b"pragma");
+    if pragmas.flat_map(|(_, rest)| words(rest)).any(|word| unused.contains(word) || word == b"__COUNTER__") {
+        return None;
     }
-    key::digest(if pragma_words.is_disjoint(&macros) { &kept } else { text })
+    for line in sources.flat_map(ByteSlice::lines) {
+        let definition =
+            directive(line).filter(|(name, _)| *name == b"define").map(|(_, rest)| split_word(rest).1);
+        words(definition.unwrap_or(line)).for_each(|word| _ = unused.remove(word));
+    }
+    let is_unused = |line| defined(line).is_some_and(|name| unused.contains(name));
+    Some(key::digest(&bstr::concat(
+        text.lines_with_terminator().map(|line| if is_unused(line) { b"\n" } else { line }),
+    )))
 }
 
 #[cfg(test)]
@@ -31,13 +45,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_definition_counts_only_if_a_pragma_could_use_it() {
-        let differs = |pragma: &str| {
-            let [old, new] =
-                [2, 4].map(|count| digest(format!("#define COUNT {count}\n#pragma {pragma}\n").as_bytes()));
-            old != new
+    fn a_definition_counts_only_if_something_mentions_it() {
+        let digests = |rest: &str| {
+            [2, 4]
+                .map(|count| format!("#define COUNT {count}\n{rest}\n"))
+                .map(|text| digest(text.as_bytes(), [text.as_bytes()].into_iter()))
         };
-        assert!(differs("unroll(COUNT)"));
-        assert!(!differs("unroll"));
+        assert!(matches!(digests("#pragma unroll"), [Some(old), Some(new)] if old == new));
+        assert!(matches!(digests("#define TWICE (2 * COUNT)"), [Some(old), Some(new)] if old != new));
+        assert_eq!(digests("#pragma unroll(COUNT)"), [None, None]);
     }
 }

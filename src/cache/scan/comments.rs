@@ -2,19 +2,16 @@
 
 use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
-use crate::cache::bytes::{contains, is_word};
-
-/// Stands for a byte of a comment, so that every token keeps its column.
-pub const COMMENT: u8 = 1;
-/// Stands for a line break inside a comment, which does not end a directive.
-pub const COMMENT_BREAK: u8 = 2;
+use super::words::{COMMENT, COMMENT_BREAK, is_word};
+use bstr::ByteSlice;
 
 /// How far back in a line to look for what a slash or a quote belongs to.
 const CONTEXT: usize = 512;
 
 pub struct Blanked {
+    /// The text with each comment's bytes replaced by [`COMMENT`] and [`COMMENT_BREAK`].
     pub code: Vec<u8>,
-    /// A raw string spans lines, so a line's white space or leading `#` may be data.
+    /// Whether a raw string spans lines, in which case a line's white space or leading `#` may be data.
     pub has_raw_lines: bool,
 }
 
@@ -57,12 +54,12 @@ pub fn blank(text: &[u8]) -> Option<Blanked> {
     Some(blanked)
 }
 
-/// Whether the text is free of trigraphs, lone carriage returns, and line splices inside a token.
+/// Whether the text is free of trigraphs, lone carriage returns, and of continued lines that break a token.
 fn is_plain(text: &[u8]) -> bool {
     let is_harmless = |at: usize| {
         let after = match &text[at + 1..] {
             [b'\n', after @ ..] | [b'\r', b'\n', after @ ..] => after,
-            // Clang also splices at a backslash that only white space follows.
+            // Clang also continues a line whose backslash is followed by white space.
             rest => {
                 let next = rest.iter().find(|byte| !matches!(byte, b' ' | b'\t' | 0x0b | 0x0c));
                 return !matches!(next, Some(b'\n' | b'\r'));
@@ -73,14 +70,14 @@ fn is_plain(text: &[u8]) -> bool {
             && (b" \t\n,;(){}\"".contains(&previous) || after.first().is_none_or(u8::is_ascii_whitespace))
     };
     memchr3(0, COMMENT, COMMENT_BREAK, text).is_none()
-        && !["??/", "??'", "??="].iter().any(|trigraph| contains(text, trigraph))
+        && !["??/", "??'", "??="].iter().any(|trigraph| text.contains_str(trigraph))
         && memchr_iter(b'\r', text).all(|at| text.get(at + 1) == Some(&b'\n'))
         && memchr_iter(b'\\', text).all(is_harmless)
 }
 
 /// Whether what follows is a header's name or a message, in which clang may not look for comments.
 fn is_free_text(before: &[u8]) -> bool {
-    let has = |words: &[&str]| words.iter().any(|word| contains(before, word));
+    let has = |words: &[&str]| words.iter().any(|word| before.contains_str(word));
     memrchr(b'<', before) > memrchr(b'>', before) && has(&["include", "import", "embed"])
         || memchr(b'#', before).is_some() && has(&["error", "warning", "mark"])
 }
@@ -92,13 +89,14 @@ fn line(text: &[u8]) -> &[u8] {
 /// Passes over the rest of a line, provided that no way of reading it reaches into the next.
 fn unread_line(rest: &[u8]) -> Option<usize> {
     let line = line(rest);
-    let may_go_on = contains(line, "/*") || contains(line, "R\"") || line.trim_ascii_end().ends_with(b"\\");
+    let may_go_on =
+        line.contains_str("/*") || line.contains_str("R\"") || line.trim_ascii_end().ends_with(b"\\");
     (!may_go_on).then_some(line.len())
 }
 
 fn erase(comment: &mut [u8]) -> usize {
     // A comment that can draw a warning has to count as code.
-    let is_nested = comment.starts_with(b"/*") && contains(&comment[2..], "/*");
+    let is_nested = comment.starts_with(b"/*") && comment[2..].contains_str("/*");
     if !is_nested && str::from_utf8(comment).is_ok() {
         for byte in comment.iter_mut() {
             *byte = if *byte == b'\n' { COMMENT_BREAK } else { COMMENT };
@@ -107,7 +105,8 @@ fn erase(comment: &mut [u8]) -> usize {
     comment.len()
 }
 
-fn literal(rest: &[u8]) -> Option<usize> {
+/// The length of the string or character literal that `rest` starts with.
+pub fn literal(rest: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
         match &rest[at..] {
@@ -120,7 +119,8 @@ fn literal(rest: &[u8]) -> Option<usize> {
     }
 }
 
-fn raw_string(rest: &[u8]) -> Option<usize> {
+/// The length of the raw string that `rest` starts with, from its opening quote on.
+pub fn raw_string(rest: &[u8]) -> Option<usize> {
     let open = rest.iter().take(18).position(|byte| *byte == b'(')?;
     let delimiter = &rest[1..open];
     delimiter.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').then_some(())?;

@@ -1,0 +1,44 @@
+//! Takes `DIR/..` out of paths. rocPRIM reaches each of its headers by dozens of such detours.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::{Component, Path, PathBuf},
+};
+
+use super::stat::FileStat;
+
+/// `DIR/..` leads back only if `DIR` is no link, so the manifest has to record each directory that is left out.
+#[derive(Clone, Default)]
+pub struct DotDotRemover {
+    is_real: BTreeMap<OsString, bool>,
+}
+
+pub fn is_real_dir(path: impl AsRef<Path>) -> bool {
+    FileStat::of_entry(path.as_ref()).is_some_and(|stat| stat.is_dir())
+}
+
+impl DotDotRemover {
+    pub fn shorten(&mut self, path: &Path) -> PathBuf {
+        let mut short = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if short.file_name().is_some() && self.is_real(&short) => {
+                    _ = short.pop()
+                }
+                _ => short.push(component),
+            }
+        }
+        if short.as_os_str().is_empty() { ".".into() } else { short }
+    }
+
+    fn is_real(&mut self, dir: &Path) -> bool {
+        let known = self.is_real.get(dir.as_os_str()).copied();
+        known.unwrap_or_else(|| *self.is_real.entry(dir.into()).or_insert(is_real_dir(dir)))
+    }
+
+    pub fn dirs_left_out(&self) -> impl Iterator<Item = &Path> {
+        self.is_real.iter().filter(|(_, is_real)| **is_real).map(|(dir, _)| dir.as_ref())
+    }
+}

@@ -1,0 +1,106 @@
+//! What `stat` says of a file, as a cheap sign that it has not changed.
+
+use std::{
+    os::{fd::OwnedFd, unix::ffi::OsStrExt},
+    path::Path,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use nix::{
+    fcntl::{AtFlags, OFlag, open},
+    libc::{S_IFDIR, S_IFMT, S_IFREG},
+    sys::stat::{FileStat as RawStat, Mode, fstatat, lstat, stat},
+};
+use serde::{Deserialize, Serialize};
+
+const SECOND: i64 = 1_000_000_000;
+/// The clock that dates files lags behind the real one by up to a tick of the kernel.
+const TICK: i64 = SECOND / 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileStat {
+    inode: (u64, u64),
+    mode: u32,
+    pub size: u64,
+    modified: i64,
+    /// The ctime, which no program can set back.
+    changed: i64,
+}
+
+/// A time, in nanoseconds since 1970.
+#[derive(Clone, Copy)]
+pub struct Moment(i64);
+
+impl Moment {
+    pub fn now() -> Self {
+        Self(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64))
+    }
+}
+
+impl FileStat {
+    fn new(status: RawStat) -> Self {
+        let time =
+            |seconds: i64, nanoseconds: i64| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
+        Self {
+            inode: (status.st_dev as _, status.st_ino as _),
+            mode: status.st_mode,
+            size: status.st_size as _,
+            modified: time(status.st_mtime as _, status.st_mtime_nsec as _),
+            changed: time(status.st_ctime as _, status.st_ctime_nsec as _),
+        }
+    }
+
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        stat(path.as_ref()).ok().map(Self::new)
+    }
+
+    /// Where `path` is a link, this is the stat of the link and not of its target.
+    pub fn of_entry(path: &Path) -> Option<Self> {
+        lstat(path).ok().map(Self::new)
+    }
+
+    pub fn is_dir(&self) -> bool {
+        self.mode & S_IFMT == S_IFDIR
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.mode & S_IFMT == S_IFREG
+    }
+
+    /// Whether the last change surely came before `moment`. Only then is a later change sure to alter the stat.
+    pub fn predates(&self, moment: Moment) -> bool {
+        // Some file systems keep whole seconds, and FAT only even ones.
+        let precision = if self.changed % SECOND == 0 { 2 * SECOND } else { 0 };
+        self.changed.saturating_add(precision + TICK) < moment.0
+    }
+
+    /// Whether this is a directory whose last change was to its entries, and not a rename.
+    pub fn is_unmoved_dir(&self) -> bool {
+        self.is_dir() && self.modified == self.changed
+    }
+}
+
+/// Reads the stats of a sorted list of files, and walks the path to each directory only once. Otherwise most of a
+/// hit's time would go on paths such as `/usr/lib/gcc/TRIPLE/14/../../../../include/c++/14/bits`.
+#[derive(Default)]
+pub struct StatReader {
+    dir: Vec<u8>,
+    handle: Option<OwnedFd>,
+}
+
+impl StatReader {
+    pub fn read(&mut self, path: &Path) -> Option<FileStat> {
+        let bytes = path.as_os_str().as_bytes();
+        let (dir, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
+        if dir != self.dir {
+            // A directory with one file to stat is not worth opening.
+            (self.dir, self.handle) = (dir.to_vec(), None);
+        } else if self.handle.is_none() {
+            self.handle = open(dir, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).ok();
+        }
+        match &self.handle {
+            Some(handle) => fstatat(handle, name, AtFlags::empty()).ok().map(FileStat::new),
+            None => FileStat::of(path),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Tells the options that only shape a job's output from those that read or write further files.
+
+mod link;
+mod pass;
+mod unknown;
+
+use std::path::Path;
+
+pub use pass::PassOptions;
+
+use crate::jobs::{Bypass, Job, JobKind};
+
+/// Passes a job whose inputs and outputs are all known to the cache.
+pub fn check_cacheable(job: &Job, scratch: &Path) -> Result<(), Bypass> {
+    // Every LLVM tool replaces such a word with the file's content, as after `-Wp,@FILE`.
+    if job.has("@*") {
+        return Err(Bypass::HiddenInput);
+    }
+    match job.kind {
+        JobKind::Pass => PassOptions::new(job, scratch).map(drop),
+        JobKind::Link | JobKind::LinkerWrapper => link::check(job, scratch),
+        JobKind::Bundle => Ok(()),
+    }
+}

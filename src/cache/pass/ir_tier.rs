@@ -1,0 +1,145 @@
+//! Compiles a pass, and ends the compile after its front end if the rest is in the cache.
+//!
+//! The lookup happens once for each state of the printed IR, and a last time when the compile is over. So a compile
+//! that is quicker than the lookup is a hit all the same, and timing decides only how much a hit saves.
+
+use std::{
+    cell::{Cell, RefCell},
+    ffi::OsString,
+    fs,
+    ops::ControlFlow,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{clang::Pass, ir::IrDump, replay, results::ResultEntry, warning_state};
+use crate::{
+    cache::{context::CachedResult, key::Digest},
+    jobs::{JobResult, RunningJob, Stop},
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct IrEntry {
+    pub result: CachedResult,
+    /// What [`warning_state::digest`] gave.
+    pub warning_state: Digest,
+    /// What [`replay::quoted_sources`] gave for the result's diagnostics.
+    pub quoted: Option<Digest>,
+}
+
+pub struct Compiled {
+    pub result: JobResult,
+    pub is_hit: bool,
+    /// It is empty if the compile has failed.
+    pub includes: Vec<OsString>,
+    pub key: Option<Digest>,
+}
+
+struct Hit {
+    output: Vec<u8>,
+    stderr: Vec<u8>,
+    includes: Vec<OsString>,
+}
+
+/// Watches one compile's IR.
+struct Watcher<'a> {
+    pass: &'a Pass<'a>,
+    dump: IrDump<'a>,
+    earlier: &'a [&'a ResultEntry],
+    last_size: Cell<u64>,
+    /// The size of the IR when it was last looked up, and its key then.
+    looked_up: Cell<Option<(u64, Option<Digest>)>>,
+    hit: RefCell<Option<Hit>>,
+}
+
+pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> {
+    let mut action = vec![pass.options.action.clone(), "-o".into(), pass.job.output.clone().into()];
+    let listed = |result: &JobResult| if result.succeeded() { pass.listed() } else { Ok(Vec::new()) };
+    let Some(dump) = IrDump::new(pass) else {
+        let result = pass.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?;
+        return Ok(Compiled { includes: listed(&result)?, result, is_hit: false, key: None });
+    };
+    action.extend(dump.options());
+    let (last_size, looked_up, hit) = Default::default();
+    let watcher = Watcher { pass, dump, earlier, last_size, looked_up, hit };
+    let mut result = pass.run(&action, &|| watcher.reset(), &|running| watcher.check(running))?;
+    if result.status.is_none()
+        && let Some(hit) = watcher.hit.take()
+    {
+        fs::write(&pass.job.output, hit.output)?;
+        result = JobResult { usage: result.usage, ..JobResult::without_running(hit.stderr) };
+        return Ok(Compiled { result, is_hit: true, includes: hit.includes, key: None });
+    }
+    let includes = listed(&result)?;
+    if result.succeeded() {
+        watcher.dump.clean_output()?;
+        if let Some(entry) = watcher.dump.size().and_then(|size| watcher.look_up(size)) {
+            watcher.hit.replace(watcher.accept(&entry, &result.stderr, Some(&includes))?);
+        }
+    }
+    let key = watcher.looked_up.get().and_then(|(_, key)| key);
+    Ok(Compiled { result, is_hit: watcher.hit.take().is_some(), includes, key })
+}
+
+impl Watcher<'_> {
+    fn reset(&self) {
+        self.dump.clear();
+        self.last_size.set(0);
+        self.looked_up.set(None);
+        self.hit.replace(None);
+    }
+
+    /// Ends the compile if its IR has stopped growing and is in the cache.
+    fn check(&self, running: &mut dyn RunningJob) -> Result<ControlFlow<()>, Stop> {
+        let size = self.dump.size().filter(|size| self.last_size.replace(*size) == *size);
+        if let Some(entry) = size.and_then(|size| self.look_up(size)) {
+            running.pause();
+            self.hit.replace(self.accept(&entry, running.stderr(), None)?);
+        }
+        Ok(if self.hit.borrow().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    /// Returns `None` too if the IR has been looked up at this size already.
+    fn look_up(&self, size: u64) -> Option<IrEntry> {
+        self.looked_up.get().is_none_or(|(earlier_size, _)| earlier_size != size).then_some(())?;
+        let key = self.dump.key(size);
+        self.looked_up.set(Some((size, key)));
+        Some(self.pass.context.storage.get(&key?)?.0)
+    }
+
+    /// Checks what the IR does not show. `listed` is the compile's own list of inputs, which it writes last.
+    fn accept(
+        &self,
+        entry: &IrEntry,
+        stderr: &[u8],
+        listed: Option<&[OsString]>,
+    ) -> Result<Option<Hit>, Stop> {
+        let pass = self.pass;
+        let Some(stderr) = replay::whole(stderr, &entry.result.stderr, entry.quoted) else { return Ok(None) };
+        let includes = match listed.or_else(|| self.earlier_includes()) {
+            Some(includes) => includes.to_vec(),
+            None => pass.list_includes(true)?,
+        };
+        let state =
+            pass.read(&includes).map(|includes| warning_state::digest(pass, &includes)).transpose()?;
+        let output =
+            (state.flatten() == Some(entry.warning_state)).then(|| pass.context.output_of(&entry.result));
+        Ok(output.flatten().map(|output| Hit { output, stderr, includes }))
+    }
+
+    /// The list of an earlier compile that had the same directives and found the same files. That saves a run of
+    /// the preprocessor after most edits.
+    fn earlier_includes(&self) -> Option<&[OsString]> {
+        let (pass, trace) = (self.pass, self.pass.trace());
+        self.earlier.chunk_by(|one, next| one.includes == next.includes).find_map(|alike| {
+            let directives = pass.read(&alike[0].includes)?.directives(&trace);
+            let mut manifests = alike
+                .iter()
+                .filter(|entry| entry.directives == directives)
+                .filter_map(|entry| entry.manifest.clone());
+            manifests
+                .any(|mut manifest| manifest.finds_the_same_files(&pass.context.hasher))
+                .then_some(&alike[0].includes[..])
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! The last few results of one pass, each with the state of the sources that gave it.
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{
+    context::CachedResult,
+    key::Digest,
+    manifest::InputManifest,
+    storage::{Backend, Storage},
+};
+
+const MAX_RESULTS: usize = 6;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ResultEntry {
+    /// It is `None` if only the preprocessor can tell whether the result still holds.
+    pub manifest: Option<InputManifest>,
+    pub result: CachedResult,
+    /// The source and its headers as clang lists them, system headers included.
+    pub includes: Vec<OsString>,
+    /// The shorter list for `-MMD`, if that was asked for.
+    pub user_headers: Option<Vec<OsString>>,
+    /// Covers those files but for their directives and comments. Unless it is the same, the preprocessed text is
+    /// not, and the preprocessor need not run.
+    pub outside_directives: Digest,
+    /// Covers their directives, and the order in which they were entered. While it is the same, so is `includes`.
+    pub directives: Digest,
+}
+
+/// The newest result is the first. If two processes add one at once, one is lost, which costs only time.
+pub struct ResultList {
+    key: Digest,
+    backend: Backend,
+    pub entries: Vec<ResultEntry>,
+}
+
+impl ResultList {
+    pub fn load(storage: &Storage, backend: Backend, key: Digest) -> Self {
+        let mut entries: Vec<ResultEntry> =
+            storage.get_from(backend, &key).map(|(entries, _)| entries).unwrap_or_default();
+        if backend == Backend::Remote {
+            entries
+                .iter_mut()
+                .filter_map(|entry| entry.manifest.as_mut())
+                .for_each(InputManifest::forget_stats);
+        }
+        Self { key, backend, entries }
+    }
+
+    pub fn add(mut self, entry: ResultEntry, storage: &Storage) {
+        self.entries.retain(|old| old.manifest.is_some());
+        self.entries.insert(0, entry);
+        self.entries.truncate(MAX_RESULTS);
+        storage.put_in(self.backend, &self.key, &self.entries, &[]);
+    }
+}

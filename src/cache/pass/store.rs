@@ -1,0 +1,106 @@
+//! Stores a pass's result under each key that is sure to be right.
+
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+
+use bstr::ByteSlice;
+
+use super::{
+    clang::Pass, includes::IncludeSet, ir_tier::IrEntry, replay, results::ResultEntry, text, warning_state,
+};
+use crate::{
+    cache::{
+        counter::{self, Counter},
+        diagnostics,
+        key::Digest,
+        scan::assembly::{self, Assembly},
+    },
+    jobs::{JobResult, Stop},
+};
+
+/// The keys that were looked up before or during the compile, and missed.
+pub struct NewKeys {
+    /// It is false if the result was found by its preprocessed text.
+    pub is_text_new: bool,
+    pub text: Option<Digest>,
+    pub ir: Option<Digest>,
+}
+
+/// Returns the entry for the pass's result list, or `None` if nothing may be stored.
+pub fn store(
+    pass: &Pass,
+    result: &JobResult,
+    listed: &[OsString],
+    user_headers: Option<Vec<OsString>>,
+    keys: NewKeys,
+) -> Result<Option<ResultEntry>, Stop> {
+    let (storage, stderr, trace) = (pass.context.storage, &result.stderr, pass.trace());
+    let refuse = |reason| {
+        storage.count(reason);
+        Ok(None)
+    };
+    let Some(includes) = pass.read(listed) else { return refuse(counter::INPUT_CHANGED) };
+    if let Some(reason) = unlisted_input(pass, &includes, &trace)? {
+        return refuse(reason);
+    }
+    let reads_the_clock = pass.reads_the_clock(&includes)?;
+    let manifest =
+        (!reads_the_clock).then(|| includes.manifest(pass.is_exact, stderr, &pass.context.hasher)).flatten();
+
+    // Diagnostics quote source lines with their comments, which the preprocessed text does not cover.
+    let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.is_exact);
+    let text_key = match keys.text {
+        _ if !may_store_text => None,
+        // The manifest proves that the compile has read what the preprocessor read before it.
+        before if manifest.is_some() => before,
+        None if reads_the_clock => None,
+        // The clock, or a file that no manifest watches, may have moved during the compile. The text counts only if
+        // it is the same after the compile as it was before.
+        before => {
+            let after = pass.preprocess()?.filter(|after| after.includes == listed);
+            after
+                .and_then(|after| text::key(pass, &after))
+                .filter(|after| before.is_none_or(|before| before == *after))
+        }
+    };
+    let ir_key = keys.ir.filter(|_| diagnostics::is_understood(stderr));
+    let warning_state = ir_key.map(|_| warning_state::digest(pass, &includes)).transpose()?.flatten();
+    let quoted =
+        replay::quoted_sources(stderr).filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
+
+    // All that is stored has been read by now, so this shows that it belongs to the sources that were compiled.
+    if !includes.are_untouched() || !pass.data.is_untouched() {
+        return refuse(counter::INPUT_CHANGED);
+    }
+    let Some(cached) = pass.context.save(pass.job, result) else { return Ok(None) };
+    if let Some(key) = text_key {
+        storage.put(&key, &cached, &[]);
+    }
+    if let Some((key, warning_state)) = ir_key.zip(warning_state) {
+        storage.put(&key, &IrEntry { result: cached.clone(), warning_state, quoted }, &[]);
+    }
+    Ok(Some(ResultEntry {
+        manifest,
+        result: cached,
+        includes: listed.to_vec(),
+        user_headers,
+        outside_directives: includes.outside_directives(),
+        directives: includes.directives(&trace),
+    }))
+}
+
+/// The reason, if the pass may have read a file that its dependency list does not name.
+fn unlisted_input(pass: &Pass, includes: &IncludeSet, trace: &[u8]) -> Result<Option<Counter>, Stop> {
+    // The list has a slash for each backslash, and cannot hold a line break. The trace escapes both.
+    let source = pass.options.source.as_os_str().as_bytes();
+    if trace.contains_str("\\\\") || trace.contains_str("\\n") || source.find_byteset("\\\n").is_some() {
+        return Ok(Some(counter::UNLISTED_NAME));
+    }
+    let assembly = match includes.assembly() {
+        Assembly::SelfContained => Assembly::SelfContained,
+        // The statement may be in a macro that is never used, or in a branch for another target.
+        _ => pass
+            .preprocessed()?
+            .map_or(Assembly::Computed, |preprocessed| assembly::in_preprocessed(&preprocessed.text)),
+    };
+    Ok((assembly != Assembly::SelfContained).then_some(counter::ASSEMBLER_INCLUDE))
+}

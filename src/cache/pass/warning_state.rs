@@ -1,0 +1,81 @@
+//! What decides, beside the IR, whether a warning of the back end is shown.
+//!
+//! Such a warning points at a function. Clang hides it, or makes it an error, if a pragma says so at that point of
+//! the source, and hides it in a system header. Neither shows in the IR.
+
+use bstr::ByteSlice;
+
+use super::{clang::Pass, includes::IncludeSet};
+use crate::{
+    cache::{
+        diagnostics::covers_back_end,
+        key::{Digest, Key},
+        scan::{pragmas, words::directive},
+    },
+    jobs::Stop,
+};
+
+/// Covers all the code in which such a warning is not treated as the command line says. While that is the same, no
+/// function has moved into or out of it. Returns `None` if the source cannot be preprocessed.
+pub fn digest(pass: &Pass, includes: &IncludeSet) -> Result<Option<Digest>, Stop> {
+    let has_prefixes = pass.job.has_any(&["--system-header-prefix=*", "--no-system-header-prefix=*"]);
+    match includes.system_headers().filter(|_| !has_prefixes && !includes.may_have_pragma(covers_back_end)) {
+        Some(digest) => Ok(Some(digest)),
+        None => Ok(pass.preprocessed()?.map(|preprocessed| of_preprocessed(&preprocessed.text))),
+    }
+}
+
+/// Covers the lines in system headers, and those from each pragma that names such a warning to its `pop`.
+fn of_preprocessed(text: &[u8]) -> Digest {
+    let (mut covered, mut pushed) = (Vec::new(), Vec::new());
+    let (mut is_under_pragma, mut is_system) = (false, false);
+    for line in text.lines_with_terminator().filter(|line| !line.trim_ascii().is_empty()) {
+        let was_under_pragma = is_under_pragma;
+        match directive(line) {
+            // A line marker is `# LINE "FILE" FLAGS`, and the flag 3 stands for a system header.
+            Some(([b'0'..=b'9', ..], rest)) => {
+                is_system = rest.rsplit_once_str("\"").is_some_and(|(_, flags)| flags.contains(&b'3'));
+                continue;
+            }
+            Some((b"pragma", rest)) => {
+                match rest.split_once_str(" diagnostic ").map(|(_, rest)| rest.trim_ascii()) {
+                    Some(b"push") => pushed.push(is_under_pragma),
+                    Some(b"pop") => is_under_pragma = pushed.pop().unwrap_or(is_under_pragma),
+                    Some(_) => {
+                        let options = pragmas::warning_options(rest);
+                        is_under_pragma |=
+                            options.is_none_or(|options| options.iter().any(|name| covers_back_end(name)));
+                    }
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        if is_system || is_under_pragma || was_under_pragma {
+            covered.push(if is_system { b's' } else { b'u' });
+            covered.extend_from_slice(line);
+        }
+    }
+    Key::new("warning state").bytes(covered).finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn covers_only_the_code_whose_warnings_are_changed() {
+        let digest = |option: &str, inside: &str, after: &str| {
+            let pragma = "#pragma clang diagnostic";
+            let text = format!(
+                "# 1 \"k.hip\"\n{pragma} push\n{pragma} ignored \"{option}\"\n{inside}\n{pragma} pop\n{after}\n"
+            );
+            of_preprocessed(text.as_bytes())
+        };
+        let base = digest("-Wpass-failed", "void f();", "void g();");
+        assert_eq!(base, digest("-Wpass-failed", "void f();", "void h();"));
+        assert_ne!(base, digest("-Wpass-failed", "", "void f(); void g();"));
+        assert_ne!(base, digest("-Wpass-failed", "void f();", "# 1 \"g.h\" 1 3\nvoid g();"));
+        assert_eq!(digest("-Wunused", "void f();", ""), digest("-Wshadow", "void g();", ""));
+    }
+}

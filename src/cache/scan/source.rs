@@ -1,0 +1,233 @@
+//! What the cache knows of one source file or header.
+
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
+
+use bstr::ByteSlice;
+use memchr::memchr_iter;
+
+use super::{
+    assembly::{self, Assembly},
+    comments, pragmas,
+    words::{COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
+};
+use crate::cache::key::{self, Digest};
+
+pub struct Source {
+    pub content: Digest,
+    /// Covers every token with its line and column, and no comment.
+    pub code: Digest,
+    /// Covers what `code` does, except the directives.
+    pub outside_directives: Digest,
+    /// Covers the directives alone, and not the lines that they stand on.
+    pub directives: Digest,
+    /// The text with its continued lines joined, and its comments blanked if they could be told from code.
+    pub text: Vec<u8>,
+    /// The names with `..` that it includes. It is `None` if a macro gives the name of an include.
+    pub climbing_includes: Option<Vec<PathBuf>>,
+    /// Whether it has `#embed` or `__has_embed`, which read files as data and search for them in their own way, or
+    /// a directive that starts with a digraph or trigraph, which the readers here do not see.
+    pub needs_preprocessor: bool,
+    pub assembly: Assembly,
+    /// What its diagnostic pragmas name. It is `None` if a macro gives one of the names.
+    pub warning_options: Option<Vec<Vec<u8>>>,
+    /// Whether it has `#line`, so that diagnostics quote it under another name.
+    pub renames_itself: bool,
+    /// Whether it has `#pragma GCC system_header`, which silences the warnings in it.
+    pub is_marked_as_system: bool,
+}
+
+impl Source {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let content = key::digest(&bytes);
+        let ([code, outside_directives, directives], text) = match comments::blank(&bytes) {
+            Some(blanked) if blanked.has_raw_lines => {
+                ([positions(&blanked.code, Keep::Everything).0; 3], blanked.code)
+            }
+            Some(blanked) => {
+                let (outside_directives, directives) = positions(&blanked.code, Keep::NoDirectives);
+                ([positions(&blanked.code, Keep::Tokens).0, outside_directives, directives], blanked.code)
+            }
+            None => ([content; 3], bytes),
+        };
+        let text = join_lines(&text);
+        let has_directive = |is_wanted: fn(&[u8]) -> bool| {
+            memchr_iter(b'#', &text).any(|at| is_wanted(skip_blanks(&text[at + 1..])))
+        };
+        let starts_line =
+            |at: usize| text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n');
+        Self {
+            content,
+            code,
+            outside_directives,
+            directives,
+            climbing_includes: climbing_includes(&text),
+            needs_preprocessor: text.contains_str("__has_embed")
+                || has_directive(|rest| split_word(rest).0 == b"embed")
+                || ["%:", "??="].iter().any(|hash| text.find_iter(hash).any(starts_line)),
+            assembly: assembly::in_source(&text),
+            warning_options: pragmas::warning_options(&text),
+            renames_itself: has_directive(|rest| {
+                split_word(rest).0 == b"line" || rest.first().is_some_and(u8::is_ascii_digit)
+            }),
+            is_marked_as_system: text.contains_str("system_header"),
+            text,
+        }
+    }
+}
+
+fn climbing_includes(text: &[u8]) -> Option<Vec<PathBuf>> {
+    let mut names = Vec::new();
+    for at in memchr_iter(b'#', text) {
+        let (directive, rest) = split_word(skip_blanks(&text[at + 1..]));
+        if matches!(directive, b"include" | b"include_next" | b"import") {
+            let name = match skip_blanks(rest) {
+                [b'"', name @ ..] => &name[..memchr::memchr(b'"', name)?],
+                [b'<', name @ ..] => &name[..memchr::memchr(b'>', name)?],
+                [first, ..] if is_word(*first) || *first == b'/' => return None,
+                _ => continue,
+            };
+            names.extend(name.contains_str("../").then(|| OsStr::from_bytes(name).into()));
+        }
+    }
+    Some(names)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Keep {
+    /// This keeps even the white space at the end of a line.
+    Everything,
+    Tokens,
+    NoDirectives,
+}
+
+/// The digest of what is kept of `code`, with every line break, and the digest of the directives that are left out.
+fn positions(code: &[u8], keep: Keep) -> (Digest, Digest) {
+    let (mut kept, mut directives) = (Vec::with_capacity(code.len()), Vec::new());
+    let (mut start, mut in_directive, mut starts_line) = (0, false, true);
+    for end in memchr::memchr2_iter(b'\n', COMMENT_BREAK, code).chain([code.len()]) {
+        let line = &code[start..end];
+        let trimmed = &line[..line.iter().rposition(|byte| !is_blank(*byte)).map_or(0, |last| last + 1)];
+        let is_continued = trimmed.ends_with(b"\\");
+        let has_comment = line[trimmed.len()..].contains(&COMMENT);
+
+        in_directive |= keep == Keep::NoDirectives && starts_line && skip_blanks(line).starts_with(b"#");
+        if in_directive {
+            directives.extend_from_slice(trimmed);
+            directives.extend(code.get(end));
+        } else {
+            kept.extend_from_slice(if is_continued || keep == Keep::Everything && !has_comment {
+                line
+            } else {
+                trimmed
+            });
+        }
+        kept.extend(code.get(end));
+        // After a backslash, or a line break in a comment, the same line goes on.
+        starts_line = !is_continued && code.get(end) != Some(&COMMENT_BREAK);
+        in_directive &= !starts_line;
+        start = end + 1;
+    }
+    kept.truncate(
+        kept.iter().rposition(|byte| !matches!(*byte, b'\n' | COMMENT_BREAK)).map_or(0, |last| last + 1),
+    );
+    // -Wnewline-eof warns of a file that does not end in a line break, so that counts too.
+    kept.push(code.ends_with(b"\n").into());
+    (key::digest(&kept), key::digest(&directives))
+}
+
+/// Removes each backslash that ends a line, with its line break.
+fn join_lines(text: &[u8]) -> Vec<u8> {
+    let mut joined = Vec::with_capacity(text.len());
+    let mut start = 0;
+    for at in memchr_iter(b'\\', text) {
+        let gap = text[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+        if text.get(at + 1 + gap) == Some(&b'\n') {
+            joined.extend_from_slice(&text[start..at]);
+            start = at + gap + 2;
+        }
+    }
+    joined.extend_from_slice(&text[start..]);
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn source(text: &str) -> Source {
+        Source::new(text.into())
+    }
+
+    #[test]
+    fn comments_that_move_no_token_leave_the_code_alone() {
+        for (old, new) in [
+            ("int a;\n", "int a; // new\n"),
+            ("int a;\r\nint b;\r\n", "int a; // new\r\nint b;\r\n"),
+            ("int a;\n", "int a;\n/* new\n lines */\n// and more\n"),
+            ("/* one\n */ int a;\n", "/* another\n */ int a;\n"),
+            ("f(/*x*/ 1, '\"'); // it's\n", "f(/*y*/ 1, '\"'); // it is\n"),
+            ("#define A \\\n  1 // one\n", "#define A \\\n  1 // unity\n"),
+            ("s = R\"(\n)\"; // one\n", "s = R\"(\n)\"; // another\n"),
+        ] {
+            assert_eq!(source(old).code, source(new).code, "{new:?}");
+        }
+    }
+
+    #[test]
+    fn what_only_looks_like_a_comment_is_code() {
+        for text in [
+            "s = \"// @\";",
+            "s = \"\\\" /* @ */\";",
+            "s = R\"x()\" // @ )x\";",
+            "s = R\"(\n// @\n)\";",
+            "c = '\"'; s = \"// @\";",
+            "n = 1'0; s = \"'// @\";",
+            "#include <a//@.h>\n",
+            "#if __has_include(<a/*@*/b.h>)\n",
+            "#warning see /*\nint @; // */\n",
+            "/* a *\\\n/ int @; /* b */",
+            "/* a *??/\n/ int @; /* b */",
+            "// a\rint @;",
+            "s = \"a\\\n// @\";",
+            "s = \"a\\ \n// @\";",
+            "/* /* @ */",
+        ] {
+            let [old, new] = ["a", "b"].map(|letter| source(&text.replace('@', letter)));
+            assert_ne!(old.code, new.code, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn moved_tokens_are_a_change() {
+        for (old, new) in [
+            ("int a;\n", "// new\nint a;\n"),
+            ("f(/*x*/ 1);\n", "f(/*xy*/ 1);\n"),
+            ("#define A /*\n*/ 1\n", "#define A /**/\n   1\n"),
+            ("int a; // b\nint c;\n", "int a; // b\\\nint c;\n"),
+            ("s = R\"(a\n)\";", "s = R\"(a \n)\";"),
+        ] {
+            assert_ne!(source(old).code, source(new).code, "{new:?}");
+            assert!(
+                old.starts_with('#') || source(old).outside_directives != source(new).outside_directives,
+                "{new:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn directives_and_the_rest_are_covered_apart() {
+        let [old, new] = ["1", "200"].map(|value| source(&format!("#define A \\\n {value}\nint a;\n")));
+        assert_ne!(old.code, new.code);
+        assert_eq!(old.outside_directives, new.outside_directives);
+        assert_ne!(old.directives, new.directives);
+        assert_eq!(old.directives, source("int b;\n\n#define A \\\n 1\n").directives);
+    }
+
+    #[test]
+    fn hidden_inputs_are_found_in_code_only() {
+        assert!(source("#  embed \"a.bin\"").needs_preprocessor);
+        assert!(source("int a;\n %:include <a.h>").needs_preprocessor);
+        assert!(!source("// #embed \"a.bin\"\nprintf(\"%%: \");").needs_preprocessor);
+        assert_eq!(source("// asm(MACRO)").assembly, Assembly::SelfContained);
+    }
+}

@@ -1,0 +1,44 @@
+//! Identifiers and white space in C++ text, which need not be UTF-8.
+
+use memchr::memmem;
+
+/// Stands for a byte of a comment, so that every token keeps its column.
+pub const COMMENT: u8 = 1;
+/// Stands for a line break inside a comment, which does not end a directive.
+pub const COMMENT_BREAK: u8 = 2;
+
+pub fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c | COMMENT | COMMENT_BREAK)
+}
+
+pub fn skip_blanks(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|byte| is_blank(**byte)).count()..]
+}
+
+/// The identifier that `text` starts with, and the rest.
+pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|byte| is_word(**byte)).count())
+}
+
+pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !is_word(*byte)).filter(|word| !word.is_empty())
+}
+
+/// Each identifier that contains `part`, as the text before it, the identifier, and the text after it.
+pub fn words_with<'a>(text: &'a [u8], part: &'a str) -> impl Iterator<Item = [&'a [u8]; 3]> {
+    memmem::find_iter(text, part).map(|at| {
+        let start = text[..at].iter().rposition(|byte| !is_word(*byte)).map_or(0, |end| end + 1);
+        let (word, after) = split_word(&text[start..]);
+        [&text[..start], word, after]
+    })
+}
+
+/// The name of the directive on this line, and what follows the name.
+pub fn directive(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (name, rest) = split_word(skip_blanks(skip_blanks(line).strip_prefix(b"#")?));
+    Some((name, skip_blanks(rest)))
+}

@@ -1,0 +1,18 @@
+//! Where entries are kept: in the cache directory, and on a shared server.
+
+mod backends;
+mod dir;
+mod entry;
+mod eviction;
+mod local;
+pub mod output;
+mod remote;
+mod root;
+mod state_file;
+pub mod statistics;
+
+pub use backends::{Backend, Storage};
+pub use entry::{MAX_SIZE, Stored};
+#[cfg(test)]
+pub use entry::{decode, encode};
+pub use local::LocalStorage;

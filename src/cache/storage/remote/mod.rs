@@ -1,0 +1,90 @@
+//! A shared store behind plain HTTP GET and PUT, which is left alone for a while after it has failed.
+
+mod client;
+mod fault;
+mod fault_log;
+mod proxy;
+mod state_dir;
+mod url;
+
+use client::Client;
+use fault::{Fault, FaultClass};
+use fault_log::FaultLog;
+use tracing::debug;
+
+use crate::{
+    cache::{
+        counter::{self, Counter},
+        key::{Digest, Key},
+    },
+    config::CacheSettings,
+    sys::{host::Host, stderr},
+};
+
+const CERTIFICATE_VARIABLES: &[&str] = &["SSL_CERT_FILE", "SSL_CERT_DIR"];
+
+/// The error of a request that fails, or that is not made, is the counter to raise for it.
+pub struct Remote {
+    client: Result<Client, Fault>,
+    /// What messages call the store.
+    title: String,
+    log: FaultLog,
+}
+
+impl Remote {
+    pub fn new(settings: &CacheSettings, host: &Host) -> Option<Self> {
+        let text = settings.remote_url.as_deref()?;
+        let url = url::parse(text).filter(url::can_be_store);
+        let title = match &url {
+            Some(url) => format!("the remote cache at {}", url::origin(url)),
+            None => "the remote cache".to_owned(),
+        };
+        let variables = proxy::variables().chain(CERTIFICATE_VARIABLES);
+        // This digest covers all that a remedy may ask the user to change, so that the change ends a pause.
+        let setup = Key::new("remote")
+            .bytes(text)
+            .words(&settings.remote_token)
+            .words(settings.remote_timeout.map(|seconds| seconds.to_string()))
+            .words(variables.map(|name| host.var(name).unwrap_or_default()));
+        let remote = Self {
+            client: url.ok_or(Fault::BadUrl).and_then(|url| Client::new(&url, settings, host)),
+            title,
+            log: FaultLog::new(setup.finish(), settings, host),
+        };
+        if remote.client.as_ref().is_ok_and(|client| client.exposes_credentials) {
+            remote.report(&Fault::ClearText, FaultClass::Warning);
+        }
+        Some(remote)
+    }
+
+    pub fn get(&self, key: &Digest) -> Result<Option<Vec<u8>>, Counter> {
+        self.ask(false, |client| client.get(key))
+    }
+
+    pub fn put(&self, key: &Digest, entry: &[u8]) -> Result<(), Counter> {
+        self.ask(true, |client| client.put(key, entry))
+    }
+
+    fn ask<T>(
+        &self,
+        is_upload: bool,
+        request: impl FnOnce(&Client) -> Result<T, Fault>,
+    ) -> Result<T, Counter> {
+        if self.log.recent().iter().any(|class| class.pauses(is_upload)) {
+            return Err(counter::REMOTE_SKIPPED);
+        }
+        self.client.as_ref().map_err(|fault| *fault).and_then(request).map_err(|fault| {
+            debug!("cache: {} {fault}", self.title);
+            if let Some(class) = fault.class(is_upload) {
+                self.report(&fault, class);
+            }
+            if let Fault::Status(_) = fault { counter::REMOTE_REFUSED } else { counter::REMOTE_UNREACHABLE }
+        })
+    }
+
+    fn report(&self, fault: &Fault, class: FaultClass) {
+        if self.log.record(class) {
+            stderr::say(format!("{} {fault}{}; {}", self.title, class.consequence(), fault.remedy(class)));
+        }
+    }
+}

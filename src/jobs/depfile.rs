@@ -1,0 +1,107 @@
+//! Dependency files, in the dialect of make that clang writes.
+
+use std::{
+    collections::HashSet,
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
+
+const MAX_COLUMNS: usize = 75;
+
+/// The dependency file that the user has asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Depfile {
+    pub path: PathBuf,
+    pub source: PathBuf,
+    /// The rule's targets, already quoted for make.
+    pub targets: Vec<OsString>,
+    /// The files of `-fdepfile-entry`, which are listed before those that were read.
+    pub entries: Vec<OsString>,
+    /// `-MD` does, and `-MMD` does not.
+    pub lists_system_headers: bool,
+    /// `-MP` adds an empty rule for each header.
+    pub has_phony_rules: bool,
+}
+
+/// The prerequisites of the first rule.
+pub fn parse(text: &[u8]) -> Vec<OsString> {
+    let mut rest = text.split_once_str(": ").unwrap_or_default().1;
+    let mut names = vec![Vec::new()];
+    loop {
+        let (byte, length) = match rest {
+            [] | [b'\n', ..] => break,
+            [b'\\', b'\n', ..] => (None, 2),
+            [b' ', ..] => (None, 1),
+            [b'\\', byte @ (b' ' | b'#'), ..] | [b'$', byte @ b'$', ..] => (Some(*byte), 2),
+            [byte, ..] => (Some(*byte), 1),
+        };
+        match (byte, names.last_mut()) {
+            (Some(byte), Some(name)) => name.push(byte),
+            _ => names.push(Vec::new()),
+        }
+        rest = &rest[length..];
+    }
+    names.into_iter().filter(|name| !name.is_empty()).map(OsString::from_vec).collect()
+}
+
+impl Depfile {
+    /// Lists each input once, wrapping lines where clang does.
+    pub fn render(&self, inputs: &[OsString]) -> Vec<u8> {
+        let mut seen = HashSet::new();
+        let inputs: Vec<_> = self.entries.iter().chain(inputs).filter(|input| seen.insert(*input)).collect();
+        let (mut text, mut columns) = (Vec::new(), 0);
+        for target in &self.targets {
+            let gap: &[u8] = match columns {
+                0 => b"",
+                _ if columns + target.len() + 2 > MAX_COLUMNS => b" \\\n  ",
+                _ => b" ",
+            };
+            columns = target.len() + if gap.len() > 1 { 2 } else { columns + gap.len() };
+            text.extend([gap, target.as_bytes()].concat());
+        }
+        text.push(b':');
+        columns += 1;
+        for input in &inputs {
+            if columns + input.len() + 3 > MAX_COLUMNS {
+                text.extend_from_slice(b" \\\n ");
+                columns = 2;
+            }
+            text.push(b' ');
+            text.extend(quoted(input.as_bytes()));
+            columns += input.len() + 1;
+        }
+        text.push(b'\n');
+        let source = self.source.strip_prefix(".").unwrap_or(&self.source);
+        for input in inputs.iter().filter(|input| self.has_phony_rules && Path::new(input) != source) {
+            text.extend(quoted(input.as_bytes()).chain(*b":\n"));
+        }
+        text
+    }
+}
+
+fn quoted(name: &[u8]) -> impl Iterator<Item = u8> {
+    name.iter().flat_map(|&byte| {
+        let escape = match byte {
+            b' ' | b'#' => Some(b'\\'),
+            b'$' => Some(b'$'),
+            _ => None,
+        };
+        escape.into_iter().chain([byte])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_names_survive_a_round_trip() {
+        let long = "long/".repeat(20);
+        let names = ["a.hip", "my dir/a#1.h", "$x:y.h", &long].map(OsString::from);
+        let depfile = Depfile { targets: vec!["a:b.o".into()], has_phony_rules: true, ..Depfile::default() };
+        assert_eq!(parse(&depfile.render(&[names.clone(), names.clone()].concat())), names);
+    }
+}

@@ -1,0 +1,107 @@
+//! Leaves a command to clang's driver, and completes the dependency file that the driver writes.
+//!
+//! Clang lists only the headers that the host's pass reads, so make and ninja would miss an edit to a header that
+//! only GPU code includes.
+
+use std::{
+    collections::HashSet, ffi::OsString, fs, io::Write, ops::ControlFlow, path::PathBuf, process::ExitStatus,
+};
+
+use super::{
+    compile::{Compile, is_special},
+    depfile::{self, Depfile},
+    executor::Executor,
+    job::{Job, JobKind},
+    listing,
+    local::LocalExecutor,
+    pass::PassArgs,
+    process,
+    result::replace_file,
+    scratch::Scratch,
+    signals,
+    stop::Stop,
+};
+use crate::{
+    cmdline::run,
+    error::{Error, Result},
+};
+
+const ASKING_FOR_DEPENDENCIES: &[&str] =
+    &["-M*", "--dependencies", "--user-dependencies", "-Wp,-M*", "--write-*", "--config*"];
+
+/// A dependency file, and the files that the GPU passes over its source read.
+type DeviceHeaders = (Depfile, Vec<OsString>);
+
+/// Returns `None` if there is nothing to complete, so that the caller can `exec` the plan.
+pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
+    // The list is made first, so that the driver's run overwrites any report that the listing runs have written.
+    let lists =
+        if may_lack_headers(compile) { list_device_headers(compile).unwrap_or_default() } else { Vec::new() };
+    if lists.is_empty() || signals::received().is_some() {
+        return Ok(None);
+    }
+    let command = run::command(compile.plan)?;
+    let status = process::status(command).map_err(|error| Error::io("run", &compile.plan.program, error))?;
+    compile.plan.temporary_file.iter().for_each(|file| _ = fs::remove_file(file));
+    for (depfile, headers) in lists.iter().filter(|_| status.success()) {
+        // Where several sources share one file, it is the last source's.
+        let Ok(written) = fs::read(&depfile.path) else { continue };
+        let mut listed = depfile::parse(&written);
+        let length = listed.len();
+        let known: HashSet<_> = listed.iter().cloned().collect();
+        listed.extend(headers.iter().filter(|header| !known.contains(*header)).cloned());
+        if listed.len() > length {
+            replace_file(&depfile.path, false, |file| file.write_all(&depfile.render(&listed))).map_err(
+                |_| {
+                    Error::new(format!("cannot add the GPU code's headers to {}", depfile.path.display()))
+                        .remedy("check that its directory is writable and has room")
+                },
+            )?;
+        }
+    }
+    Ok(Some(status))
+}
+
+fn may_lack_headers(compile: &Compile) -> bool {
+    compile.has_device_passes()
+        && compile.args.iter().any(|arg| arg.matches_any(ASKING_FOR_DEPENDENCIES))
+        && !compile.args.iter().any(|arg| arg.is_any(&["-###", "-fdriver-only"]))
+        // A second reader would take the source away from the compiler.
+        && !compile.invocation.inputs.iter().any(|input| is_special(&input.path))
+}
+
+/// Runs the preprocessor for each GPU pass whose source has a dependency file.
+fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
+    let scratch = Scratch::new()?;
+    let mut lists = Vec::new();
+    // The GPU passes over a source come before the pass that writes its dependency file, or they write it too.
+    let mut device_passes: Vec<(PathBuf, PassArgs)> = Vec::new();
+    for words in listing::ask_driver(compile, scratch.path())?.commands {
+        let Some((program, args)) = words.split_first() else { continue };
+        let Some(mut pass) = PassArgs::parse(args) else { continue };
+        let depfile = pass.depfile.take();
+        if args.iter().any(|word| word == "-fcuda-is-device") {
+            device_passes.push((program.into(), pass));
+        }
+        let Some(depfile) = depfile else { continue };
+        let mut headers = Vec::new();
+        for (program, pass) in device_passes.drain(..).filter(|_| !is_special(depfile.path.as_ref())) {
+            let mut job = Job {
+                kind: JobKind::Pass,
+                program,
+                args: Vec::new(),
+                env: compile.environment(scratch.path()),
+                inputs: Vec::new(),
+                output: scratch.path().join("headers"),
+                depfile: None,
+                target: None,
+            };
+            pass.without_action().apply_to(&mut job, &["-Eonly", "-w"], Some(&depfile));
+            // After an error here the compile fails too, and says why.
+            LocalExecutor.run(&job, &|_| Ok(ControlFlow::Continue(())))?.require_success()?;
+            headers.extend(job.depfile.iter().flat_map(fs::read).flat_map(|list| depfile::parse(&list)));
+        }
+        lists.extend((!headers.is_empty()).then_some((depfile, headers)));
+    }
+    Ok(lists)
+}

@@ -1,0 +1,97 @@
+//! Splits the new offload driver's last step, which generates the code of all targets, into a job for each.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use bstr::ByteSlice;
+
+use super::{
+    job::{Job, JobKind, before_path},
+    listing, process,
+    stop::Stop,
+};
+use crate::cmdline::args;
+
+const THREADS: &str = "--wrapper-jobs=*";
+
+/// The options whose whole effect shows in the commands that the wrapper lists.
+const PASSED_ON: &[&str] = &[
+    "-o",
+    "--should-extract=*",
+    "--device-compiler=*",
+    "--device-linker=*",
+    "--device-debug",
+    "--host-triple=*",
+    "--linker-path=*",
+    "--emit-fatbin-only",
+    "--compress",
+    "--compression-level=*",
+    "--no-canonical-prefixes",
+    "--offload-opt=*",
+    "--opt-level=*",
+    THREADS,
+];
+
+/// The jobs that `wrapper` would run, or `None` if it has to run whole. The packager's output has to exist.
+pub fn split(wrapper: &Job, packager: &Job) -> Result<Option<Vec<Job>>, Stop> {
+    let is_understood = |word: &OsString| {
+        let is_file = *word == wrapper.output || wrapper.inputs.iter().any(|input| input == word);
+        // The wrapper's listing has no quotes, so a word with a space or a quote could not be read back.
+        word.as_bytes().find_byteset(" \t\r\n\"").is_none()
+            && (is_file || PASSED_ON.iter().any(|option| args::matches(word.as_bytes(), option)))
+    };
+    if !wrapper.args.iter().all(is_understood) {
+        return Ok(None);
+    }
+    let mut command = process::command(&wrapper.program, &wrapper.env);
+    // With several threads, the wrapper prints its commands over each other.
+    command
+        .args(wrapper.args.iter().filter(|word| !args::matches(word.as_bytes(), THREADS)))
+        .arg("--dry-run");
+    let result = process::output(command)?;
+    let listing =
+        listing::parse(&result.stderr).filter(|listing| result.succeeded() && listing.notes.is_empty());
+    Ok(listing.and_then(|listing| jobs(listing.commands, wrapper, packager)))
+}
+
+fn jobs(mut commands: Vec<Vec<OsString>>, wrapper: &Job, packager: &Job) -> Option<Vec<Job>> {
+    let bundle = commands.pop()?;
+    let mut jobs =
+        commands.into_iter().map(|words| link(words, wrapper, packager)).collect::<Option<Vec<_>>>()?;
+    let mut bundler = Job::from_listing(bundle, &wrapper.env, &jobs).ok()?;
+    (bundler.kind == JobKind::Bundle && bundler.inputs.len() == packager.inputs.len()).then_some(())?;
+    bundler.set_output(wrapper.output.clone());
+    jobs.push(bundler);
+    jobs.iter().all(|job| job.program.parent() == wrapper.program.parent()).then_some(jobs)
+}
+
+/// The wrapper would unpack a target's bitcode for its link. This gives the file that was packed the same name,
+/// since the name matters: clang links `x.o` as it is, but optimises `x.bc` once more first.
+fn link(words: Vec<OsString>, wrapper: &Job, packager: &Job) -> Option<Job> {
+    let mut job = Job::from_listing(words, &wrapper.env, &[]).ok().filter(|job| job.kind == JobKind::Link)?;
+    let (scratch, dump_prefix) = (wrapper.output.parent()?, job.value_after("-dumpdir"));
+    let is_input = |word: &&OsString| {
+        before_path(word, scratch).is_some() && **word != job.output && Some(word.as_os_str()) != dump_prefix
+    };
+    let [input] = job.args.iter().filter(is_input).collect::<Vec<_>>()[..] else { return None };
+    let target = job.args.iter().find_map(|word| word.as_bytes().strip_prefix(b"-mcpu="))?;
+    _ = fs::remove_file(input);
+    let packed = packed_file(packager, target)?;
+    fs::hard_link(&packed, input).or_else(|_| fs::copy(&packed, input).map(drop)).ok()?;
+    (job.inputs, job.target) =
+        (vec![input.into()], Some(target.split_str(":").next()?.to_str().ok()?.to_owned()));
+    Some(job)
+}
+
+fn packed_file(packager: &Job, target: &[u8]) -> Option<PathBuf> {
+    packager.args.iter().find_map(|word| {
+        let mut fields = word.as_bytes().strip_prefix(b"--image=file=")?.split_str(",");
+        let file = Path::new(OsStr::from_bytes(fields.next()?));
+        let is_for_target = fields.any(|field| field.strip_prefix(b"arch=") == Some(target));
+        packager.inputs.iter().find(|input| is_for_target && *input == file).cloned()
+    })
+}

@@ -1,0 +1,34 @@
+//! Runs a HIP compile as the separate jobs that clang's driver would run.
+//!
+//! A [`Graph`] holds the jobs of one [`Compile`]. The scheduler starts each when its inputs are ready, and an
+//! [`Executor`] runs it. What cannot be split is left to the [`driver`]. `docs/internals.md` has the flow.
+
+pub mod colour;
+mod compile;
+pub mod depfile;
+pub mod driver;
+mod executor;
+mod graph;
+mod job;
+mod linker_wrapper;
+pub mod listing;
+mod local;
+mod pass;
+pub mod process;
+mod result;
+mod scheduler;
+mod scratch;
+pub mod signals;
+mod slots;
+mod step;
+mod stop;
+
+pub use compile::{Compile, check_not_a_script};
+pub use executor::{Executor, JobResult, Monitor, RunningJob};
+pub use graph::Graph;
+pub use job::{Job, JobKind, before_path};
+pub use local::LocalExecutor;
+pub use result::{CompileResult, replace_file};
+pub use slots::Slots;
+pub use step::HostPass;
+pub use stop::{Bypass, Stop};

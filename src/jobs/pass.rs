@@ -1,0 +1,98 @@
+//! The options of `clang -cc1` that rocwrap has to change to run a pass by itself.
+
+use std::{
+    ffi::{OsStr, OsString},
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::PathBuf,
+};
+
+use bstr::ByteSlice;
+
+use super::{depfile::Depfile, job::Job, stop::Bypass};
+
+const ACTIONS: &[&str] = &[
+    "-emit-obj",
+    "-emit-llvm-bc",
+    "-emit-llvm",
+    "-emit-pch",
+    "-emit-module-interface",
+    "-S",
+    "-E",
+    "-Eonly",
+    "-fsyntax-only",
+];
+
+/// A pass's arguments, with those about the dependency file set apart.
+pub struct PassArgs {
+    /// They end in `-x LANGUAGE SOURCE`.
+    others: Vec<OsString>,
+    /// The driver gives one to the host's pass alone, which is why clang lists no header that only a GPU reads.
+    pub depfile: Option<Depfile>,
+}
+
+impl PassArgs {
+    /// Returns `None` unless `args` are those of a pass over a HIP source.
+    pub fn parse(args: &[OsString]) -> Option<Self> {
+        let [first, .., language, source] = args else { return None };
+        (first == "-cc1" && (language == "hip" || language == "hip-header")).then_some(())?;
+        let (mut others, mut depfile) = (Vec::new(), Depfile { source: source.into(), ..Depfile::default() });
+        let mut words = args.iter();
+        while let Some(word) = words.next() {
+            match word.as_bytes() {
+                b"-dependency-file" => depfile.path = words.next()?.into(),
+                b"-MT" => depfile.targets.push(words.next()?.clone()),
+                b"-MP" => depfile.has_phony_rules = true,
+                b"-sys-header-deps" => depfile.lists_system_headers = true,
+                b"-dwarf-debug-flags" | b"-record-command-line" => {
+                    // The recorded command line is that of the listing, and has its `-###`.
+                    let line = words.next()?.as_bytes().replacen(" -###", "", 1);
+                    others.extend([word.clone(), OsString::from_vec(line)]);
+                }
+                option => match option.strip_prefix(b"-fdepfile-entry=") {
+                    Some(entry) => depfile.entries.push(OsStr::from_bytes(entry).into()),
+                    None => others.push(word.clone()),
+                },
+            }
+        }
+        Some(Self { others, depfile: Some(depfile).filter(|depfile| depfile.path != PathBuf::new()) })
+    }
+
+    /// Makes `job` run this pass with `options` added. If the user wants a dependency file, the job lists what it
+    /// reads in a file of its own.
+    pub fn apply_to(mut self, job: &mut Job, options: &[&str], wanted: Option<&Depfile>) {
+        let mut added: Vec<OsString> = options.iter().map(Into::into).collect();
+        if let Some(wanted) = wanted {
+            let mut list = job.output.clone().into_os_string();
+            list.push(".d");
+            added.extend(wanted.lists_system_headers.then(|| "-sys-header-deps".into()));
+            added.extend(["-MT".into(), "inputs".into(), "-dependency-file".into(), list.clone()]);
+            job.depfile = Some(list.into());
+        }
+        let source_at = self.others.len() - 3;
+        self.others.splice(source_at..source_at, added);
+        job.args = self.others;
+    }
+
+    /// Leaves out what the pass would produce, so that another action can take its place.
+    pub fn without_action(mut self) -> Self {
+        self.others.retain(|word| !ACTIONS.iter().any(|action| word == action));
+        if let Some(at) = self.others.iter().rposition(|word| word == "-o") {
+            self.others.drain(at..at + 2);
+        }
+        self
+    }
+}
+
+/// Passes a job that makes an object or bitcode, and whose other outputs do not depend on where that goes.
+pub fn check_splittable(job: &Job) -> Result<(), Bypass> {
+    match () {
+        _ if !job.has_any(&["-emit-obj", "-emit-llvm-bc"]) => Err(Bypass::NotACompile),
+        // Without a value, -ftime-trace names its report after the output.
+        _ if job.has_any(&["-ftime-trace", "-save-temps*", "-MV", "-MG", "-verify*"]) => {
+            Err(Bypass::SideOutput)
+        }
+        _ if job.has("-v") => Err(Bypass::Verbose),
+        _ if job.has("-working-directory*") => Err(Bypass::HiddenInput),
+        _ => Ok(()),
+    }
+}

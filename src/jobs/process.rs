@@ -1,0 +1,200 @@
+//! Runs child processes, none of which outlives rocwrap.
+
+use std::{
+    ffi::c_int,
+    io::{self, PipeReader, PipeWriter, Read},
+    ops::ControlFlow,
+    os::{
+        fd::{AsFd, AsRawFd, OwnedFd},
+        unix::process::{CommandExt, ExitStatusExt},
+    },
+    path::Path,
+    process::{Command, ExitStatus, Stdio},
+    time::{Duration, Instant},
+};
+
+use nix::{
+    libc,
+    poll::{PollFd, PollFlags, poll},
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+use tracing::debug;
+
+use super::{
+    executor::{JobResult, Monitor, RunningJob, Usage},
+    job::Environment,
+    signals,
+    stop::{Bypass, Stop},
+};
+
+/// How often, in milliseconds, the monitor of a silent process is called.
+const TICK: u8 = 15;
+/// How long an interrupted process gets to remove its unfinished files.
+const GRACE: Duration = Duration::from_secs(1);
+/// The libc crate lacks this constant, which is the same on every architecture that ROCm supports.
+const F_SETSIG: c_int = 10;
+
+pub fn command(program: &Path, env: &Environment) -> Command {
+    let mut command = Command::new(program);
+    for (name, value) in env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command
+}
+
+/// Runs a short query, such as `clang -###`, and collects what it prints.
+pub fn output(command: Command) -> Result<JobResult, Stop> {
+    monitor(command, true, &|_| Ok(ControlFlow::Continue(())))
+}
+
+/// Runs a command and collects what it prints. With `starts_programs`, those end when it does.
+pub fn monitor(mut command: Command, starts_programs: bool, monitor: Monitor) -> Result<JobResult, Stop> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = Child::spawn(command, starts_programs).map_err(|error| {
+        debug!("jobs: {error}");
+        Bypass::ToolFailed
+    })?;
+    let mut is_ended_early = false;
+    while !is_ended_early && child.read(TICK)?.is_some() {
+        let verdict = signals::check().and_then(|()| monitor(&mut child));
+        is_ended_early = verdict.inspect_err(|_| child.interrupt())?.is_break();
+        if is_ended_early {
+            child.signal(Signal::SIGKILL);
+        } else if std::mem::take(&mut child.is_paused) {
+            child.signal(Signal::SIGCONT);
+        }
+    }
+    let (status, usage) = child.wait()?;
+    let [stdout, stderr] = std::mem::take(&mut child.printed);
+    Ok(JobResult { status: Some(status).filter(|_| !is_ended_early), stdout, stderr, usage })
+}
+
+/// Runs a command on rocwrap's own standard streams, and passes on the signals that rocwrap gets.
+pub fn status(command: Command) -> io::Result<ExitStatus> {
+    let mut child = Child::spawn(command, true)?;
+    signals::forward_while(child.signalled, || Ok(child.wait()?.0))
+}
+
+struct Child {
+    pid: Pid,
+    /// The process, or as a negative number its process group.
+    signalled: Pid,
+    /// The kernel kills the child when this pipe closes, as it does however rocwrap ends.
+    _lifeline: PipeWriter,
+    /// Its stdout and stderr, each until the child closes it.
+    pipes: [Option<PipeReader>; 2],
+    printed: [Vec<u8>; 2],
+    start: Instant,
+    is_paused: bool,
+    is_reaped: bool,
+}
+
+impl Child {
+    /// A child that starts programs gets a process group, through which they are reached. Any other stays in
+    /// rocwrap's group, so that the terminal's Ctrl-Z stops it too.
+    fn spawn(mut command: Command, starts_programs: bool) -> io::Result<Self> {
+        debug!("jobs: running {:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
+        let (child_end, lifeline) = io::pipe()?;
+        let (fd, sign) = (child_end.as_raw_fd(), if starts_programs { -1 } else { 1 });
+        if starts_programs {
+            command.process_group(0);
+        }
+        // SAFETY: the closure makes only system calls. They keep the pipe open across exec, and ask for SIGKILL
+        // in place of SIGIO. Unlike a parent-death signal, that reaches the child's own children too.
+        unsafe {
+            command.pre_exec(move || {
+                libc::fcntl(fd, libc::F_SETFD, 0);
+                libc::fcntl(fd, libc::F_SETOWN, sign * libc::getpid());
+                libc::fcntl(fd, F_SETSIG, libc::SIGKILL);
+                libc::fcntl(fd, libc::F_SETFL, libc::O_ASYNC);
+                Ok(())
+            })
+        };
+        let start = Instant::now();
+        #[expect(clippy::zombie_processes, reason = "`wait` reaps it with wait4, which also gives its usage")]
+        let mut child = command.spawn()?;
+        let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let pid = child.id() as i32;
+        Ok(Self {
+            pid: Pid::from_raw(pid),
+            signalled: Pid::from_raw(sign * pid),
+            _lifeline: lifeline,
+            pipes: pipes.map(|pipe| pipe.map(PipeReader::from)),
+            printed: Default::default(),
+            start,
+            is_paused: false,
+            is_reaped: false,
+        })
+    }
+
+    /// Waits up to `milliseconds` for output. Returns how many bytes came, or `None` once both pipes are closed.
+    fn read(&mut self, milliseconds: u8) -> io::Result<Option<usize>> {
+        let mut waits: Vec<_> =
+            self.pipes.iter().flatten().map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
+        if !waits.is_empty() {
+            // A signal ends the wait with an error, and leaves every pipe marked as not ready.
+            _ = poll(&mut waits, milliseconds);
+        }
+        let ready: Vec<_> = waits.iter().map(|wait| wait.any() == Some(true)).collect();
+        let open = self.pipes.iter_mut().zip(&mut self.printed).filter(|(pipe, _)| pipe.is_some());
+        let (mut chunk, mut total) = ([0; 16384], 0);
+        for ((pipe, text), _) in open.zip(ready).filter(|(_, ready)| *ready) {
+            let length = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut chunk))?;
+            pipe.take_if(|_| length == 0);
+            text.extend_from_slice(&chunk[..length]);
+            total += length;
+        }
+        Ok(self.pipes.iter().any(Option::is_some).then_some(total))
+    }
+
+    fn signal(&self, signal: Signal) {
+        _ = kill(self.signalled, signal);
+    }
+
+    /// Asks the child to end, so that it removes the files that it has begun outside the scratch directory.
+    fn interrupt(&mut self) {
+        self.signal(Signal::SIGTERM);
+        self.signal(Signal::SIGCONT);
+        let asked = Instant::now();
+        while asked.elapsed() < GRACE && matches!(self.read(TICK), Ok(Some(_))) {}
+    }
+
+    fn wait(&mut self) -> io::Result<(ExitStatus, Usage)> {
+        // SAFETY: all zeroes is a valid rusage, and wait4 writes only to the two values that it is given.
+        let (mut status, mut used) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+        nix::errno::Errno::result(unsafe { libc::wait4(self.pid.as_raw(), &mut status, 0, &mut used) })?;
+        self.is_reaped = true;
+        let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        let usage = Usage {
+            wall_time: self.start.elapsed(),
+            processor_time: duration(used.ru_utime) + duration(used.ru_stime),
+            peak_memory: used.ru_maxrss as u64 * 1024,
+        };
+        Ok((ExitStatus::from_raw(status), usage))
+    }
+}
+
+impl RunningJob for Child {
+    fn stderr(&mut self) -> &[u8] {
+        while matches!(self.read(0), Ok(Some(1..))) {}
+        &self.printed[1]
+    }
+
+    fn pause(&mut self) {
+        self.is_paused = true;
+        self.signal(Signal::SIGSTOP);
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if !self.is_reaped {
+            self.signal(Signal::SIGKILL);
+            _ = self.wait();
+        }
+    }
+}

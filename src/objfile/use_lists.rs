@@ -1,0 +1,49 @@
+//! The order of each value's uses, which bitcode records beside the module itself.
+
+use super::{
+    bitstream::{Bitstream, Block, Item, MAX_OPERANDS},
+    span::InMemory,
+};
+
+const MODULE_BLOCK: u64 = 8;
+const FUNCTION_BLOCK: u64 = 12;
+const USE_LIST_BLOCK: u64 = 18;
+
+/// The use-list records of a module and of its functions, as numbers that are equal only if the records are.
+/// Returns `None` if the bitcode cannot be read whole.
+pub fn read(bitcode: &[u8]) -> Option<Vec<u64>> {
+    let source = InMemory(bitcode);
+    let (mut stream, mut top) = Bitstream::new(source.span());
+    loop {
+        match stream.next(&mut top).ok()?? {
+            Item::Block(block) if block.id == MODULE_BLOCK => {
+                let mut numbers = Vec::new();
+                return read_block(&mut stream, block, &mut numbers).map(|()| numbers);
+            }
+            Item::Block(block) => stream.skip(&block),
+            Item::Record(_) => return None,
+        }
+    }
+}
+
+fn read_block(stream: &mut Bitstream, mut block: Block, numbers: &mut Vec<u64>) -> Option<()> {
+    while let Some(item) = stream.next(&mut block).ok()? {
+        match item {
+            Item::Block(nested)
+                if nested.id > block.id && matches!(nested.id, FUNCTION_BLOCK | USE_LIST_BLOCK) =>
+            {
+                numbers.push(u64::MAX - nested.id);
+                read_block(stream, nested, numbers)?;
+            }
+            Item::Block(nested) => stream.skip(&nested),
+            Item::Record(record) if block.id == USE_LIST_BLOCK => {
+                // The reader drops the operands past its limit.
+                (record.operands.len() < MAX_OPERANDS).then_some(())?;
+                numbers.extend([record.code, record.operands.len() as u64]);
+                numbers.extend(record.operands);
+            }
+            Item::Record(_) => {}
+        }
+    }
+    Some(())
+}
