@@ -1,4 +1,4 @@
-//! One thing that a check found.
+//! A problem or a note that `doctor` or a project's check reports, with its cause and its remedy.
 
 use std::collections::BTreeMap;
 
@@ -15,11 +15,12 @@ pub enum Severity {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
-    /// Stable across releases, in kebab case.
+    /// A name in kebab case. Scripts match on it, so it must not change between releases.
     pub id: &'static str,
     pub severity: Severity,
     pub cause: String,
     pub remedy: String,
+    /// The rules of the Triton bridge that the finding is about, if it is about one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<BridgeRule>,
 }

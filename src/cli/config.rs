@@ -59,7 +59,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// What discovery chose for a key, and why.
+/// Returns the path that discovery chose for a `toolchain.*` key, and where that path came from.
 pub fn discovered<'a>(toolchain: &'a Toolchain, key: &str) -> Option<(&'a str, &'a str)> {
     match key {
         "toolchain.rocm" => toolchain.hip.as_ref().map(|hip| (hip.root.as_str(), hip.origin.as_str())),

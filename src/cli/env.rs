@@ -60,7 +60,8 @@ pub fn print(options: EnvOptions, host: Host) -> Result<ExitCode> {
     let (variables, status) = set_up(&options.common, host)?;
     let mut script = Vec::new();
     for (name, value) in variables {
-        // fish has an `export` too, and the semicolon survives an eval that joins the lines.
+        // fish accepts `export` too. The semicolon keeps the commands apart when an unquoted `eval` joins the
+        // lines.
         let start = if matches!(options.shell, Some(Shell::Fish)) {
             format!("set -gx {name} ")
         } else {

@@ -43,7 +43,7 @@ pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Everything but the command is a comment, so the output runs as a script.
+/// Prints the command, and everything else as shell comments, so that the output can be run as a script.
 fn to_text(answer: &Answer) -> Vec<u8> {
     let mut comments: Vec<String> =
         String::from_utf8_lossy(&answer.stdout).lines().map(|line| format!("prints: {line}")).collect();
@@ -76,7 +76,7 @@ fn to_json(answer: &Answer) -> Value {
     })
 }
 
-/// A word that is not UTF-8 is an array of its bytes.
+/// Converts a word to a JSON string, or to an array of its bytes if it is not UTF-8.
 fn word(word: &OsStr) -> Value {
     word.to_str().map_or_else(|| word.as_encoded_bytes().into(), Value::from)
 }

@@ -71,7 +71,7 @@ pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
     Ok(report(&setup))
 }
 
-/// Prints a project's notes. The status is 1 if one of them is going to stop the build.
+/// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.
 pub fn report(setup: &Setup) -> ExitCode {
     for note in &setup.notes {
         stderr::say(format!("{}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause));

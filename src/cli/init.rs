@@ -36,7 +36,8 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     let found = KEYS
         .iter()
         .filter_map(|key| Some((key.name.strip_prefix("toolchain.")?, discovered(&toolchain, key.name)?)));
-    // A part that only a variable names would not be found again without it.
+    // A part is written as a comment, unless only a variable such as `ROCM_PATH` led to it: without that
+    // variable, discovery would not find it again.
     let parts: String = found
         .map(|(name, (path, origin))| {
             format!("{}{name} = {}\n", if origin.ends_with("_PATH") { "" } else { "# " }, quoted(path))

@@ -80,7 +80,8 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     Ok(ExitCode::from(if survey.errors.is_empty() { u8::from(!mismatches.is_empty()) } else { 2 }))
 }
 
-/// The targets that an option asks for. In `--expect a.out` the word is a path, not a list.
+/// Returns the targets that `--expect` or `--runs-on` asks for. The list is optional, so clap takes the path
+/// in `--expect a.out` for one; such a word is moved back to `paths`.
 fn resolve(
     option: &str,
     value: Option<Option<String>>,

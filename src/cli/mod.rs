@@ -58,7 +58,8 @@ pub fn takes(words: &[OsString]) -> bool {
     match words {
         [] => true,
         [only] if only == "--help" || only == "-h" => true,
-        // A bare word that names no file is a mistyped subcommand, for clap to correct.
+        // A word of letters alone that names no file is taken for a mistyped subcommand, so that clap can
+        // suggest the right one.
         [first, ..] => first.to_str().is_some_and(|word| {
             let is_bare = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
             is_bare

@@ -12,7 +12,7 @@ pub struct CMakeCache {
 }
 
 impl CMakeCache {
-    /// The caches in `dirs`, or else in the working directory and its `build`.
+    /// Reads the CMake caches in `dirs`. If `dirs` is empty, looks in the working directory and its `build`.
     pub fn all(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Self> {
         let nearby: Vec<_> = [".", "build"].iter().filter_map(|dir| host.absolute(dir).ok()).collect();
         (if dirs.is_empty() { &nearby } else { dirs }).iter().filter_map(Self::of).collect()
@@ -26,7 +26,8 @@ impl CMakeCache {
             Some((key.split(':').next()?.to_owned(), value.to_owned()))
         };
         let mut entries: BTreeMap<_, _> = text(&path)?.lines().filter_map(entry).collect();
-        // A compiler that a toolchain file sets is recorded here, and not in the cache.
+        // A compiler that a toolchain file sets is not in CMakeCache.txt. CMake records it in the first
+        // `set()` of these files.
         for record in glob::expand(dir, "CMakeFiles/*/CMake*Compiler.cmake").iter().filter_map(text) {
             let first = record
                 .lines()

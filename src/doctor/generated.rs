@@ -1,4 +1,4 @@
-//! Generated toolchains that no longer match the compiler or the config.
+//! Finds generated toolchains that no longer match the installed compiler or the config.
 
 use std::{collections::BTreeMap, env};
 
@@ -40,7 +40,7 @@ pub fn check(context: &Context, dirs: &[Utf8PathBuf]) -> Result<Vec<Finding>> {
     Ok(pins.iter().filter_map(examine).collect())
 }
 
-/// Paths that may lie in a generated toolchain.
+/// Returns the paths, from variables and CMake caches, that may lie in a generated toolchain.
 fn leads(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
     let values = VARIABLES.iter().filter_map(|name| host.var(name)).flat_map(env::split_paths);
     let mut paths: Vec<_> =
@@ -52,7 +52,8 @@ fn leads(host: &Host, dirs: &[Utf8PathBuf]) -> Vec<Utf8PathBuf> {
     paths
 }
 
-/// It may have been generated with another profile on purpose, so this is only a note.
+/// Reports pinned settings that differ from the config. This is only a note, because the toolchain may have
+/// been generated with another profile on purpose.
 fn other_settings(path: &Utf8Path, pinned: &Settings, config: &Config) -> Option<Finding> {
     let values = |settings: &Settings| {
         let of_output = settings.iter().filter(|(key, _)| config::changes_output(key));

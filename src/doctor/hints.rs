@@ -1,5 +1,6 @@
-//! Variables and settings that name a part which is not there. Any one of them stops discovery, so
-//! each is tried in turn, and the rest of the report describes the system without the wrong ones.
+//! Finds the variables and settings that name a part of ROCm where there is none. Any one of them makes
+//! discovery fail, so each is tried in turn, and the rest of the report describes the system without the
+//! wrong ones.
 
 use std::ffi::OsStr;
 
@@ -18,13 +19,15 @@ use crate::{
     },
 };
 
-/// HIP_PATH is first because it changes what ROCM_PATH has to hold.
+/// The variables that discovery reads. `HIP_PATH` is tried first, because it changes what `ROCM_PATH` has to
+/// hold.
 pub const VARIABLES: &[&str] =
     &["HIP_PATH", "ROCM_PATH", "HIP_CLANG_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH", "HIP_LIB_PATH"];
 
 type PathSetting = fn(&mut Config) -> &mut Option<Utf8PathBuf>;
 const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |it| &mut it.bitcode];
 
+/// Returns the context without the wrong settings and variables, and adds a finding for each.
 pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
     let in_force = hints::gather(config, &[], host)?;
@@ -50,7 +53,8 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
     }
     for (name, value) in variables {
         host.env.insert(name.clone(), value);
-        // The config may shield rocwrap from it, but CMake and PyTorch read it too.
+        // A variable that the config overrides does no harm to rocwrap. It still gets a warning, because
+        // CMake and PyTorch read it too.
         let stops_builds = in_force.iter().any(|hint| name == *hint.origin);
         let severity = if stops_builds { Severity::Error } else { Severity::Warning };
         if let Some(finding) = fault("stale-variable", severity, &Config::default(), host) {
@@ -61,7 +65,7 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
     Ok(context)
 }
 
-/// What stops discovery, if anything does.
+/// Runs discovery, and returns its error as a finding if it fails.
 fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
     let hints = hints::gather(config, &[], host);
     let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;

@@ -1,5 +1,6 @@
-//! A compiler cache in front of rocwrap. It has to run the preprocessor for every lookup, since only that
-//! shows it the settings, and it cannot reuse one target's code when others change.
+//! Finds ccache or sccache in front of rocwrap. Such a cache has to run the preprocessor for every lookup,
+//! since it sees rocwrap's settings in no other way, and it cannot reuse one target's code when the other
+//! targets change.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -34,7 +35,8 @@ fn in_variables(host: &Host) -> Vec<Finding> {
         Some(finding(cache, name, &format!("take {cache} out of {name}")))
     });
     let is_safe = is_generated(host.text("CMAKE_TOOLCHAIN_FILE").unwrap_or_default(), "".as_ref());
-    // Many keep a launcher for all their C++; it matters where rocwrap is that compiler.
+    // Many users set a launcher for all their C and C++ builds, so those two are reported only if the
+    // compiler is rocwrap.
     let launchers = LANGUAGES.iter().filter_map(|&language| {
         let name = format!("CMAKE_{language}_COMPILER_LAUNCHER");
         let cache = cache_name(words(&name).first()?)?;
@@ -45,7 +47,8 @@ fn in_variables(host: &Host) -> Vec<Finding> {
     prefixed.chain(launchers).collect()
 }
 
-/// ccache under a compiler's name runs the next program of that name on PATH.
+/// Finds a cache that is linked under a compiler's name. It runs the next program of that name on PATH, which
+/// may be rocwrap.
 fn on_path(name: &str, host: &Host) -> Option<Finding> {
     let mut programs = host.on_path(name);
     let first = programs.next()?;
@@ -69,7 +72,8 @@ fn in_build(build: &CMakeCache, host: &Host) -> Vec<Finding> {
     LANGUAGES.iter().filter_map(launched).collect()
 }
 
-/// A generated toolchain's settings are in a file, which a cache can watch without the preprocessor.
+/// Whether the toolchain file is rocwrap's. No finding is made then: the settings are in a file, which a
+/// cache can watch without running the preprocessor.
 fn is_generated(toolchain_file: Option<&str>, base: &Utf8Path) -> bool {
     toolchain_file.is_some_and(|file| pin::file_covering(&base.join(file)).is_some())
 }

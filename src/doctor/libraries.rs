@@ -1,4 +1,4 @@
-//! Which installed ROCm libraries have code for which targets.
+//! Checks which of the installed ROCm libraries have code for which targets.
 
 use std::fmt;
 
@@ -21,9 +21,9 @@ use crate::{
 struct Known {
     name: &'static str,
     file: &'static str,
-    /// The variable that moves its Tensile directory, if it has one.
+    /// For a library with Tensile kernels, the variable that overrides their directory.
     tensile: Option<&'static str>,
-    /// A library that supports few cards is only noted for lacking one.
+    /// The severity of a missing target. It is only a note for libraries that support few GPUs anyway.
     lack: Severity,
 }
 
@@ -63,7 +63,7 @@ pub struct Library {
 pub struct Cell {
     pub target: Target,
     pub support: Support,
-    /// Why the answer is not a plain yes.
+    /// The reason, if the library lacks code for the target or is broken.
     pub detail: Option<String>,
 }
 
@@ -91,7 +91,7 @@ pub fn survey(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Lib
     })
 }
 
-/// A generic target stands for each card that runs it.
+/// Returns the GPUs to check. A generic target is replaced by each GPU that runs its code.
 fn cards(targets: &[Target]) -> Vec<Target> {
     let members = |target: &Target| match target.is_generic() {
         true => GPUS
@@ -104,7 +104,7 @@ fn cards(targets: &[Target]) -> Vec<Target> {
     targets.iter().flat_map(members).collect()
 }
 
-/// The file that a link would use, else the newest.
+/// Returns the library that the linker would use, or else the newest versioned one.
 fn library_file(dir: &Utf8Path, known: &Known) -> Option<Utf8PathBuf> {
     [".so", ".so.*"].iter().find_map(|ending| {
         glob::expand(dir, &format!("lib{}{ending}", known.file)).first()?.canonicalize_utf8().ok()

@@ -1,4 +1,4 @@
-//! Two installs in one build. Such a build can pass and still use the wrong headers or library.
+//! Finds builds that would mix two ROCm installs. Such a build can succeed with the wrong headers or library.
 
 use std::env;
 
@@ -66,7 +66,7 @@ fn runtime_of_another_version(toolchain: &Toolchain, hip: &Hip) -> Option<Findin
 }
 
 fn parts_of_others(toolchain: &Toolchain, hip: &Hip, others: &[Hip], host: &Host) -> Vec<Finding> {
-    // A link to rocwrap belongs to no install.
+    // Only a real hipcc is checked. A link to rocwrap resolves to another name, and belongs to no install.
     let hipcc = host.on_path("hipcc").next().and_then(|path| path.canonicalize_utf8().ok());
     let hipcc = hipcc.filter(|path| path.file_name().is_some_and(|name| name.starts_with("hipcc")));
     let on_path = "PATH".to_owned();
@@ -78,7 +78,7 @@ fn parts_of_others(toolchain: &Toolchain, hip: &Hip, others: &[Hip], host: &Host
     ];
     let stray = |(name, part): (&str, Option<(&Utf8PathBuf, &String)>)| {
         let (path, origin) = part?;
-        // Roots nest, as /usr/local does in /usr.
+        // One root can lie inside another, as /usr/local does in /usr, so the longest match owns the path.
         let holders = others.iter().chain([hip]).filter(|install| path.starts_with(&install.root));
         let owner =
             holders.max_by_key(|install| install.root.as_str().len()).filter(|it| it.root != hip.root)?;

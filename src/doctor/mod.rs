@@ -70,13 +70,14 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
     })
 }
 
-/// A check that cannot run must not hide the other findings, which often say why.
+/// Runs the project's check. If it cannot run, its error becomes one more finding, because the other findings
+/// often explain it.
 fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
     let checked = project::Request::new(options, context)?.check();
     Ok(checked.unwrap_or_else(|error| vec![from_error("project-not-checked", Severity::Error, error)]))
 }
 
-/// The error that a build would stop with, as a finding.
+/// Turns an error that would stop a build into a finding.
 fn from_error(id: &'static str, severity: Severity, error: Error) -> Finding {
     Finding::new(id, severity, error.cause, error.remedy.unwrap_or_default())
 }

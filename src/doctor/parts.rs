@@ -1,4 +1,4 @@
-//! Parts that are missing, or that do not suit each other.
+//! Finds the parts of the toolchain that are missing, or that do not suit each other.
 
 use crate::{
     finding::{Finding, Severity},
@@ -9,7 +9,8 @@ use crate::{
     },
 };
 
-/// The programs that must lie beside clang: the package, how much it matters, and what needs it.
+/// The programs that must lie beside clang. Each row has the program, its name in `toolchains/packages.toml`,
+/// the severity of its absence, and what needs it.
 const TOOLS: &[(&str, &str, Severity, &str)] = &[
     ("clang-offload-bundler", "clang-tools", Severity::Error, "every HIP compile"),
     ("llvm-objcopy", "llvm-tools", Severity::Warning, "bundling GPU code, unless PATH has one"),
@@ -46,7 +47,8 @@ impl Parts<'_> {
         findings
     }
 
-    /// TheRock's wheel with the libraries' headers holds a tar file, which its own hipcc unpacks when first run.
+    /// Warns if TheRock's `rocm-sdk-devel` wheel is still packed. It ships the libraries' headers in a tar
+    /// file, which TheRock's hipcc unpacks when it first runs, and rocwrap does not run that hipcc.
     fn wheel(&self) -> Vec<Finding> {
         let root = self.toolchain.hip.as_ref().map(|hip| &hip.root);
         let core =
@@ -88,7 +90,7 @@ impl Parts<'_> {
     }
 
     fn bitcode(&self) -> Vec<Finding> {
-        // Bitcode is chosen to suit a clang, so without one it has not been looked for.
+        // Discovery chooses the bitcode to suit a clang, so without a clang it has not looked for any.
         let Some(clang) = &self.toolchain.clang else { return Vec::new() };
         let Some(bitcode) = &self.toolchain.bitcode else {
             let too_new = self.rejected(Part::Bitcode).find(|it| it.flaw == Flaw::TooNew);
@@ -155,12 +157,15 @@ impl Parts<'_> {
         findings
     }
 
-    /// With no GCC, every one that was turned down; else those of the system that are newer.
+    /// Returns the GCCs to report. If discovery found no usable GCC, these are all that it rejected.
+    /// Otherwise they are the system's unusable GCCs that are newer than the chosen one, since clang by
+    /// itself picks the newest.
     fn unusable_gccs(&self) -> Vec<Rejected> {
         let (Some(gcc), Some(clang)) = (&self.toolchain.gcc, &self.toolchain.clang) else {
             return self.rejected(Part::Gcc).filter(|_| self.toolchain.gcc.is_none()).cloned().collect();
         };
-        // Discovery stops at a good g++ on PATH; clang does not, so all of them are looked at here.
+        // Discovery stops at the first good g++ on PATH, so it is run again on /usr to see every GCC that
+        // clang sees.
         let hint = |path| Some(Hint { path, origin: String::new() });
         let hints = Hints {
             clang: hint(clang.path.clone()),

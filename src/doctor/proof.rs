@@ -1,4 +1,4 @@
-//! Compiles and links a small program for each target, as a build would, and reads the result.
+//! The test build: compiles and links a small program for each target, and checks the GPU code in the result.
 
 use std::{
     fs,
@@ -20,7 +20,7 @@ use crate::{
     wrapper::persona::Persona,
 };
 
-/// Uses the C++ library on both sides, the device libraries and the runtime.
+/// The program uses the C++ library in host and GPU code, the device libraries and the HIP runtime.
 const PROGRAM: &str = r#"#include <hip/hip_runtime.h>
 #include <cmath>
 #include <vector>
@@ -32,7 +32,7 @@ int main() {
 }
 "#;
 
-/// Tried in turn when no target is set.
+/// If no target is set, the test build uses the first of these that the toolchain supports.
 const SAMPLES: &[&str] = &["gfx1030", "gfx906", "gfx1100"];
 const SHOWN_LINES: usize = 6;
 
@@ -79,7 +79,8 @@ fn buildable(toolchain: &Toolchain, targets: Option<&[Target]>) -> Vec<Target> {
 fn build(target: &Target, dir: &Path, host: &Host) -> Result<()> {
     let [source, object, program] = ["kernel.hip", "kernel.o", "kernel"].map(|name| dir.join(name));
     fs::write(&source, PROGRAM).map_err(|error| Error::io("write", &source, error))?;
-    // The user's settings, but for this one target, and past the cache.
+    // The build uses the user's settings with this one target. It runs each plan directly, so the cache is
+    // not used.
     let mut context = Context::load(host.clone())?;
     context.config.policy = Policy { targets: vec![Item::Target(target.clone())], ..Policy::default() };
     for (step, flag, input, output) in
@@ -100,14 +101,16 @@ fn build(target: &Target, dir: &Path, host: &Host) -> Result<()> {
     }
 }
 
-/// The lines from the first error on. A linker's own messages come before clang's summary of them.
+/// Returns a few lines, from the first error on. clang's "linker command failed" is not counted as that
+/// error, because it follows the linker's own, more useful messages.
 fn first_errors(messages: &str) -> String {
     let is_error = |line: &str| line.contains("error") && !line.contains("linker command failed");
     let start = messages.lines().position(is_error).unwrap_or(0);
     messages.lines().skip(start).take(SHOWN_LINES).map(|line| format!("\n  {line}")).collect()
 }
 
-/// One finding for the first failure, which the others mostly repeat.
+/// Returns one finding for all the failed builds. It quotes only the first failure, which the others mostly
+/// repeat.
 pub fn findings(proofs: &[Proof]) -> Option<Finding> {
     let failed: Vec<_> =
         proofs.iter().filter_map(|proof| Some((&proof.target, proof.error.as_ref()?))).collect();

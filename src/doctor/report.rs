@@ -21,7 +21,7 @@ use crate::{
     toolchain::{discover::Toolchain, packages},
 };
 
-/// Raised when a field goes away or changes its meaning.
+/// The version of the JSON report. Raise it when a field goes away or changes its meaning.
 const SCHEMA: u32 = 1;
 
 const BOLD: Style = Style::new().bold();
@@ -85,7 +85,7 @@ impl Report {
         ]
     }
 
-    /// With colour codes. `verbose` adds the candidates that discovery turned down.
+    /// Returns the report with ANSI colour codes. `verbose` adds the candidates that discovery rejected.
     pub fn text(&self, verbose: bool) -> String {
         let rejected = self.toolchain.rejected.iter().filter(|_| verbose);
         let rejected = rejected.map(|it| vec![it.part.to_string(), format!("{}: {}", it.path, it.why)]);
@@ -110,7 +110,7 @@ impl Report {
                     format!("{path} {}", paint(DIM, format!("({origin})"))),
                 ]
             }
-            // These are looked for by way of clang.
+            // Discovery looks for these two by way of clang, so without a clang they may yet be installed.
             None if matches!(name, "lld" | "bitcode") && self.toolchain.clang.is_none() => {
                 vec![name.into(), paint(DIM, "unknown")]
             }
@@ -165,7 +165,8 @@ impl Report {
         }
     }
 
-    /// For a bug report: nothing about the shared cache, and `~` for the home directory.
+    /// Returns the report as JSON. Users paste it into bug reports, so it omits the remote store's settings
+    /// and writes `~` for the home directory.
     pub fn json(&self) -> Value {
         let shown = KEYS
             .iter()

@@ -1,4 +1,4 @@
-//! The targets in force, against the toolchain and against this machine's GPUs.
+//! Checks the targets in force against the toolchain and against this machine's GPUs.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 pub fn select(context: &Context, findings: &mut Vec<Finding>) -> Option<Selection> {
     match context.targets() {
         Ok(Some(selection)) => return Some(selection),
-        // Each build may still name its own.
+        // This is only a note, because each build may still name its own targets.
         Ok(None) => findings.push(from_error("no-targets", Severity::Note, target::no_target())),
         Err(error) => findings.push(from_error("bad-targets", Severity::Error, error)),
     }
@@ -35,12 +35,13 @@ pub fn check(targets: &[Target], toolchain: &Toolchain, context: &Context) -> Ve
     findings
 }
 
-/// sysfs does not say how a card's sramecc is set, so either setting will do.
+/// Whether the GPU can load code for any of the targets. sysfs does not say how its sramecc is set, so either
+/// setting counts.
 fn covers(targets: &[Target], gpu: &Target) -> bool {
     [false, true].iter().any(|&on| card::can_load(&Target { sramecc: Some(on), ..gpu.clone() }, targets))
 }
 
-/// The processor whose code `gpu` is given in place of its own.
+/// Returns the processor whose code `gpu` gets through the `substitute` setting, if it gets none of its own.
 fn stand_in<'a>(gpu: &Target, targets: &[Target], context: &'a Context) -> Option<&'a String> {
     let substitute = context.config.policy.substitute.get(&gpu.processor)?;
     (!covers(targets, gpu) && covers(targets, &Target::bare(substitute))).then_some(substitute)
@@ -67,7 +68,8 @@ fn overrides(targets: &[Target], context: &Context) -> Vec<Finding> {
     context.config.policy.substitute.keys().filter_map(needed).collect()
 }
 
-/// gfx90a is 9.0.10: the last two characters are hexadecimal digits.
+/// Returns the value of `HSA_OVERRIDE_GFX_VERSION` for a processor. The last two characters of the name are
+/// hexadecimal digits, so gfx90a is 9.0.10.
 fn override_version(processor: &str) -> Option<String> {
     let digits = processor.strip_prefix("gfx")?;
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;

@@ -1,7 +1,7 @@
-//! The kernel directories of rocBLAS and hipBLASLt.
+//! Checks the directories in which rocBLAS and hipBLASLt keep their Tensile kernels.
 //!
-//! The library opens an index for the card. A lazy index names parts, each with a data file and a
-//! code file. A merged index describes everything itself, for one processor or for all.
+//! At run time the library opens an index file for the GPU. A lazy index names parts, each of which has a
+//! data file and a code file. A merged index describes every kernel itself, for one processor or for all.
 
 use std::{collections::BTreeSet, fs, io::Read};
 
@@ -49,7 +49,7 @@ struct Folder<'a> {
 /// A code file that the card can load.
 struct CodeFile<'a> {
     name: &'a str,
-    /// The name up to the processor.
+    /// The file's name up to the processor, which is the name of the part that it belongs to.
     part: &'a str,
 }
 
@@ -108,7 +108,8 @@ impl<'a> Folder<'a> {
             .then_some(CodeFile { name, part: part.trim_end_matches(['_', '-']) })
     }
 
-    /// Only the small file of helper kernels is opened; the others unpack to gigabytes.
+    /// Checks that a code file is not empty. Only the small file of helper kernels is also parsed, because
+    /// the others unpack to gigabytes.
     fn check_code(&self, file: &CodeFile) -> Result<()> {
         self.check_content(file.name)?;
         if file.part.starts_with(STEM) {
@@ -166,8 +167,8 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// The text that starts at each `prefix`. In MessagePack and YAML alike, a name is followed by a
-/// byte that no name holds, so one search serves both.
+/// Returns each name in the index that starts with `prefix`. In both MessagePack and YAML, a name is followed
+/// by a byte that cannot be part of one, so the index need not be parsed.
 fn words<'a>(index: &'a [u8], prefix: &'a str) -> impl Iterator<Item = &'a str> {
     const MAX_NAME_BYTES: usize = 255;
     memmem::find_iter(index, prefix).filter_map(|start| {

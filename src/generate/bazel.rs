@@ -1,4 +1,5 @@
-//! `rocwrap generate bazel`: the Starlark of `bazel/`, the facts that it reads, and an rc file.
+//! `rocwrap generate bazel` writes a Bazel repository: the Starlark in `bazel/`, a file of facts about this
+//! machine for that Starlark to read, and an rc file.
 
 mod facts;
 mod include_dirs;
@@ -14,7 +15,7 @@ use crate::{
     toolchain::discover::Toolchain,
 };
 
-/// Where the repository holds its tree shaped like /opt/rocm.
+/// The repository's subdirectory that is shaped like /opt/rocm.
 pub const ROOT: &str = "rocm";
 
 const STARLARK: &[(&str, &str)] = &[
@@ -49,6 +50,7 @@ pub fn add(
     rc::add(tree, options, context, source, setup)
 }
 
+/// Adds the root under [`ROOT`], unless a project has added it already.
 pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
     if !tree.has(ROOT) {
         root::add(tree, ROOT, toolchain)?;
@@ -57,7 +59,7 @@ pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
     Ok(())
 }
 
-/// Text as one word of an rc file, which is also how Starlark writes a string.
+/// Quotes text as one word of an rc file. The result is also a valid Starlark string.
 fn quoted(text: &str) -> Result<String> {
     if text.contains(char::is_control) {
         return Err(Error::new(format!("{text:?} holds a control character, which Bazel's files cannot"))

@@ -1,4 +1,5 @@
-//! `rocwrap generate cmake`. The logic is in `cmake/`; this writes the facts that it works from.
+//! Writes the CMake toolchain file. Its logic is in the fixed scripts of `cmake/`; this module adds
+//! `pinned.cmake`, which holds the values that those scripts read.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -21,19 +22,20 @@ pub struct Options {
 
 type Settings = Vec<(String, String)>;
 
-/// What differs between the file of `generate` and that of `env` and `run`.
+/// The ways in which the toolchain file of `generate cmake` differs from the one of `env` and `run`.
 struct Variant {
     chain: Option<Utf8PathBuf>,
     settings: Settings,
     follows_environment: bool,
 }
 
-/// Records the chain for a nested `rocwrap run`.
+/// A link to the user's own toolchain file, from which a nested `rocwrap run` learns what to chain to.
 const CHAINED: &str = "toolchain/chained.cmake";
 const FILE: &str = "toolchain.cmake";
 const VARIABLE: &str = "CMAKE_TOOLCHAIN_FILE";
 const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 
+/// Adds the toolchain file of `generate cmake`. `chain` is the user's own toolchain file, to be read first.
 pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup) -> Result<()> {
     let chain = options.chain.as_ref().map(|file| context.host.absolute(file)).transpose()?;
     check_root(tree.dir())?;
@@ -42,17 +44,19 @@ pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup)
     add_files(tree, context, Variant { chain, settings, follows_environment: false }, setup)
 }
 
-/// The toolchain file that the environment names for CMake.
+/// What `env` and `run` do about the value that `CMAKE_TOOLCHAIN_FILE` already has.
 pub enum Named {
     Nothing,
-    /// The user's own, to which rocwrap's chains.
+    /// The variable names the user's own file, which rocwrap's file includes first.
     Chain(Utf8PathBuf),
-    /// One from `generate cmake`, or a name that CMake has to look for.
+    /// The variable is left as it is. It names a file from `generate cmake`, or one that CMake has to search
+    /// for.
     Kept,
 }
 
 impl Named {
-    /// Only aotriton `needs_own_file`: it reads its settings from nowhere else.
+    /// With `needs_own_file` the result is never `Kept`: the project gets its settings only from rocwrap's
+    /// file.
     pub fn of(host: &Host, needs_own_file: bool) -> Result<Self> {
         let Some(file) = host.var(VARIABLE).map(|file| host.absolute(file)).transpose()? else {
             return Ok(Self::Nothing);
@@ -72,8 +76,9 @@ impl Named {
     }
 }
 
-/// The toolchain file for `env` and `run`, and the variable that names it. It leaves the compilers to `CC`, `CXX` and
-/// `HIPCXX`, since it reaches every CMake project of the build.
+/// Adds the toolchain file of `env` and `run`, and returns the variable that names it. The file reaches every
+/// CMake project that the build configures, so it sets no compiler and leaves that to `CC`, `CXX` and
+/// `HIPCXX`.
 pub fn add_for_environment(
     tree: &mut Tree,
     named: &Named,
@@ -90,7 +95,8 @@ pub fn add_for_environment(
     const WITHOUT_TOOLCHAIN: &str = "toolchain/without-toolchain.cmake";
     tree.file(WITHOUT_TOOLCHAIN, include_str!("../../cmake/without-toolchain.cmake"));
     root::include_first(tree, root::HIP_PACKAGE, WITHOUT_TOOLCHAIN, "");
-    // CMake writes the file's path into a script with no escapes.
+    // CMake copies the file's path into a script without escaping it, so these characters would break the
+    // build.
     let is_usable = !matches!(named, Named::Kept) && !tree.dir().as_str().contains([';', '\\', '"', '$']);
     Ok(is_usable.then(|| (VARIABLE.into(), tree.dir().join(FILE).into())).into_iter().collect())
 }
@@ -104,7 +110,8 @@ fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup
     let (root, toolchain) = (tree.dir().to_owned(), context.toolchain()?);
     check_chain(chain.as_deref())?;
     settings.extend(hip_settings(&root, toolchain)?);
-    // Builds with different settings share a root that follows the config, so its files hold none of them.
+    // A root that follows the config is shared by builds with different settings, so its files must hold no
+    // setting.
     let is_pinned = tree.pin().has_settings();
     if !is_pinned {
         follow_config::add_functions(tree);
@@ -176,17 +183,19 @@ fn hip_settings(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
         ("CMAKE_HIP_PLATFORM", "amd"),
         ("HIP_PLATFORM", "amd"),
         ("ROCM_PATH", root.as_str()),
-        // hip-config.cmake asks this compiler for clang's own libraries, and would take g++.
+        // hip-config.cmake asks this compiler where clang's runtime libraries are. Its default is the C++
+        // compiler, which may be g++.
         ("HIP_CXX_COMPILER", root.join("bin/clang++").as_str()),
     ]);
     if !toolchain.hip()?.at_least(6, 4) {
-        // These releases' packages ask for CMake 3.3, which CMake 4 refuses.
+        // The CMake packages of HIP before 6.4 ask for CMake 3.3, which CMake 4 refuses.
         settings.extend(entries([("CMAKE_POLICY_VERSION_MINIMUM", "3.5")]));
     }
     Ok(settings)
 }
 
-/// CMake looks for LLVM's tools beside the compiler, which is now rocwrap.
+/// Names the compilers and LLVM's tools. CMake would look for the tools beside the compiler, and that is now
+/// rocwrap in the root's `bin`.
 fn compilers(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
     let clang = toolchain.clang()?;
     let mut tools = vec![
@@ -213,7 +222,7 @@ pub fn entries<const N: usize>(pairs: [(&str, &str); N]) -> Settings {
     pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
 }
 
-/// A script that sets these variables.
+/// Returns a script that sets these variables.
 pub fn assignments<const N: usize>(pairs: [(&str, &str); N]) -> String {
     pairs.map(|(name, value)| format!("set({name} {})\n", cmake_string(value))).concat()
 }

@@ -26,7 +26,8 @@ pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
     }
     let mut variables: Variables = vec![
         put_first(root.join("bin"), "PATH", host),
-        // CMake finds the packages there, and no library or header, whose path in the root it would record.
+        // The prefix is `lib/cmake` and not the root, so that CMake finds the packages but no library or
+        // header. It would record their paths inside the root in what it installs.
         put_first(root.join("lib/cmake"), "CMAKE_PREFIX_PATH", host),
         ("HIP_PLATFORM".into(), "amd".into()),
         ("HIP_CLANG_PATH".into(), root.join("llvm/bin").into()),
@@ -38,7 +39,7 @@ pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
         variables.push(put_first(toolchain.hip()?.include_dir(), "CMAKE_INCLUDE_PATH", host));
         variables.push(put_first(toolchain.lib_dir()?.into(), "CMAKE_LIBRARY_PATH", host));
     }
-    // A build changes directory, so these have to be absolute.
+    // The build may call rocwrap from any directory, so relative paths are made absolute.
     for name in ["ROCWRAP_CONFIG", "ROCWRAP_CACHE_DIR"] {
         variables.extend(
             host.var(name)
@@ -49,7 +50,8 @@ pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
     Ok(variables)
 }
 
-/// The targets in each tool's spelling. One tool wants a file, which is written into the root, so that has to exist.
+/// Returns the variables from which other tools read the targets, each in its tool's syntax. One variable
+/// names a file, which this writes into the root, so the root must be on disk already.
 pub fn hand_over_targets(root: &Utf8Path, context: &Context) -> Result<Variables> {
     let Some(mut targets) = context.targets()?.map(|selection| selection.targets) else {
         return Ok(Vec::new());
@@ -70,8 +72,9 @@ pub fn hand_over_targets(root: &Utf8Path, context: &Context) -> Result<Variables
     Ok(variables)
 }
 
-/// The file is no entry of the tree, since builds with other targets share the root and each needs its own.
-/// Its time stamp says when the list was first handed over.
+/// Writes a list of targets, unless the file exists. It is not part of the `Tree`, because builds with other
+/// targets share the root, and writing their tree would delete it. It is never written again, so that its
+/// modification time stays that of the list's first use.
 fn write_once(file: &Utf8Path, text: &str) -> Result<()> {
     let dir = file.parent().unwrap_or(file);
     let write = || {
@@ -83,7 +86,7 @@ fn write_once(file: &Utf8Path, text: &str) -> Result<()> {
     if file.exists() { Ok(()) } else { write().map_err(|error| Error::io("write", file, error)) }
 }
 
-/// A search path with `dir` first, and only there.
+/// Returns the search path `name` with `dir` at its front, and with any later mention of `dir` removed.
 fn put_first(dir: Utf8PathBuf, name: &str, host: &Host) -> (String, OsString) {
     let others = host.var(name).into_iter().flat_map(std::env::split_paths).filter(|other| *other != dir);
     let dirs: Vec<_> = [dir.as_os_str().to_owned()].into_iter().chain(others.map(Into::into)).collect();

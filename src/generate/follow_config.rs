@@ -1,4 +1,5 @@
-//! Makes the default targets of a CMake build follow the config, in a root that has no pinned settings.
+//! Adds the CMake functions that ask rocwrap for the targets each time that CMake configures. A root without
+//! pinned settings needs them, so that a build's default targets follow edits to the config.
 
 use super::{Tree, cmake_string, fill, root};
 
@@ -9,7 +10,8 @@ pub fn add_functions(tree: &mut Tree) {
     tree.file(FUNCTIONS, fill(include_str!("../../cmake/follow-config.cmake"), &[("ROCWRAP", &rocwrap)]));
 }
 
-/// `first` is the list that the root's enumerator gives CMake.
+/// Makes `enable_language(HIP)` update `CMAKE_HIP_ARCHITECTURES` from the config, unless the user or the
+/// project has set it. `first` is the default that CMake gets when it first examines the compiler.
 pub fn in_hip_language(tree: &mut Tree, first: &str) {
     add_functions(tree);
     let call = format!("  _rocwrap_follow_with_hip_language({})\n", cmake_string(first));

@@ -15,7 +15,7 @@ mod write;
 pub use setup::Setup;
 pub use tree::Tree;
 
-/// Text as a quoted argument in CMake's language.
+/// Quotes text as one argument in CMake's language.
 pub fn cmake_string(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
 }

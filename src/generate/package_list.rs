@@ -1,5 +1,5 @@
-//! A target list that the package has put into a variable before it calls `env` or `run`. It is a request, under
-//! the same policy as a command's list.
+//! Handles a target list that a package's recipe puts into a variable such as `GPU_TARGETS` before it calls
+//! `env` or `run`. The configured mode applies to that list as it does to the targets on a command line.
 
 use crate::{
     context::Context,
@@ -12,7 +12,8 @@ use crate::{
     toolchain::packages,
 };
 
-/// The value of `ROCWRAP_TARGETS` for the build, if the request changes what it would get.
+/// Returns the value that `ROCWRAP_TARGETS` must have in the build. Returns `None` if the package has no
+/// list, or if its list leads to the targets that the build gets anyway.
 pub fn targets(context: &Context) -> Result<Option<String>> {
     let Some((variable, named)) = request(&context.host)? else { return Ok(None) };
     let policy = &context.config.policy;
@@ -35,7 +36,8 @@ pub fn targets(context: &Context) -> Result<Option<String>> {
     Ok((!is_unchanged).then_some(list))
 }
 
-/// Whether the variable holds Gentoo's USE flags, which the package's record has to go on describing.
+/// Whether the variable holds Gentoo's USE flags. rocwrap must not overwrite those, since Portage records
+/// them as the description of the installed package.
 pub fn holds_use_flags(name: &str, host: &Host) -> bool {
     let is_gentoo = || packages::os_release(host, "ID").is_some_and(|id| id == "gentoo");
     name == GENTOO_USE_FLAGS && (is_in_ebuild(host) || host.var(name).is_some() && is_gentoo())
@@ -45,6 +47,8 @@ fn is_in_ebuild(host: &Host) -> bool {
     host.var("EBUILD_PHASE").or(host.var("EBUILD")).is_some()
 }
 
+/// Returns the first variable in which the package has named GPUs, and its list. Gentoo's USE flags come
+/// first.
 fn request(host: &Host) -> Result<Option<(&'static str, Vec<Item>)>> {
     let handed = handed_earlier(host);
     let mut candidates: Vec<_> = VARIABLES.iter().filter(|variable| !variable.is_file).collect();
@@ -53,7 +57,7 @@ fn request(host: &Host) -> Result<Option<(&'static str, Vec<Item>)>> {
         let value = host.text(variable.name)?.unwrap_or_default();
         let is_rocwraps = handed.as_ref().is_some_and(|targets| variable.spell(targets) == value)
             && !holds_use_flags(variable.name, host);
-        // Words such as "all" leave the choice to the toolchain.
+        // A value that names no GPU, such as "all", leaves the choice to rocwrap.
         if !is_rocwraps && value.to_ascii_lowercase().contains("gfx") {
             return Ok(Some((
                 variable.name,
@@ -64,7 +68,8 @@ fn request(host: &Host) -> Result<Option<(&'static str, Vec<Item>)>> {
     Ok(None)
 }
 
-/// The list that an earlier `env` or `run` has put into the variables.
+/// Returns the list that an enclosing `env` or `run` exported, so that it is not mistaken for the package's
+/// own.
 fn handed_earlier(host: &Host) -> Option<Vec<Target>> {
     let file =
         VARIABLES.iter().filter(|variable| variable.is_file).find_map(|it| host.text(it.name).ok()?)?;

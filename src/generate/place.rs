@@ -1,4 +1,4 @@
-//! Where `env` and `run` put a root if the user names no directory.
+//! Chooses the directory for the root of `env` and `run` when there is no `--out`.
 
 use std::{
     fs::DirBuilder,
@@ -17,8 +17,9 @@ use crate::{
 
 pub const ROOTS_DIR: &str = "rocwrap-roots";
 
-/// A lasting place, since build trees remember their compiler's path. It stays the same when the targets
-/// change. Builds with another toolchain or `purpose` get another, and can run at the same time.
+/// The directory has to outlive the command, because a build tree remembers its compiler's path. Its name is
+/// a digest of the toolchain and `purpose`, so builds that differ in either get separate roots and can run at
+/// once.
 pub fn default_dir(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
     let host = &context.host;
     let in_cache = host.user_dir("XDG_CACHE_HOME", ".cache").map(|dir| dir.join(ROOTS_DIR));
@@ -29,7 +30,8 @@ pub fn default_dir(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
     Ok(roots.join(short_digest(&serde_json::json!([context.toolchain()?, purpose]).to_string())))
 }
 
-/// The name is fixed, so that each `run` of a build finds the same root. Another user could have taken it.
+/// The name is predictable, so that each `run` of a build finds the same root. Another user could therefore
+/// have made the directory first, which is why its owner and mode are checked.
 fn private_temporary_dir(host: &Host) -> Result<Utf8PathBuf> {
     let user = geteuid().as_raw();
     let dir = host.absolute(host.var("TMPDIR").unwrap_or("/tmp".as_ref()))?.join(format!("rocwrap-{user}"));

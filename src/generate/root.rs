@@ -1,4 +1,5 @@
-//! A tree shaped like /opt/rocm, for projects that assume that shape.
+//! Builds a root: a directory shaped like /opt/rocm, for projects that assume that shape. It holds links to
+//! the real install, and rocwrap under the names of the compilers.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -20,11 +21,11 @@ pub const HIP_PACKAGE: &str = "lib/cmake/hip/hip-config.cmake";
 pub const HIP_LANGUAGE_PACKAGE: &str = "lib/cmake/hip-lang/hip-lang-config.cmake";
 const REAL_PATHS: &str = "share/rocwrap/real-paths.cmake";
 
-/// FindHIP links in a language that it calls HIP, for which CMake 3.21 and later demand this setting.
+/// FindHIP links with a language that it calls HIP, and CMake 3.21 and later then demand this variable.
 const FIND_HIP_PREAMBLE: &str =
     "if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)\n  set(CMAKE_HIP_ARCHITECTURES OFF)\nendif()\n";
 
-/// Adds the root at `at`, which is empty for the top of the tree.
+/// Adds the root in the tree's subdirectory `at`, or at the top of the tree if `at` is empty.
 pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> Result<()> {
     let (hip, clang) = (toolchain.hip()?, toolchain.clang()?);
     let mut root = Root { tree, at: at.as_ref(), is_shared: hip.shares_its_prefix() };
@@ -48,7 +49,8 @@ pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> 
     ] {
         root.alias(path, target);
     }
-    // Bazel would list the files behind these links twice.
+    // A Bazel repository, whose root is in a subdirectory, gets neither link: Bazel would list the files
+    // behind them twice.
     if root.at == "" {
         root.alias("lib64", "lib");
         root.alias("share/cmake", "lib/cmake");
@@ -56,7 +58,8 @@ pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> 
     Ok(())
 }
 
-/// Has CMake record the real paths, from the moment that it reads the toolchain file or looks for HIP.
+/// Adds the script that makes CMake record the install's real paths in place of the root's. The toolchain
+/// file and both HIP packages include it, so it applies from whichever CMake reads first.
 pub fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
     let root = tree.dir().to_owned();
     let paths = [&root, &toolchain.hip()?.include_dir(), toolchain.lib_dir()?, &root.join(OWN_HEADERS)];
@@ -66,7 +69,8 @@ pub fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Resul
     for package in [HIP_PACKAGE, HIP_LANGUAGE_PACKAGE] {
         include_first(tree, package, REAL_PATHS, "");
     }
-    // PyTorch looks for the version header there, and would take HIP's version for ROCm's.
+    // The install has no `rocm-core/rocm_version.h`, so only the root has one. PyTorch looks for it in
+    // `hip_INCLUDE_DIR`, and without it would take HIP's version for ROCm's.
     if tree.has(Utf8Path::new(OWN_HEADERS).join("rocm-core")) {
         let line = format!("set(hip_INCLUDE_DIR {})\n", cmake_string(root.join("include").as_str()));
         tree.edit(HIP_PACKAGE, |content| content.extend(line.bytes()));
@@ -74,7 +78,7 @@ pub fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Resul
     Ok(())
 }
 
-/// Makes one of the root's CMake packages start by reading a script of the root and running `code`.
+/// Edits one of the root's CMake packages so that it first includes `script` and then runs `code`.
 pub fn include_first(tree: &mut Tree, package: &str, script: &str, code: &str) {
     let script = cmake_string(tree.dir().join(script).as_str());
     let start = format!("if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.21)\n  include({script})\n{code}endif()\n");
@@ -84,6 +88,7 @@ pub fn include_first(tree: &mut Tree, package: &str, script: &str, code: &str) {
 struct Root<'a> {
     tree: &'a mut Tree,
     at: &'a Utf8Path,
+    /// Whether ROCm shares its prefix with other software, as in /usr. Only ROCm's files are linked then.
     is_shared: bool,
 }
 
@@ -91,6 +96,7 @@ fn name_of(path: &Utf8Path) -> &str {
     path.file_name().unwrap_or_default()
 }
 
+/// Guesses from its name whether a file in a shared prefix belongs to ROCm.
 fn is_rocm(path: &Utf8Path) -> bool {
     let name = name_of(path).to_ascii_lowercase();
     let rests = COMPONENTS
@@ -148,7 +154,8 @@ impl Root<'_> {
             .filter(|package| name_of(package) != "hip-lang")
             .collect::<Vec<_>>()
         {
-            // A package finds its prefix from its own path, so it is included where it lies, not linked.
+            // A CMake package derives its prefix from its own path, which a link would change. So the root
+            // gets a script that includes the real file.
             for file in glob::expand(&package, "*.cmake") {
                 let preamble = if file.ends_with("FindHIP.cmake") { FIND_HIP_PREAMBLE } else { "" };
                 self.file(
@@ -161,7 +168,8 @@ impl Root<'_> {
         Ok(())
     }
 
-    /// The package is rocwrap's own, and its version is that of the one that it stands in for.
+    /// Adds rocwrap's own `hip-lang` package, which reports the version of the installed package that it
+    /// replaces.
     fn add_hip_lang(&mut self, hip: &Hip, runtime: &Utf8Path, package_dirs: &[Utf8PathBuf]) {
         const VERSION_FILE: &str = "hip-lang/hip-lang-config-version.cmake";
         let version = match package_dirs.iter().map(|dir| dir.join(VERSION_FILE)).rfind(|file| file.exists())
@@ -197,7 +205,7 @@ impl Root<'_> {
                 _ => self.tree.wrapper(self.at.join("llvm/bin").join(name_of(&tool))),
             }
         }
-        // Gentoo's eclass calls CHOST-clang in the directory that hipconfig names.
+        // Gentoo's `rocm.eclass` calls `${CHOST}-clang` in the directory that hipconfig names.
         let triple_names = toolchain
             .gcc
             .iter()
@@ -211,14 +219,15 @@ impl Root<'_> {
             self.tree.wrapper(self.at.join("llvm/bin").join(name));
         }
         if clang.tool(scan_deps::NAME).is_some() {
-            // CMake tries the name with the version first, and would find the stock one on PATH.
+            // CMake tries the versioned name first, and would otherwise find the stock tool on PATH.
             let versioned = clang.major.map(|major| format!("{}-{major}", scan_deps::NAME));
             for name in [scan_deps::NAME.to_owned()].into_iter().chain(versioned) {
                 ["bin", "llvm/bin"].iter().for_each(|dir| self.tree.wrapper(self.at.join(dir).join(&name)));
             }
         }
         if let Some(resources) = &clang.resource_dir {
-            // hip-config.cmake 5 looks for them two levels above the resolved compiler.
+            // ROCm 5's hip-config.cmake looks for clang's resource directory two levels above the compiler,
+            // after it has resolved the link to rocwrap.
             for lib in ["llvm/lib", "lib"] {
                 self.link(format!("{lib}/clang/{}", name_of(resources)), resources);
             }
@@ -226,7 +235,7 @@ impl Root<'_> {
         for (path, target) in [
             ("lib/llvm", "llvm"),
             ("bin/amdlld", "llvm/bin/lld"),
-            // The bundler looks for it beside the name that it was called by.
+            // clang-offload-bundler looks for llvm-objcopy in the directory that it was called from.
             ("bin/llvm-objcopy", "llvm/bin/llvm-objcopy"),
             ("bin/clang-offload-bundler", "llvm/bin/clang-offload-bundler"),
         ] {

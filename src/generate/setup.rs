@@ -1,4 +1,5 @@
-//! What a project adds to a generated toolchain, besides its files.
+//! The settings that a project adds to a generated toolchain, apart from the files that it puts into the
+//! tree.
 
 use super::environment::Variables;
 use crate::finding::Finding;
@@ -9,8 +10,8 @@ pub struct Setup {
     /// CMake cache entries.
     pub cmake: Vec<(String, String)>,
     pub bazel_flags: Vec<String>,
-    /// Macros for every compile.
+    /// Macros that the Bazel toolchain defines in every compile.
     pub defines: Vec<String>,
-    /// Printed on stderr.
+    /// Findings to print on stderr once the toolchain is written.
     pub notes: Vec<Finding>,
 }

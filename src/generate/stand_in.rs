@@ -1,5 +1,8 @@
-//! Lets `-DCMAKE_HIP_COMPILER=rocwrap` work alone. CMake asks the compiler for ROCm's root, and takes
-//! the `hip-lang` package and the default targets from there; rocwrap answers with a root of its own.
+//! Answers two of CMake's probes, so that `-DCMAKE_HIP_COMPILER=rocwrap` works without a toolchain file.
+//!
+//! CMake first compiles `CMakeHIPCompilerId.hip` to identify the compiler. It then runs `-v -print-targets`
+//! to learn ROCm's root, from which it takes the `hip-lang` package and the default targets. rocwrap answers
+//! with a root that it writes into the build tree.
 
 use std::{
     ffi::OsString,
@@ -23,11 +26,13 @@ use crate::{
 pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
     let host = &context.host;
     if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") {
-        // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
+        // The second probe runs in the user's directory, so this one has to record where the build tree is.
         if !context.pin.as_ref().is_some_and(Pin::has_settings) {
             _ = symlink(&host.cwd, note(host));
         }
-        // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
+        // A project may lead CMake to another `rocm_agent_enumerator` than the root's. If that lists no GPU,
+        // CMake takes the word after `-target-cpu` in this probe's output, and it can read only letters and
+        // digits there.
         let default = Some(default_architectures(context))
             .filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
         stderr::say(format!(
@@ -40,7 +45,7 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
             None => context.pin.as_ref().and_then(|pin| pin.root()).map(Into::into),
         };
         if let Some(root) = root {
-            // CMake takes the first such line; clang's own follows.
+            // CMake reads the first line of this form, so this one wins over the one that clang prints next.
             let version = context.toolchain()?.hip()?.version_text();
             stderr::write(format!("Found HIP installation: {root}, version {version}\n"));
         }
@@ -48,15 +53,17 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// A link that one probe leaves for the next, named for the CMake process that starts both.
+/// Returns the path of the link by which the first probe tells the second where the build tree is. It is
+/// named after the CMake process, which is the parent of both.
 fn note(host: &Host) -> PathBuf {
     let parent = ancestors::parent();
-    // With its start time, since containers that share /tmp repeat process IDs.
+    // The start time is in the name because containers that share /tmp can have the same process IDs.
     let name = format!("rocwrap-cmake-{}-{}", parent.0, parent.start_time().unwrap_or_default());
     Path::new(host.var("TMPDIR").unwrap_or("/tmp".as_ref())).join(name)
 }
 
-/// The build's `CMakeFiles`.
+/// Returns the `CMakeFiles` directory that the first probe recorded, and removes the record. A link that
+/// another user owns is ignored.
 fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
     let note = note(host);
     let is_ours =
@@ -76,8 +83,9 @@ fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
     Ok(dir)
 }
 
-/// One a line. CMake cuts features off, and guesses when the list is empty; `native` leaves the choice
-/// to each compile, which is also where an error in the targets can be seen.
+/// Returns CMake's default targets, one on each line. CMake would cut off a target's features, and would
+/// guess a GPU if the list were empty. In those cases the answer is `native`, which leaves the choice to each
+/// compile; an error in the targets is then reported by the compile.
 fn default_architectures(context: &Context) -> String {
     let targets = context.targets().ok().flatten().map(|selection| selection.targets).unwrap_or_default();
     if targets.is_empty() || targets.iter().any(Target::has_features) {

@@ -22,7 +22,8 @@ pub(super) enum Entry {
     Link(Utf8PathBuf),
 }
 
-/// Paths are relative to the directory. A later entry replaces an earlier one of the same path.
+/// The files and links to write, by their paths relative to `dir`. A later entry replaces an earlier one of
+/// the same path.
 pub struct Tree {
     dir: Utf8PathBuf,
     pin: Pin,
@@ -30,14 +31,15 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// A tree that holds a copy of rocwrap, with the settings and toolchain now in force pinned.
+    /// Starts a tree with a copy of rocwrap, and a pin that holds the present settings and toolchain.
     pub fn pinned(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
         let mut pin = Pin::new(Some(pinned_settings(context)?), context.toolchain()?);
         pin.credentials = context.config.credential_sources();
         Self::with_pin(dir, pin, context)
     }
 
-    /// The same, but its rocwrap goes on reading the user's config.
+    /// Starts a tree whose pin holds only the toolchain, so that its rocwrap reads the user's config at each
+    /// call.
     pub fn following_config(dir: Utf8PathBuf, context: &Context) -> Result<Self> {
         Self::with_pin(dir, Pin::new(None, context.toolchain()?), context)
     }
@@ -45,18 +47,19 @@ impl Tree {
     fn with_pin(dir: Utf8PathBuf, pin: Pin, context: &Context) -> Result<Self> {
         let mut tree = Self { dir, pin, entries: BTreeMap::new() };
         let exe = &context.host.exe;
-        // A copy, so that tools which resolve a link to find ROCm's root land in this tree.
+        // rocwrap is copied and not linked, because some tools resolve the compiler's links to find ROCm's
+        // root, and they must end up in this tree.
         tree.executable(Self::binary(), std::fs::read(exe).map_err(|error| Error::io("read", exe, error))?);
         tree.pin_in(pin::DIR_IN_ROOT);
         Ok(tree)
     }
 
-    /// Where the tree is going to be, as an absolute path.
+    /// The absolute path of the directory that the tree will be written to.
     pub fn dir(&self) -> &Utf8Path {
         &self.dir
     }
 
-    /// The copy of rocwrap.
+    /// The path of the copy of rocwrap, relative to the tree.
     pub fn binary() -> Utf8PathBuf {
         Utf8Path::new(pin::DIR_IN_ROOT).join("rocwrap")
     }
@@ -73,12 +76,13 @@ impl Tree {
         pins.into_iter().for_each(|path| self.file(path, self.pin.to_json()));
     }
 
-    /// Changes whenever the settings or the compilers do.
+    /// Returns a digest that changes whenever the pinned settings or the compilers do.
     pub fn pin_digest(&self) -> String {
         short_digest(&self.pin.to_json())
     }
 
-    /// Puts the pin in a directory. A name of rocwrap's that is called there finds it with no link resolved.
+    /// Adds a copy of the pin to `dir`. When rocwrap is called through a link in that directory, it finds
+    /// this copy without resolving the link.
     pub fn pin_in(&mut self, dir: impl AsRef<Utf8Path>) {
         self.file(dir.as_ref().join(pin::FILE_NAME), self.pin.to_json());
     }
@@ -95,19 +99,19 @@ impl Tree {
         self.entries.insert(path.into(), Entry::Link(target.into()));
     }
 
-    /// A relative link to another path in the tree.
+    /// Adds a relative link to another path in the tree.
     pub fn link_within(&mut self, path: impl Into<Utf8PathBuf>, target: impl AsRef<Utf8Path>) {
         let path = path.into();
         let up: Utf8PathBuf = path.components().skip(1).map(|_| "..").collect();
         self.link(path, up.join(target));
     }
 
-    /// rocwrap under the name that ends `path`.
+    /// Adds a link to rocwrap, which then acts as the program that the link is named after.
     pub fn wrapper(&mut self, path: impl Into<Utf8PathBuf>) {
         self.link_within(path, Self::binary());
     }
 
-    /// Does nothing if there is no such file.
+    /// Changes the content of a file in the tree. Does nothing if the tree has no such file.
     pub fn edit(&mut self, path: &str, change: impl FnOnce(&mut Vec<u8>)) {
         if let Some(Entry::File { content, .. }) = self.entries.get_mut(Utf8Path::new(path)) {
             change(content);
@@ -125,7 +129,8 @@ impl Tree {
     }
 }
 
-/// Targets that come from the environment or the GPUs are written out: a build may see neither.
+/// Returns the settings for a pin. Targets that come from a variable or from this machine's GPUs are stored
+/// as a plain list, because the build may run where it sees neither.
 fn pinned_settings(context: &Context) -> Result<Settings> {
     let mut settings = context.config.to_pin();
     let mut set = |key: &str, value| settings.insert(key.into(), Setting::new(value));
@@ -140,7 +145,8 @@ fn pinned_settings(context: &Context) -> Result<Settings> {
         }
         set("targets", json!(items));
         if !is_configured {
-            // As before pinning, a command's own targets win over these.
+            // Targets that the config did not set only fill in for a command that names none. Storing them in
+            // `targets` must not change that.
             set("mode", json!("fill"));
         }
     }

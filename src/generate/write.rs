@@ -1,4 +1,5 @@
-//! Writes a tree. A manifest records what was written, and nothing else is replaced or deleted.
+//! Writes a tree to disk. The directory's [`FileList`] records what rocwrap wrote there, and no other file is
+//! ever replaced or deleted.
 
 use std::{
     collections::BTreeSet,
@@ -20,6 +21,8 @@ use crate::{
 const STAGE_PREFIX: &str = ".rocwrap-stage";
 
 impl Entry {
+    /// Identifies the entry's type and content. The text is stored in the file list, so its form must not
+    /// change.
     fn digest(&self) -> String {
         match self {
             Self::File { content, executable } => {
@@ -29,7 +32,7 @@ impl Entry {
         }
     }
 
-    /// The digest of what is at `path`, if anything but a directory is.
+    /// Returns the digest of the file or link at `path`, or `None` if there is nothing or a directory.
     fn digest_at(path: &Utf8Path) -> io::Result<Option<String>> {
         let Ok(metadata) = path.symlink_metadata() else { return Ok(None) };
         Ok(match metadata.file_type() {
@@ -60,7 +63,8 @@ impl Entry {
 }
 
 impl Tree {
-    /// Checks everything and stages every change before it makes the first; each is then one rename.
+    /// Brings the directory up to date. Every conflict is found, and every new file is staged, before the
+    /// first change is made. Each file is then put in place by one rename.
     pub fn write(&self) -> Result<()> {
         let dir = self.dir();
         let failed = |error| Error::io("write to", dir, error);
@@ -68,7 +72,7 @@ impl Tree {
         let _lock =
             nix::fcntl::Flock::lock(File::open(dir).map_err(failed)?, nix::fcntl::FlockArg::LockExclusive)
                 .map_err(|(_, errno)| failed(errno.into()))?;
-        // With the lock held, any staging directory is that of a run which was killed.
+        // This process holds the lock, so any staging directory was left by a run that was killed.
         for abandoned in glob::expand(dir, &format!("{STAGE_PREFIX}*")) {
             _ = fs::remove_dir_all(abandoned);
         }
@@ -79,7 +83,8 @@ impl Tree {
         if changed.is_empty() && old == new {
             return Ok(());
         }
-        // An update that is cut short must still own whatever it leaves.
+        // A list of both the old and the new files is written first, and the final list last. If the update
+        // is killed in between, the next run still recognises every file as rocwrap's.
         let mut both = old;
         for (path, digests) in &new.written {
             both.written.entry(path.clone()).or_default().extend(digests.iter().cloned());
@@ -98,7 +103,7 @@ impl Tree {
         steps.iter().enumerate().try_for_each(|(index, (_, entry))| entry.create(&staged(index)))?;
         for path in stale {
             fs::remove_file(self.dir().join(path))?;
-            // Directories go with their last file; one that holds more stays.
+            // Remove the directories that this has emptied. `remove_dir` fails at the first that holds more.
             _ = path
                 .ancestors()
                 .skip(1)
@@ -113,7 +118,8 @@ impl Tree {
         Ok(())
     }
 
-    /// What an earlier run wrote and this one does not, unless someone has changed it since.
+    /// Returns the files to delete: those that an earlier run wrote, this tree lacks, and nobody has changed
+    /// since.
     fn stale(&self, old: &Manifest) -> io::Result<BTreeSet<Utf8PathBuf>> {
         let mut stale = BTreeSet::new();
         for path in old
@@ -128,7 +134,8 @@ impl Tree {
         Ok(stale)
     }
 
-    /// A file or link where a directory above `path` should be. Writing through a link would leave the tree.
+    /// Returns the outermost ancestor of `path` that is a file or a link on disk, where a directory is
+    /// needed. A write through a link would land outside the tree.
     fn obstacle_above<'a>(&self, path: &'a Utf8Path) -> Option<&'a Utf8Path> {
         path.ancestors()
             .skip(1)
@@ -138,6 +145,8 @@ impl Tree {
             .last()
     }
 
+    /// Returns the entries that differ from what is on disk. Fails if one would overwrite a file of the
+    /// user's.
     fn changed(
         &self,
         old: &Manifest,
@@ -177,7 +186,7 @@ impl Tree {
         Ok(changed)
     }
 
-    /// Whether a directory goes away with the stale files.
+    /// Whether deleting the stale files also removes the directory `dir`.
     fn empties(&self, dir: &Utf8Path, stale: &BTreeSet<Utf8PathBuf>) -> bool {
         let mut children = self.dir().join(dir).read_dir_utf8().into_iter().flatten().flatten().peekable();
         children.peek().is_some()

@@ -1,4 +1,6 @@
-//! `--for aotriton`. aotriton never calls a HIP compiler, so it gets its own variables and a hook.
+//! `--for aotriton`. aotriton's kernels are compiled by Triton and not by a HIP compiler, so rocwrap cannot
+//! rewrite its commands. It sets aotriton's CMake variables instead, and adds a CMake hook that keeps the
+//! build offline.
 
 mod accuracy;
 mod checkout;
@@ -28,7 +30,7 @@ const AITER: &str = "AITER_SOURCE_DIR";
 struct Build {
     checkout: Checkout,
     targets: Targets,
-    /// `None` in no-image mode.
+    /// `None` if aotriton supports none of the targets, and is built without kernels ("no-image mode").
     compiler: Option<KernelCompiler>,
 }
 
@@ -61,7 +63,8 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
             .push(("PIP_FIND_LINKS".into(), join(wheel_dirs.iter().map(python::link), " ").into()));
     }
     if !checkout.dir.join(".git").exists() {
-        // Configuring stops without them, or takes those of a repository further up.
+        // Without these two variables, aotriton asks git for its commit. That fails, or gives the commit of a
+        // repository further up.
         let unset = ["AOTRITON_CI_SUPPLIED_SHA1", "AOTRITON_GIT_TREESHA1"]
             .into_iter()
             .filter(|name| host.var(name).is_none());

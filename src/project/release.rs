@@ -31,7 +31,8 @@ impl Release {
         Self::new(self.major, self.minor)
     }
 
-    /// A later series of a project may download things that rocwrap does not know of.
+    /// Warns if this release is of a later series than `newest`, since it may download things that rocwrap
+    /// does not know of.
     pub fn warn_if_after(self, newest: Self, project: &str, id: &'static str) -> Option<Finding> {
         (self.series() > newest).then(|| {
             Finding::new(

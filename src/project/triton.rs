@@ -45,7 +45,8 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
         Some(build) => build.add(tree, request.context)?,
         None => Setup::default(),
     };
-    // Set with no LLVM too, so that a build which starts anyway stops before it downloads one.
+    // Triton is kept offline even if no LLVM was found, so that a build that starts anyway fails and does not
+    // download one.
     if setup.variables.is_empty() {
         setup.variables = variables([OFFLINE]);
     }
@@ -106,15 +107,17 @@ fn missing_code_generator(checkout: &Checkout, host: &Host) -> Option<Finding> {
     })
 }
 
+/// Returns the variables by which an installed Triton finds ld.lld and the HIP runtime.
 pub(super) fn run_time_variables(context: &Context) -> Result<Variables> {
     let toolchain = context.toolchain()?;
     let lld = toolchain.lld.as_ref().map(|lld| ("TRITON_HIP_LLD_PATH".into(), lld.path.clone().into()));
-    // Triton refuses any other file name.
+    // Triton refuses a `TRITON_LIBHIP_PATH` that ends in any other file name.
     let runtime = Some(&toolchain.runtime()?.path).filter(|path| path.ends_with("libamdhip64.so"));
     Ok(lld.into_iter().chain(runtime.map(|path| ("TRITON_LIBHIP_PATH".into(), path.into()))).collect())
 }
 
-/// pip reads the second variable's value as that of build isolation, which would download.
+/// Returns the variables that keep pip from downloading. Despite its name, `PIP_NO_BUILD_ISOLATION=0` turns
+/// build isolation off: pip takes the value for that of the option `build_isolation`.
 pub(super) fn offline_pip() -> Variables {
     variables([
         ("PIP_NO_INDEX", "1"),
@@ -147,7 +150,8 @@ impl Build {
         for (name, content) in HOOK_FILES {
             tree.file(format!("triton/{name}"), content);
         }
-        // Only the profiler reads the JSON headers, but 3.8 wants their place in every build.
+        // Only Triton's profiler reads the JSON headers, but 3.8 demands `JSON_SYSPATH` in every offline
+        // build.
         let json = host.text("JSON_SYSPATH")?.map_or_else(|| host.system_path("/usr"), Utf8PathBuf::from);
         let shared = [
             ("LLVM_SYSPATH", prefix.as_str()),
@@ -189,7 +193,7 @@ impl Build {
     }
 }
 
-/// The user's own arguments come last, so they win.
+/// Returns the value of `TRITON_APPEND_CMAKE_ARGS`. The user's own arguments come last, so that they win.
 fn cmake_arguments(root: &Utf8Path, shadow: Option<&Utf8Path>, host: &Host) -> Result<String> {
     let own = shlex::split(host.text("TRITON_APPEND_CMAKE_ARGS")?.unwrap_or_default())
         .ok_or_else(|| Error::new("TRITON_APPEND_CMAKE_ARGS has a quote that is not closed"))?;
@@ -199,7 +203,8 @@ fn cmake_arguments(root: &Utf8Path, shadow: Option<&Utf8Path>, host: &Host) -> R
     };
     let mut arguments = vec![format!("-C{}", root.join(SETTINGS))];
     if let Some(shadow) = shadow {
-        // The later source directory wins over setup.py's. The entry lets a build directory follow it.
+        // CMake takes the last source directory that it is given, so this `-S` wins over setup.py's. Setting
+        // `CMAKE_HOME_DIRECTORY` lets an existing build directory change to the new source directory.
         arguments.extend([format!("-S{shadow}"), format!("-DCMAKE_HOME_DIRECTORY:INTERNAL={shadow}")]);
     }
     arguments.extend(own.into_iter().filter(|word| !is_from_earlier_run(word)));

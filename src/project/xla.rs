@@ -16,7 +16,7 @@ use crate::{
     toolchain::discover::Toolchain,
 };
 
-/// XLA's own toolchain defines these, and the generated one replaces it.
+/// XLA's own Bazel toolchain defines these macros, so the generated one that replaces it has to as well.
 const DEFINES: &[&str] = &["TENSORFLOW_USE_ROCM=1", "__HIP_PLATFORM_AMD__", "EIGEN_USE_HIP", "USE_ROCM"];
 
 pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
@@ -35,7 +35,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     let mut variables = vec![
         ("TF_NEED_ROCM", "1".to_owned()),
         ("ROCM_PATH", rocm_path.into()),
-        // Left empty, configure would ask the GPUs.
+        // If this were empty, XLA's configure step would ask the machine's GPUs.
         ("TF_ROCM_AMDGPU_TARGETS", if targets.is_empty() { "gfx000".into() } else { join(targets, ",") }),
         ("CLANG_COMPILER_PATH", clang.c_driver().into()),
     ];
@@ -63,7 +63,7 @@ pub fn check(request: &Request) -> Result<Vec<Finding>> {
     findings::all(request, checkout.as_ref())
 }
 
-/// Completes the tree's root, and returns the path to give XLA for it.
+/// Adds what XLA needs to the tree's root, and returns the value for XLA's `ROCM_PATH`.
 fn add_root(
     tree: &mut Tree,
     toolchain: &Toolchain,
@@ -77,6 +77,7 @@ fn add_root(
         ))
         .remedy("name another directory with --out"));
     }
+    // Every tree but a Bazel repository already has a root at its top.
     let is_repository = !tree.has("include");
     let root = Utf8Path::new(if is_repository { bazel::ROOT } else { "" });
     if is_repository {
@@ -84,7 +85,7 @@ fn add_root(
     } else {
         bazel::link_loops::remove(tree);
     }
-    // Until late 2023, configure looked for roctracer's library there.
+    // Until late 2023, XLA's configure step looked for roctracer's library in this directory.
     tree.link_within(root.join("roctracer/lib"), root.join("lib"));
     if stand_ins {
         for component in components::missing(toolchain, checkout)? {
@@ -94,7 +95,8 @@ fn add_root(
     if !is_repository {
         return Ok(dir);
     }
-    // XLA configures again, and copies ROCm's headers again, only when this path changes.
+    // XLA configures again, and copies ROCm's headers again, only when `ROCM_PATH` changes. So it gets the
+    // root through a link whose name changes with the install.
     let name = format!("{root}-{}", components::digest(toolchain, stand_ins)?);
     tree.link_within(&name, root);
     Ok(dir.join(name))

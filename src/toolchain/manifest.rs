@@ -1,4 +1,5 @@
-//! The list of what rocwrap has written in a generated directory.
+//! The list of the files that rocwrap has written in a generated directory. It tells them from the user's
+//! files.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -16,7 +17,8 @@ const FORMAT: u32 = 1;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,
-    /// Each path's digest. During an update both the old and the new one are listed.
+    /// The digests that each path may have. There is one, except during an update, when the old one is listed
+    /// too.
     pub written: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
 }
 
@@ -28,7 +30,7 @@ impl Manifest {
         }
     }
 
-    /// Empty for a directory that has none.
+    /// Reads the list in `dir`. A directory without one gives an empty list.
     pub fn read(dir: &Utf8Path) -> Result<Self> {
         let path = dir.join(FILE_NAME);
         let text = match fs::read(&path) {
@@ -50,11 +52,12 @@ impl Manifest {
         serde_json::to_vec_pretty(self).expect("a manifest holds only text")
     }
 
+    /// Whether rocwrap wrote `path` with this content.
     pub fn owns(&self, path: &Utf8Path, digest: &String) -> bool {
         self.written.get(path).is_some_and(|digests| digests.contains(digest))
     }
 
-    /// Whether `path` was written, holds something that was, or lies behind a link that was.
+    /// Whether rocwrap wrote `path` itself, a file below it, or a link that `path` passes through.
     pub fn covers(&self, path: &Utf8Path) -> bool {
         self.written.keys().any(|written| written.starts_with(path) || path.starts_with(written))
     }

@@ -1,4 +1,5 @@
-//! The command that installs a missing part on this distro, from `toolchains/packages.toml`.
+//! Words the remedy for a missing part as an install command for this distro, from
+//! `toolchains/packages.toml`.
 
 mod supplier;
 
@@ -43,7 +44,7 @@ pub struct Beside<'a> {
 struct Wanted<'a> {
     part: &'a str,
     packages: Vec<String>,
-    /// Released with ROCm, so its version has to be that of the installed HIP.
+    /// Whether the part is released with ROCm, so that its version has to match the installed HIP.
     is_rocm: bool,
 }
 
@@ -65,7 +66,7 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     if let Some(hip) = beside.hip.filter(|_| wanted.iter().any(|it| it.is_rocm)) {
         let obstacle = match (&supplier, manager) {
             (Supplier::NoPackages, _) => Some(format!("the distro's packages did not supply {}", hip.root)),
-            // Their names hold the version.
+            // TheRock's package names include the version, so they cannot install another one.
             (Supplier::TheRock { .. }, _) => None,
             (_, Manager::Apt) => choose_suite(host, &supplier, hip, &mut wanted, &mut command).err(),
             _ => None,
@@ -97,8 +98,8 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     steps.join(", and ")
 }
 
-/// Where apt offers several versions of ROCm, names the suite with the installed one and drops the packages
-/// that this suite lacks. The error says why no suite will do.
+/// If apt offers several versions of ROCm, adds `-t SUITE` to `command` for the suite with the installed
+/// version, and drops the packages that this suite lacks. The error says why no suite will do.
 fn choose_suite(
     host: &Host,
     supplier: &Supplier,
@@ -124,7 +125,7 @@ fn choose_suite(
     Ok(())
 }
 
-/// As in `7.2`.
+/// Returns ROCm's major and minor version, as in `7.2`.
 fn series(hip: &Hip) -> String {
     join(&hip.rocm_version()[..2], ".")
 }
@@ -132,16 +133,17 @@ fn series(hip: &Hip) -> String {
 impl<'a> Wanted<'a> {
     fn new(part: &'a str, manager: Manager, supplier: &Supplier, beside: Beside) -> Self {
         let row = PARTS.iter().find(|row| row.name == part).unwrap_or(&Row::BLANK);
-        // The distro's packages beside AMD's would make a second install.
+        // If ROCm came from AMD's repositories, so must its other parts: the distro's would make a second
+        // install.
         let (names, suffix) = match supplier {
             Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
             Supplier::TheRock { suffix } if !row.therock.is_empty() => (row.therock, suffix.as_str()),
             _ => (manager.packages(row), ""),
         };
-        // A distro's LLVM has versions of its own.
+        // A name with `{N}` is one of the distro's LLVM packages, whose versions do not follow ROCm's.
         let is_rocm = !row.amd.is_empty() && !names.contains("{N}");
         let package = |name| match (manager.spell(name, beside.llvm_major), beside.hip) {
-            // Portage offers several versions of ROCm at once.
+            // Portage offers several versions of ROCm at once, so the atom has to name the installed one.
             (name, Some(hip)) if is_rocm && manager == Manager::Emerge => {
                 format!("'={name}-{}*'", series(hip))
             }

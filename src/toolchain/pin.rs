@@ -1,4 +1,4 @@
-//! What a generated toolchain stores beside itself: its settings and discovery results.
+//! The pin: the file in which a generated toolchain stores its settings and the results of discovery.
 
 use std::{collections::BTreeMap, os::unix::fs::MetadataExt, path::Path};
 
@@ -17,7 +17,7 @@ pub const FILE_NAME: &str = "rocwrap.pin.json";
 pub const DIR_IN_ROOT: &str = "libexec";
 const FORMAT: u32 = 1;
 
-/// Size and modification time of the files that an upgrade replaces.
+/// The size and modification time of each file that an upgrade would replace; `None` for a missing file.
 type Fingerprint = BTreeMap<Utf8PathBuf, Option<(u64, i64)>>;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,16 +25,18 @@ pub struct Pin {
     format: u32,
     /// `None` in a root that follows the user's config.
     pub settings: Option<Settings>,
-    /// Where to read the remote store's password or token, which are never pinned. A build tool may
-    /// clear the variables that lead there.
+    /// The config files that hold the remote store's password or token. The secret itself is never pinned,
+    /// and a build tool may clear the variables by which rocwrap would find those files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub credentials: Option<Sources>,
     pub toolchain: Toolchain,
     fingerprint: Fingerprint,
+    /// The file that the pin was read from; empty for a new pin.
     #[serde(skip)]
     pub path: String,
 }
 
+/// The one field that every format of the pin has.
 #[derive(Deserialize)]
 struct Header {
     format: u32,
@@ -56,7 +58,7 @@ impl Pin {
         (self.toolchain, self.fingerprint) = (toolchain.clone(), fingerprint(toolchain));
     }
 
-    /// The pin beside the name that rocwrap was called by, or else beside its own file.
+    /// Looks for a pin beside the path that rocwrap was called by, and then beside its executable.
     pub fn find(host: &Host) -> Result<Option<Self>> {
         let as_called = (host.argv0.components().count() > 1)
             .then(|| host.cwd.join(&host.argv0))
@@ -68,15 +70,18 @@ impl Pin {
             .transpose()
     }
 
-    /// A build tree remembers the root of its first `rocwrap run`. After a change of compiler, the next one has
-    /// another root, and that one counts.
+    /// Prefers the pin of the root in `ROCM_PATH` to this one, if both follow the config.
+    ///
+    /// A build tree keeps calling the compiler in the root of its first `rocwrap run`. After a change of
+    /// compiler, `rocwrap run` makes another root and exports it as `ROCM_PATH`, and the build has to follow
+    /// that one.
     pub fn or_successor(self, host: &Host) -> Self {
         let file = host.var("ROCM_PATH").map(|root| Path::new(root).join(DIR_IN_ROOT).join(FILE_NAME));
         let other = file.filter(|file| !self.has_settings() && file != Path::new(&self.path));
         other.and_then(|file| Self::read(&file).ok()?).filter(|pin| !pin.has_settings()).unwrap_or(self)
     }
 
-    /// The pin of the generated tree that `path` is part of.
+    /// Returns the pin of the generated tree that `path` is part of.
     pub fn covering(path: &Utf8Path) -> Option<Self> {
         Self::read(file_covering(path)?.as_std_path()).ok()?
     }
@@ -100,7 +105,8 @@ impl Pin {
         self.settings.is_some()
     }
 
-    /// The generated root that the pin lies in, if its tree is one.
+    /// Returns the generated root that the pin lies in. The top of a Bazel repository is not a root, and
+    /// gives `None`.
     pub fn root(&self) -> Option<&Utf8Path> {
         Utf8Path::new(&self.path).parent()?.parent().filter(|root| root.join("llvm/bin").exists())
     }
@@ -109,17 +115,17 @@ impl Pin {
         serde_json::to_string_pretty(self).expect("a pin holds only text and numbers") + "\n"
     }
 
-    /// The files whose change the pin notices.
+    /// The files that are checked for an upgrade.
     pub fn files(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.fingerprint.keys()
     }
 
-    /// The files that are no longer as they were when the pin was made.
+    /// The files whose size or modification time has changed since the pin was made.
     pub fn changed(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.fingerprint.iter().filter(|(path, then)| stamp(path) != **then).map(|(path, _)| path)
     }
 
-    /// The pinned toolchain, unless it has been upgraded or removed since.
+    /// Returns the pinned toolchain, or an error if any of its files has been upgraded or removed since.
     pub fn current_toolchain(&self) -> Result<Toolchain> {
         match self.changed().next() {
             None => Ok(self.toolchain.clone()),
@@ -129,7 +135,8 @@ impl Pin {
     }
 }
 
-/// The file of that pin. What the user keeps in the same directory is no part of the tree.
+/// Returns the pin file of the generated tree that `path` is part of. A file that the user keeps in a
+/// generated directory is not part of the tree.
 pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
     path.ancestors().find_map(|root| {
         let file = Some(root.join(DIR_IN_ROOT).join(FILE_NAME)).filter(|file| file.exists())?;

@@ -1,4 +1,5 @@
-//! The real files that the paths of a generated root stand for. Only those may end up in what is installed.
+//! Maps the paths of a generated root to the real files behind them. A package has to work without the root,
+//! so only the real paths may end up in what is installed.
 
 use std::ops::Range;
 
@@ -12,9 +13,10 @@ use crate::{
     wrapper::{persona::Persona, rewrite::Driver},
 };
 
-/// Where a root keeps copies of the headers that it has and the install lacks.
+/// The directory in which a root keeps the headers that rocwrap generates because the install lacks them.
 pub const OWN_HEADERS: &str = "share/rocwrap/include";
-/// The directories that a root has in its `lib`, and a real install may have elsewhere.
+/// The subdirectories that rocwrap adds to a root's `lib`. The real install may keep their contents
+/// elsewhere.
 const OWN_LIBRARY_DIRS: &[&str] = &["cmake", "clang", "llvm"];
 
 pub struct Root {
@@ -22,10 +24,10 @@ pub struct Root {
     toolchain: Toolchain,
 }
 
-/// A path of a root, in a longer text.
+/// One occurrence of a path inside a root, found in a longer text.
 pub struct Mention {
     pub bytes: Range<usize>,
-    /// What follows the root's directory, with no slash at either end.
+    /// The path relative to the root, with no slash at either end.
     pub within: Utf8PathBuf,
 }
 
@@ -35,11 +37,12 @@ impl Root {
         Some(Self { dir: dir.to_owned(), toolchain: pin.toolchain })
     }
 
-    /// The path that starts with the root's directory at `start`, unless that is only the start of a longer name.
+    /// Reads the path at `start`, where the text is known to begin with the root's directory. Returns `None`
+    /// if the directory is only a prefix of a longer name, as `/a/root` is of `/a/root2`.
     pub fn mention_at(&self, text: &[u8], start: usize) -> Option<Mention> {
         let after = start + self.dir.as_str().len();
         let length = text[after..].iter().take_while(|&&byte| byte == b'/' || is_in_name(byte)).count();
-        // A full stop may end a sentence.
+        // A dot at the end is taken for the end of a sentence, unless it is part of `..`.
         let rest = str::from_utf8(&text[after..after + length]).ok()?;
         let rest = if rest.ends_with("..") { rest } else { rest.trim_end_matches(['.', '/']) };
         (rest.is_empty() || rest.starts_with('/')).then(|| Mention {
@@ -48,7 +51,8 @@ impl Root {
         })
     }
 
-    /// `None` for what only the root has, and for what a user keeps in its directory.
+    /// Returns the real path for `within`, a path relative to the root. Returns `None` if the install has no
+    /// equivalent: for a file that only rocwrap generates, and for one that the user has put into the root.
     pub fn real_path(&self, within: &Utf8Path) -> Option<Utf8PathBuf> {
         let mut resolved = Utf8PathBuf::new();
         let mut components = within.components();
@@ -61,7 +65,8 @@ impl Root {
             match self.dir.join(&resolved).read_link_utf8() {
                 Ok(target) if target.is_absolute() => return Some(joined(&target, components.as_path())),
                 Ok(target) if target.ends_with("rocwrap") => return self.real_program(resolved.file_name()?),
-                // The root's own relative links lead up to its top, and down from there.
+                // `Tree::link_within` makes every relative link climb to the top of the root, so what follows
+                // the last `..` is relative to the root.
                 Ok(target) => resolved = target.iter().skip_while(|part| *part == "..").collect(),
                 Err(_) => {}
             }
@@ -79,7 +84,8 @@ impl Root {
         can_serve.then_some(real)
     }
 
-    /// Where the real layout keeps what the root has at `resolved`, which passes through no link.
+    /// Returns where the real install keeps what the root has at `resolved`, a path that passes through no
+    /// link.
     fn counterpart(&self, resolved: &Utf8Path) -> Option<Utf8PathBuf> {
         let toolchain = &self.toolchain;
         let (hip, clang) = (toolchain.hip.as_ref()?, toolchain.clang.as_ref()?);
@@ -99,7 +105,7 @@ impl Root {
         places.iter().find_map(|(dir, real)| Some(joined(real, resolved.strip_prefix(dir).ok()?)))
     }
 
-    /// The stock program for which rocwrap stands in under this name.
+    /// Returns the installed program that rocwrap replaces under this name.
     fn real_program(&self, name: &str) -> Option<Utf8PathBuf> {
         let (hip, clang) = (self.toolchain.hip.as_ref()?, self.toolchain.clang.as_ref()?);
         match Persona::of(name.as_ref()) {
@@ -111,7 +117,8 @@ impl Root {
         }
     }
 
-    /// False once a user has put a header or a library of their own there.
+    /// Whether the real directory can replace the root's `dir`. It cannot once the user has put a header or a
+    /// library of their own into `dir`.
     fn has_only_links_into(&self, dir: &Utf8Path, real: &Utf8Path) -> bool {
         let entries = self.dir.join(dir).read_dir_utf8().into_iter().flatten().flatten();
         entries.into_iter().all(|entry| {
@@ -125,17 +132,18 @@ impl Root {
     }
 }
 
-/// The bytes of the names in a root. Any other ends a path.
+/// Whether the byte can be part of a file name inside a root. Any other byte but a slash ends a path in a
+/// text.
 pub fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"._+-".contains(&byte)
 }
 
-/// With no slash at the end if `rest` is empty.
+/// Joins two paths. Unlike `Path::join`, this adds no trailing slash when `rest` is empty.
 fn joined(dir: &Utf8Path, rest: &Utf8Path) -> Utf8PathBuf {
     dir.components().chain(rest.components()).collect()
 }
 
-/// `text` with each range replaced. The ranges are in order, and do not overlap.
+/// Returns `text` with each range replaced by its path. The ranges must be in order and must not overlap.
 pub fn replaced(text: &[u8], replacements: impl IntoIterator<Item = (Range<usize>, Utf8PathBuf)>) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::new(), 0);
     for (bytes, path) in replacements {

@@ -1,5 +1,5 @@
-//! Mends the run path and the debug information of an ELF file, or of an archive's members. Nothing in the file
-//! moves, so each new path has to fit into the place of the old one.
+//! Replaces a root's paths in the run path and the debug information of an ELF file, or of an archive's
+//! members. No offset in the file changes, so each new path has to fit into the space of the old one.
 
 use std::{
     io::{Read, Write},
@@ -19,24 +19,24 @@ use super::{Outcome, roots::Roots, with_real_paths};
 use crate::{sys::host::Host, wrapper::rewrite::loader_finds};
 
 const TOO_LONG: &str = "the real path is longer, and does not fit in its place";
-/// The sections that hold paths.
+/// The sections of debug information that can hold paths.
 const DEBUG_SECTIONS: &[&str] =
     &[".debug_str", ".debug_line_str", ".debug_line", ".debug_info", ".debug_macro"];
-/// More than any one section of debug information.
+/// A limit against decompression bombs, larger than any real section of debug information.
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 
-/// The first path that was replaced.
+/// The first path that was replaced, or `None` if nothing was.
 type Mended = Option<String>;
 
 struct Section {
     name: String,
     bytes: Range<usize>,
     is_compressed: bool,
-    /// Where its size is in the section table.
+    /// The file offset of this section's `sh_size` field.
     size_at: usize,
 }
 
-/// Leaves any other kind of file as it is.
+/// Mends a 64-bit little-endian ELF file, or an archive of them, in place. Any other file is left as it is.
 pub fn mend(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outcome> {
     let members = ArchiveFile::parse(&*bytes).ok().filter(|archive| !archive.is_thin()).map(|archive| {
         archive.members().map_while(Result::ok).map(|member| as_range(member.file_range())).collect()
@@ -76,7 +76,7 @@ fn sections(bytes: &[u8]) -> Option<Vec<Section>> {
     Some(sections.collect())
 }
 
-/// RUNPATH, RPATH and the paths of needed libraries.
+/// Mends RUNPATH, RPATH, the soname and the paths of needed libraries.
 fn mend_dynamic_strings(
     bytes: &mut [u8],
     sections: &[Section],
@@ -97,7 +97,7 @@ fn mend_dynamic_strings(
         let leaks = roots.leaks(old);
         let Some(first) = leaks.first() else { continue };
         let mut new = with_real_paths(old, &leaks)?;
-        // A linker lets a name share its bytes with the end of a longer string, so those bytes have to stay.
+        // The linker may store another name as the tail of this string, and those bytes must not change.
         let shared = in_use.iter().filter(|&&at| at > start && at < start + old.len()).min();
         let room = shared.map_or(old.len(), |at| at - start - 1);
         if new.len() > room {
@@ -113,14 +113,15 @@ fn mend_dynamic_strings(
     Ok(mended)
 }
 
-/// The loader searches its own directories anyway.
+/// Shortens a run path by dropping the directories that the dynamic loader searches anyway.
 fn without_loader_dirs(run_path: &[u8]) -> Vec<u8> {
     let is_needed =
         |dir: &&[u8]| !str::from_utf8(dir).is_ok_and(|dir| loader_finds(dir.as_ref(), &Host::default()));
     run_path.split(|&byte| byte == b':').filter(is_needed).collect::<Vec<_>>().join(&b':')
 }
 
-/// Offsets lead to and past these strings, so each keeps its length: `////usr/include` is `/usr/include`.
+/// Replaces each path by a real one of the same length, since other sections hold offsets into these bytes.
+/// The padding is leading slashes: `////usr/include` means `/usr/include`.
 fn pad_with_slashes(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outcome> {
     let leaks = roots.leaks(bytes);
     for leak in &leaks {

@@ -1,4 +1,4 @@
-//! Takes the paths of generated roots out of a staged install.
+//! `rocwrap unroot`: replaces the paths of generated roots in a staged install by the real ones.
 
 mod elf;
 mod roots;
@@ -28,9 +28,9 @@ use crate::{
 /// A file that names a root.
 pub struct Found {
     pub file: PathBuf,
-    /// The first such path in it.
+    /// The first path of a root that the file holds.
     pub named: String,
-    /// Why it cannot be mended.
+    /// Why the file cannot be mended, or `None` if it can.
     pub obstacle: Option<&'static str>,
 }
 
@@ -44,8 +44,8 @@ enum Outcome {
 const ONLY_IN_ROOT: &str = "the install has no such file, or the root has been deleted";
 const IN_BINARY_DATA: &str = "it is part of the file's binary data";
 
-/// Looks at every file below `dir`, and follows no link. With `mends`, each file that can be mended is replaced in
-/// one step; the others stay as they are.
+/// Returns the files below `dir` that name a root, without following links. If `mends` is set, each file that
+/// can be mended is also replaced, by one rename.
 pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
     let (mut roots, mut found) = (Roots::default(), Vec::new());
     let mut mended = HashMap::<FileId, PathBuf>::new();
@@ -93,7 +93,8 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
     Ok(found)
 }
 
-/// Binary files are mended in `bytes`. Text changes its length, so the result goes into `text`.
+/// Mends a file's content. A binary file is changed in place, in `bytes`. A text file may change its length,
+/// so its new content goes into `text`.
 fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Outcome {
     let leaks = roots.leaks(bytes);
     if !bytes.contains(&0) {
@@ -131,7 +132,7 @@ fn with_real_paths(text: &[u8], leaks: &[Leak]) -> Result<Vec<u8>, Outcome> {
     Ok(real_paths::replaced(text, replacements?))
 }
 
-/// Makes a new file beside `file`, and renames it over that.
+/// Has `create` make a new file beside `file`, and renames it over `file`.
 fn replace(file: &Path, create: impl FnMut(&Path) -> io::Result<()>) -> io::Result<()> {
     let dir = file.parent().filter(|dir| *dir != Path::new("")).unwrap_or(".".as_ref());
     Ok(tempfile::Builder::new().prefix(".rocwrap").make_in(dir, create)?.persist(file)?)
@@ -141,7 +142,7 @@ fn write_like(model: &Metadata, path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = File::create_new(path)?;
     let written = file
         .write_all(content)
-        // A change of owner clears the setuid bit, so the mode comes after it.
+        // A change of owner clears the setuid bit, so the mode is set afterwards.
         .and_then(|()| fchown(&file, Some(model.uid()), Some(model.gid())))
         .and_then(|()| file.set_permissions(model.permissions()))
         .and_then(|()| file.set_modified(model.modified()?));

@@ -1,5 +1,6 @@
-//! Finds the paths of generated roots in any bytes. A root may lie anywhere, so each absolute path is followed
-//! through the file system for as long as it leads through directories.
+//! Finds the paths of generated roots in arbitrary bytes. A root may lie anywhere, so every absolute path in
+//! the bytes is followed through the file system, one directory at a time, until it reaches a root or does
+//! not exist.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -23,11 +24,11 @@ use crate::{
     },
 };
 
-/// Deeper than any root lies. Links can make a path go round in circles.
+/// A limit on the directories followed for one path, since links can form a cycle. No root lies this deep.
 const MAX_DEPTH: usize = 64;
 const MAX_NAME_BYTES: usize = 255;
 
-/// A path of a root.
+/// One place where a file names a path inside a generated root.
 pub struct Leak {
     pub bytes: Range<usize>,
     pub named: String,
@@ -44,19 +45,20 @@ impl Leak {
     }
 }
 
-/// The directories that paths have led to so far.
+/// A cache of the directories that have been read so far, by their paths.
 #[derive(Default)]
 pub struct Roots(HashMap<Vec<u8>, Rc<Directory>>);
 
 struct Directory {
     root: Option<(Root, Manifest)>,
-    /// `None` if it may be entered but not listed, as `/home` often is.
+    /// The names of its entries that are not plain files. `None` if it may be entered but not listed, as
+    /// `/home` often is.
     children: Option<HashSet<Vec<u8>>>,
     longest_name: usize,
 }
 
 impl Roots {
-    /// In order, and with no two overlapping.
+    /// Returns every path of a root in `text`, in order. No two overlap.
     pub fn leaks(&mut self, text: &[u8]) -> Vec<Leak> {
         let (mut leaks, top) = (Vec::<Leak>::new(), self.directory(b"/"));
         for start in memchr_iter(b'/', text) {
@@ -66,7 +68,8 @@ impl Roots {
                 );
             }
         }
-        // A root in the usual place is known by its name, even after it has been deleted.
+        // A root in the default directory is recognised by its name even if it has been deleted. Its real
+        // paths are then unknown, so the file can only be reported.
         let marker = format!("/{ROOTS_DIR}/");
         let is_known = |at: usize| {
             let next = leaks.partition_point(|leak| leak.bytes.end <= at);
@@ -85,7 +88,8 @@ impl Roots {
         leaks
     }
 
-    /// Goes on from `parent`, whose path is the text from `start` up to the slash at `slash`.
+    /// Follows the path that begins at `start` one directory further, and so on until it reaches a root.
+    /// `parent` is the directory `text[start..slash]`.
     fn leak_from(
         &mut self,
         parent: &Directory,
@@ -97,7 +101,8 @@ impl Roots {
         let rest = &text[slash + 1..];
         let longest =
             rest.iter().take(parent.longest_name).take_while(|byte| !b"/\0\n".contains(byte)).count();
-        // A name may hold spaces and the like, so any of them may be its end.
+        // A directory's name may hold spaces and punctuation, so each such byte is tried as its end, longest
+        // name first.
         let lengths =
             (1..=longest).rev().filter(|&length| rest.get(length).is_none_or(|&byte| !is_in_name(byte)));
         lengths.into_iter().find_map(|length| {

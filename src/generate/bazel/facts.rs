@@ -1,4 +1,4 @@
-//! `facts.bzl`: all that the Starlark knows of this machine.
+//! Writes `facts.bzl`, the only place where the Starlark learns anything about this machine.
 
 use std::env::consts::ARCH;
 
@@ -15,12 +15,13 @@ use crate::{
 const COMPILER: &str = "bin/rocwrap-crosstool";
 const TOOLS: &[&str] = &["ar", "cpp", "dwp", "gcov", "ld", "nm", "objcopy", "objdump", "strip"];
 
-/// Adds the file, and the toolchain's declared inputs that it names.
+/// Adds `facts.bzl`, and the files that it declares as inputs of the toolchain.
 pub fn add(tree: &mut Tree, host: &Host, setup: &Setup) -> Result<()> {
     let inputs = add_inputs(tree);
     let toolchain = &tree.pin().toolchain;
     let is_clang = toolchain.host_compiler()?.is_clang;
-    // They keep the paths in dependency files as Bazel spelled them, with the sandbox's links unresolved.
+    // These flags stop the compiler from resolving the sandbox's links, so that a dependency file spells each
+    // path as Bazel did. Only GCC knows the second.
     let path_flags =
         &["-no-canonical-prefixes", "-fno-canonical-system-headers"][..if is_clang { 1 } else { 2 }];
     let cpu = match ARCH {
@@ -46,7 +47,9 @@ pub fn add(tree: &mut Tree, host: &Host, setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-/// The compilers are inputs too, so that after an upgrade Bazel calls rocwrap, which reports it.
+/// Adds the files that Bazel treats as inputs of every action, and returns their paths. Links to the real
+/// compilers are among them: after an upgrade Bazel then runs the actions again, and rocwrap can report that
+/// the toolchain has to be generated again.
 fn add_inputs(tree: &mut Tree) -> Vec<Utf8PathBuf> {
     tree.wrapper(COMPILER);
     tree.pin_in("bin");
@@ -72,7 +75,7 @@ fn tools(toolchain: &Toolchain, host: &Host) -> Result<String> {
                 return Err(Error::new("found no `ar` beside the compilers, in /usr/bin or on PATH")
                     .remedy(packages::install_hint(host, "binutils")));
             }
-            // Bazel wants a path for each, though most builds run none of the others.
+            // Bazel demands a path for every tool, though most builds run none of these but `ar`.
             None => "/bin/false".into(),
         };
         rows += &format!("        \"{name}\": {},\n", quoted(path.as_str())?);

@@ -1,5 +1,5 @@
-//! The directories that the compilers search by themselves. Bazel rejects a compile that reads a
-//! header from any other absolute path.
+//! Asks the compilers which directories they search for headers by default. The toolchain has to declare
+//! them, because Bazel rejects a compile that reads a header from any other absolute path.
 
 use std::collections::BTreeSet;
 
@@ -14,24 +14,26 @@ use crate::{
     wrapper::{persona::crosstool, rewrite::Draft},
 };
 
-/// Bazel passes none of these on, and the last would translate the answer.
+/// Variables that are hidden from the compilers. Bazel's actions do not get the three search paths, and
+/// `LANGUAGE` would translate the output that is parsed here.
 const UNSET: &[&str] = &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LANGUAGE"];
 
-/// Runs the commands that the toolchain will run, for C, C++ and HIP.
+/// Runs an empty C, C++ and HIP compile as the generated toolchain would, and returns every search directory.
 pub fn ask(pin: &Pin, host: &Host, flags: &[&str]) -> Result<BTreeSet<Utf8PathBuf>> {
     let mut context = Context::load(host.clone())?;
     context.pin = Some(pin.clone());
-    // -nogpuinc saves parsing HIP's headers, and leaves their directory to be added below.
+    // `-nogpuinc` saves the time to parse HIP's headers, but also keeps their directory out of clang's
+    // answer, so `dirs` starts with that directory.
     let side = if context.targets()?.is_some() { "-nogpulib" } else { "--cuda-host-only" };
     let mut dirs = vec![pin.toolchain.hip()?.include_dir()];
     for language in [&["-xc"][..], &["-xc++"], &["-xhip", "-nogpuinc", side]] {
         let words = flags.iter().chain(language).chain(&["-fsyntax-only", "-v", "/dev/null"]);
         dirs.extend(search_path(Draft::new(words.map(Into::into).collect()), &context)?);
     }
-    // With a sanitizer on, clang's dependency file names its ignore list there.
+    // With a sanitizer on, clang's dependency file names an ignore list in the resource directory.
     let clangs = pin.toolchain.clang.iter().chain(&pin.toolchain.host_clang);
     dirs.extend(clangs.filter_map(|clang| clang.resource_dir.clone()));
-    // A dependency file may hold either spelling.
+    // A dependency file may name a directory with its links resolved or not, so both forms are declared.
     let spellings = |dir: &Utf8PathBuf| [Some(folded(dir)), dir.canonicalize_utf8().ok()];
     Ok(dirs.iter().filter(|dir| dir.is_absolute()).flat_map(spellings).flatten().collect())
 }
@@ -60,7 +62,7 @@ fn search_path(draft: Draft, context: &Context) -> Result<Vec<Utf8PathBuf>> {
     .remedy(format!("run it to see why: {}", String::from_utf8_lossy(&plan.shell_line()))))
 }
 
-/// With `..` removed as Bazel removes it, without regard to links.
+/// Removes each `..` as Bazel does: from the text alone, without regard to links.
 fn folded(dir: &Utf8Path) -> Utf8PathBuf {
     let mut path = Utf8PathBuf::new();
     for part in dir.components() {

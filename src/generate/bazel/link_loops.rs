@@ -1,4 +1,4 @@
-//! Takes loops of links out of the root. Bazel's `glob` follows links, and fails on one such as
+//! Removes cycles of symbolic links from a root. Bazel's `glob` follows links, and fails on a cycle such as
 //! Debian's `include/hsa/hsa -> .`.
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -26,14 +26,16 @@ pub fn remove(tree: &mut Tree) {
     }
 }
 
-/// The links that show `dir` at `path`, or `None` if it holds no loop, so that one link serves.
-/// `entered` has the real paths of the directories on the way to it.
+/// Returns the links that make the contents of `dir` appear at `path` without a loop. Returns `None` if `dir`
+/// holds no loop, since one link to the whole directory is then enough. `entered` holds the real paths of the
+/// directories that the walk is inside.
 fn without_loops(path: &Utf8Path, dir: &Utf8Path, entered: &mut Vec<Utf8PathBuf>) -> Option<Links> {
     let real = dir.canonicalize_utf8().ok()?;
     let children = glob::expand(dir, "*").into_iter();
     let children = children.map(|child| (path.join(child.file_name().unwrap_or_default()), child));
     if entered.iter().any(|outer| outer.starts_with(&real)) {
-        // The loop is there for `#include <hsa/hsa/hsa.h>`, so its first turn stays.
+        // The link leads back up. Debian has it so that `#include <hsa/hsa/hsa.h>` works, so the files one
+        // level down are kept and only the subdirectories are dropped.
         return Some(children.filter(|(_, child)| entered.contains(&real) && child.is_file()).collect());
     }
     entered.push(real);

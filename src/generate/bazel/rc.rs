@@ -1,5 +1,5 @@
-//! `rocwrap.bazelrc`. No one flag adds a repository to every Bazel, so it defines a config for each
-//! way, and `--config=rocwrap` stands for the one that suits the Bazel and the workspace at hand.
+//! Writes `rocwrap.bazelrc`. No single flag adds a repository to every version of Bazel, so the file defines
+//! one config for each flag, and makes `--config=rocwrap` an alias of the one that suits the workspace.
 
 use std::{
     fs,
@@ -46,8 +46,11 @@ fn setting(flag: &str) -> Result<String> {
     Ok(format!("build:rocwrap-settings {}\n", quoted(flag)?))
 }
 
-/// Lets the sandbox write to the cache. Bazel fails if a writable path does not exist, so the flag is
-/// in a file of its own, which the returned lines reach only by way of that directory.
+/// Creates the cache's directory, and returns the rc lines that let Bazel's sandbox write to it.
+///
+/// Bazel fails if a writable path does not exist, and the user may delete the cache. So the flag goes into a
+/// second rc file, imported by a path that passes through the cache's directory (`CACHE/../../FILE`). Once
+/// that directory is gone, `try-import` finds no file and the flag is dropped.
 fn add_cache(tree: &mut Tree, cache: &CacheSettings) -> Result<String> {
     let writable = cache.dir.as_ref().filter(|dir| !cache.read_only && fs::create_dir_all(dir).is_ok());
     let Some(dir) = writable.and_then(|dir| dir.canonicalize_utf8().ok()) else { return Ok(String::new()) };
@@ -84,7 +87,8 @@ fn way(options: &Options, source: Option<&Utf8Path>, host: &Host) -> Result<&'st
     }
 }
 
-/// It runs in the workspace, where a launcher such as Bazelisk chooses the version.
+/// Runs `bazel --version` in the workspace, because a launcher such as Bazelisk chooses the version from
+/// there.
 fn installed_major(workspace: &Utf8Path, host: &Host) -> Option<u32> {
     let bazel = host.on_path("bazel").chain(host.on_path("bazelisk")).next()?;
     let output =
@@ -92,7 +96,7 @@ fn installed_major(workspace: &Utf8Path, host: &Host) -> Option<u32> {
     String::from_utf8_lossy(&output.stdout).lines().find_map(|line| major_of(line.strip_prefix("bazel ")?))
 }
 
-/// Of a version such as `7.4.1`, `8.x` or `fork/7.0.0rc1`.
+/// Reads the major number of a version such as `7.4.1`, `8.x` or `fork/7.0.0rc1`.
 fn major_of(version: &str) -> Option<u32> {
     text::numbers(version.lines().next()?.rsplit('/').next()?).first().copied()
 }

@@ -1,4 +1,4 @@
-//! What aotriton's authors know of the accuracy of its kernels with a given Triton.
+//! Reports what aotriton's authors know about the accuracy of its kernels with a given Triton.
 
 use super::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
 use crate::{
@@ -20,7 +20,7 @@ impl Row {
 #[allow(clippy::needless_update, reason = "the table is generated")]
 static TESTED: &[Row] = table!("aotriton.tested");
 
-/// aotriton 0.11b got wrong numbers and NaNs on gfx1100 from the commits that led to this release.
+/// aotriton 0.11b gave wrong numbers and NaNs on gfx1100 with the Triton commits that led to this release.
 const WRONG_FOR_RDNA3: Release = Release::new(3, 5);
 
 pub fn finding(checkout: &Checkout, compiler: &KernelCompiler, targets: &Targets) -> Option<Finding> {

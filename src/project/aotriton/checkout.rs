@@ -15,9 +15,11 @@ pub struct Checkout {
     pub dir: Utf8PathBuf,
     pub release: Release,
     pub supported: Vec<Target>,
+    /// Whether this release has a CMake option that names a Triton wheel.
     pub takes_wheel: bool,
     pub has_linker_script: bool,
-    /// The tag of ROCm/aiter that configuring clones. Earlier releases have it as a submodule.
+    /// The tag of ROCm/aiter that CMake clones while it configures. `None` in releases that have it as a
+    /// submodule.
     pub aiter_tag: Option<String>,
     pub flydsl: Option<FlyDsl>,
     pub requirements: Vec<String>,
@@ -59,7 +61,8 @@ fn release(project: &str) -> Option<Release> {
     Some(Release { major: number("MAJOR")?, minor: number("MINOR")?, patch: number("PATCH")? })
 }
 
-/// The tuple lists names such as `'gfx942_mod0'`, with some commented out.
+/// Reads the targets from the Python tuple `AOTRITON_SUPPORTED_GPUS`, whose items look like `'gfx942_mod0'`.
+/// Some of its lines are commented out.
 fn supported(module: &str) -> Option<Vec<Target>> {
     let lines = module.lines().map(|line| line.split('#').next().unwrap_or_default());
     let code = lines.collect::<Vec<_>>().join(" ");
@@ -70,7 +73,8 @@ fn supported(module: &str) -> Option<Vec<Target>> {
     (!targets.is_empty()).then_some(targets)
 }
 
-/// The name that starts each line, without a version limit or comment.
+/// Returns the name that starts each line of a list such as requirements.txt, without version limits or
+/// comments.
 fn names(list: &str) -> impl Iterator<Item = &str> {
     list.lines()
         .map(str::trim_start)

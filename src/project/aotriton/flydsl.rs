@@ -1,4 +1,5 @@
-//! FlyDSL, the second kernel compiler of late aotriton 0.14: a wheel, and a source tree of shared kernels.
+//! Checks for FlyDSL, a second kernel compiler that late versions of aotriton 0.14 use. The build needs both
+//! a wheel of it and a clone of its repository, which holds shared kernels.
 
 use camino::Utf8Path;
 
@@ -9,15 +10,16 @@ use crate::{
     sys::{host::Host, text},
 };
 
-/// aotriton's own CMake settings. rocwrap passes on variables of the same names.
+/// These two are CMake variables of aotriton's. rocwrap sets each from the environment variable of the same
+/// name.
 pub const WHEEL: &str = "AOTRITON_USE_LOCAL_FLYDSL_WHEEL";
 pub const KERNEL_ROOT: &str = "AOTRITON_FLYDSL_KERNEL_ROOT";
 
-/// What the checkout pins.
+/// The versions of FlyDSL that an aotriton checkout asks for.
 pub struct FlyDsl {
     pub kernel_tag: String,
     requirement: String,
-    /// An LLVM that the wheel must be built against, which rules out the published wheel.
+    /// The LLVM that the wheel must be built against. If there is one, the published wheel cannot be used.
     llvm: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! The Triton that compiles aotriton's kernels.
+//! Chooses the Triton that compiles aotriton's kernels, and tells aotriton's build where it is.
 
 use super::{checkout::Checkout, python::LocalTriton};
 use crate::{
@@ -16,13 +16,14 @@ const SITE: &str = "aotriton/site";
 pub enum KernelCompiler {
     Local(LocalTriton),
     Submodule(Box<triton::Build>),
-    /// Holds what is wrong with the submodule.
+    /// There is no usable Triton. The text says why the submodule cannot be built.
     Missing(String),
 }
 
 impl KernelCompiler {
-    /// The submodule is the Triton that aotriton is tuned with, so it goes before one that is merely
-    /// installed, provided that its LLVM is known to fit.
+    /// A Triton that the user has `named` comes first. Next is the submodule, if an LLVM here is known to fit
+    /// it, because aotriton is tuned with that Triton. Then comes an installed Triton, and last the submodule
+    /// with an LLVM that may not fit.
     pub fn choose(request: &Request, checkout: &Checkout) -> Result<Self> {
         if let Some(path) = &request.triton {
             return LocalTriton::named(path).map(Self::Local);
@@ -62,7 +63,7 @@ impl KernelCompiler {
                 cause: format!("building third_party/triton: {}", build.fit.cause),
                 ..build.fit.clone()
             },
-            // Not an error, since the user may yet ask CMake for no-image mode.
+            // This is only a warning, because the user may still ask CMake for no-image mode.
             Self::Missing(why) => Finding::new(
                 "aotriton-triton-missing",
                 Severity::Warning,
@@ -90,7 +91,9 @@ impl KernelCompiler {
             Self::Local(LocalTriton::Wheel(wheel)) => {
                 cmake::assignments([("_rocwrap_triton_package", wheel.as_str())])
             }
-            // aotriton's own option for this sees the base interpreter only, never a virtual environment.
+            // aotriton's option for an installed Triton sees only the base interpreter's packages, never
+            // those of a virtual environment. So the package is linked into a directory that the hook puts on
+            // Python's path.
             Self::Local(LocalTriton::Installed { python, package, metadata }) => {
                 for path in [package, metadata] {
                     tree.link(format!("{SITE}/{}", path.file_name().unwrap_or_default()), path);

@@ -1,4 +1,4 @@
-//! The Python packages on this machine that aotriton's own environment can be filled from.
+//! Finds the Python packages on this machine that aotriton's build can install without a network.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -8,7 +8,7 @@ use crate::{
     sys::{glob, host::Host},
 };
 
-/// Triton's builds for ROCm go by several names.
+/// The package names under which Triton's builds for ROCm are published.
 const TRITON_NAMES: &[&str] = &["triton", "triton_rocm", "pytorch_triton_rocm"];
 
 pub enum LocalTriton {
@@ -28,7 +28,8 @@ impl LocalTriton {
         })
     }
 
-    /// The one in the active environment, else the newest wheel that pip is offered.
+    /// Finds the Triton of the active Python environment, or else the newest Triton wheel in
+    /// `PIP_FIND_LINKS`.
     pub fn find(host: &Host) -> Option<Self> {
         let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
             .into_iter()
@@ -73,7 +74,8 @@ pub fn not_offered<'a>(host: &Host, requirements: &'a [String]) -> Vec<&'a str> 
     requirements.iter().map(String::as_str).filter(|name| !offered.contains(&normalized(name))).collect()
 }
 
-/// The directory as an item of `PIP_FIND_LINKS`, which pip splits at white space.
+/// Spells a directory as an item of `PIP_FIND_LINKS`. pip splits that variable at white space, so a path with
+/// a space has to become a URL.
 pub fn link(dir: &Utf8PathBuf) -> String {
     if dir.as_str().contains(' ') {
         format!("file://{}", dir.as_str().replace(' ', "%20"))
@@ -82,7 +84,8 @@ pub fn link(dir: &Utf8PathBuf) -> String {
     }
 }
 
-/// The directories in `PIP_FIND_LINKS`, made absolute, as the build runs elsewhere.
+/// Returns the directories in `PIP_FIND_LINKS`. They are made absolute, because pip will run in another
+/// directory.
 pub fn wheel_dirs(host: &Host) -> Vec<Utf8PathBuf> {
     let links = host.var("PIP_FIND_LINKS").and_then(|links| links.to_str()).unwrap_or_default();
     let dirs = links

@@ -9,7 +9,7 @@ use crate::{
 const STAND_IN: &str = table!("aotriton.stand_in_target");
 
 pub struct Targets {
-    /// Without features: aotriton would ignore a name that has one.
+    /// The targets to build. They carry no features, because aotriton ignores a name that has one.
     pub built: Vec<Target>,
     dropped: Vec<Target>,
 }
@@ -24,7 +24,8 @@ impl Targets {
         }
     }
 
-    /// The value of `AOTRITON_TARGET_ARCH`, which may not be empty.
+    /// Returns the value of `AOTRITON_TARGET_ARCH`. aotriton refuses an empty list, so no-image mode names
+    /// one supported target all the same.
     pub fn setting(&self, supported: &[Target]) -> String {
         if !self.built.is_empty() {
             return join(&self.built, ";");

@@ -18,7 +18,8 @@ use crate::{
     sys::text,
 };
 
-/// A checkout in which this file holds a bridge's name has that bridge's edits already.
+/// If a checkout has this file with a bridge's name in it, the bridge's edits are taken to be applied
+/// already.
 pub const MARKER: &str = "cmake/rocwrap-bridge.txt";
 
 static BRIDGES: LazyLock<Vec<Bridge>> = LazyLock::new(|| {
@@ -37,9 +38,11 @@ static BRIDGES: LazyLock<Vec<Bridge>> = LazyLock::new(|| {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bridge {
-    /// The Triton release, its pinned LLVM commit and the LLVM release that the bridge was proven with.
+    /// The Triton release that the bridge was tested with.
     pub triton: String,
+    /// The LLVM commit that this Triton release asks for.
     pub pin: String,
+    /// The LLVM release that the bridge was tested with.
     pub llvm: String,
     #[serde(rename = "rule")]
     rules: Vec<Rule>,
@@ -62,16 +65,18 @@ struct Rule {
 #[serde(deny_unknown_fields)]
 struct Edit {
     find: Pattern,
-    /// Without it the places are only counted, so that a use which no edit covers is noticed.
+    /// The text for each match. Without it the matches are only counted, so that a use which no other edit
+    /// covers is noticed.
     replace: Option<String>,
     /// How many matches each file holds.
     places: BTreeMap<Utf8PathBuf, usize>,
-    /// The old form still compiles, so a match in any other source has to stop the build.
+    /// Set if the old form still compiles, but does the wrong thing. A match in a file that `places` does not
+    /// list then makes the bridge fail.
     #[serde(default)]
     silent: bool,
 }
 
-/// A checkout's sources, by their paths in it.
+/// The text of a checkout's source files, by their paths relative to the checkout.
 pub struct Sources(BTreeMap<Utf8PathBuf, Source>);
 
 struct Source {
@@ -133,7 +138,8 @@ impl Bridge {
             .try_for_each(|rule| rule.apply(sources).map_err(|why| format!("the rule {} {why}", rule.name)))
     }
 
-    /// The changes for `patch -p1`, with the marker that tells rocwrap not to make them again.
+    /// Returns the edits as input for `patch -p1`. The patch also creates [`MARKER`], so that rocwrap does
+    /// not edit a patched checkout again.
     pub fn patch(&self, sources: &Sources) -> String {
         let mut patch = format!("Build Triton {} against LLVM {}.\n\n", self.triton, self.llvm_major());
         patch.extend(self.rules.iter().map(|rule| format!("{}: {}\n", rule.name, rule.change)));

@@ -1,5 +1,5 @@
-//! What a Triton source tree asks of its LLVM. Commits between releases keep the last release's
-//! number, so the needs are read from the build files and not derived from it.
+//! Reads what a Triton checkout needs from LLVM. The needs come from its build files and not from its
+//! version, because commits between two releases keep the earlier release's number.
 
 use std::{env::consts::ARCH, fs};
 
@@ -16,7 +16,7 @@ use crate::{
 pub struct Checkout {
     pub dir: Utf8PathBuf,
     pub release: Release,
-    /// The LLVM commit that its authors build against.
+    /// The LLVM commit that Triton's authors build this checkout against.
     pub pin: String,
     /// From 3.9, the commit of a second LLVM that only generates AMD's machine code.
     pub code_generator_pin: Option<String>,
@@ -55,7 +55,8 @@ impl Checkout {
         })
     }
 
-    /// `dir` itself, or its parent for the `python` directory, which is what pip is given up to 3.3.
+    /// Returns the top of the checkout if `dir` is that, or is its `python` directory, which is what pip is
+    /// given up to Triton 3.3.
     pub fn containing(dir: &Utf8Path) -> Option<&Utf8Path> {
         let parent = dir.parent().filter(|_| dir.ends_with("python"));
         [dir].into_iter().chain(parent).find(|dir| dir.join(VERSION_FILE).is_file())

@@ -15,7 +15,7 @@ pub struct Llvm {
     code_generators: Vec<String>,
 }
 
-/// Something that Triton needs and that distros package apart or leave out.
+/// A part of LLVM that Triton needs, and that distros package separately or leave out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Mlir,
@@ -26,7 +26,8 @@ pub enum Need {
 
 impl Llvm {
     pub fn at(prefix: &Utf8Path) -> Option<Self> {
-        // Links lead from /usr, and from a prefix that rocwrap made, to the LLVM's own directory.
+        // The prefix may be /usr or one that rocwrap made. Both hold only links, which are resolved to find
+        // the LLVM's own directory.
         let lib = ["lib", "lib64"]
             .iter()
             .find_map(|lib| prefix.join(lib).join("cmake/llvm").canonicalize_utf8().ok())?
@@ -53,7 +54,8 @@ impl Llvm {
         ["bin", "libexec/llvm"].iter().map(|dir| self.prefix.join(dir).join(name)).find(|path| path.is_file())
     }
 
-    /// LLVM records its commit in a header. Triton's own downloads have it in their name too.
+    /// Whether this LLVM was built from `commit`. LLVM records its commit in a header, and the builds that
+    /// Triton downloads also have it in their directory's name.
     pub fn is_built_from(&self, commit: &str) -> bool {
         let header = fs::read_to_string(self.prefix.join("include/llvm/Support/VCSRevision.h"));
         header.is_ok_and(|text| text.contains(commit))
@@ -77,7 +79,8 @@ impl Llvm {
 }
 
 impl Need {
-    /// Its name in `toolchains/packages.toml`. No package adds a code generator.
+    /// Returns the part's name in `toolchains/packages.toml`. A code generator has none, since no package can
+    /// add one to an LLVM.
     pub fn part(self) -> Option<&'static str> {
         match self {
             Self::Mlir => Some("mlir"),

@@ -1,4 +1,5 @@
-//! Whether a Triton's pinned LLVM commit goes with a given LLVM, from `toolchains/triton.toml`.
+//! Judges how well an installed LLVM suits the LLVM commit that a Triton asks for, from the records in
+//! `toolchains/triton.toml` and from the bridges.
 
 use super::{bridge::Bridge, checkout::Checkout, llvm::Llvm};
 use crate::project::release::Release;
@@ -38,15 +39,16 @@ const PAIRS: &[Row] = table!("triton.pair");
 
 #[derive(Debug)]
 pub enum Fit {
-    /// The LLVM was built from the pinned commit.
+    /// The LLVM was built from the very commit that Triton asks for.
     Exact,
     Works(&'static Row),
     Bridged(&'static Bridge),
-    /// The bridge is for this series of Triton, but for another pin.
+    /// There is a bridge for this series of Triton, but it was tested with a checkout that asks for another
+    /// commit.
     BridgedUntried(&'static Bridge),
     Untried,
     Fails(&'static Row),
-    /// A whole release lies between the two.
+    /// At least one LLVM release lies between the commit and this LLVM.
     Distant,
 }
 
@@ -55,7 +57,8 @@ impl Fit {
         if llvm.is_built_from(&checkout.pin) {
             return Self::Exact;
         }
-        // A snapshot of LLVM's development branch has the minor number 0, and any state between two releases.
+        // Bridges apply to released LLVMs only. A snapshot of the development branch, whose minor number is
+        // 0, may have the interfaces of any day between two releases.
         let mut bridges = Bridge::all()
             .iter()
             .filter(|bridge| bridge.llvm_major() == llvm.release.major && llvm.release.minor > 0);
@@ -70,7 +73,7 @@ impl Fit {
         }
     }
 
-    /// Lower is better.
+    /// Orders the fits from best, which is 0, to worst.
     pub fn rank(&self) -> u8 {
         match self {
             Self::Exact => 0,
@@ -99,13 +102,14 @@ impl Fit {
     }
 }
 
-/// The first LLVM release after the pinned commit.
+/// Returns the major number of the first LLVM release after the commit.
 pub fn next_release(pin: &str) -> Option<u32> {
     let era = pins::PINS.iter().find(|era| era.commits.iter().any(|commit| pin.starts_with(commit)));
     era.map(|era| era.llvm)
 }
 
-/// The Triton, its pin and the LLVM of each pair that builds, with a bridge or without.
+/// Lists the Triton release, its LLVM commit and the LLVM release of each pair that builds, with a bridge or
+/// without.
 pub fn working() -> impl Iterator<Item = [&'static str; 3]> {
     let bridged = Bridge::all().iter().map(|bridge| [&*bridge.triton, &bridge.pin, &bridge.llvm]);
     bridged.chain(
@@ -113,7 +117,7 @@ pub fn working() -> impl Iterator<Item = [&'static str; 3]> {
     )
 }
 
-/// The LLVM release that is known to work with this pin.
+/// Returns the major number of an LLVM release that is known to work for a Triton that asks for this commit.
 pub fn working_major(pin: &str) -> Option<u32> {
     let [_, _, llvm] = working().find(|[_, known, _]| pin.starts_with(known))?;
     Some(Release::parse(llvm)?.major)

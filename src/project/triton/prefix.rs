@@ -18,7 +18,8 @@ pub fn is_generated(path: &OsStr) -> bool {
     Path::new(path).ends_with(PREFIX)
 }
 
-/// Returns the prefix. It holds only links, so what Triton builds refers to the real LLVM alone.
+/// Adds the prefix and returns its path. It holds only links, so the built Triton depends on the real LLVM
+/// and not on the generated root.
 pub fn add(tree: &mut Tree, llvm: &Llvm, clang: Option<&Utf8Path>) -> Utf8PathBuf {
     tree.link(format!("{PREFIX}/include"), llvm.prefix.join("include"));
     tree.link(format!("{PREFIX}/lib"), &llvm.lib);
@@ -30,8 +31,9 @@ pub fn add(tree: &mut Tree, llvm: &Llvm, clang: Option<&Utf8Path>) -> Utf8PathBu
     tree.dir().join(PREFIX)
 }
 
-/// The directory for `MLIR_DIR`. Debian's MLIR 21 names a libMLIR in its own prefix but installs it
-/// beside libLLVM, and CMake then refuses the whole package; that one gets a mended copy.
+/// Returns the directory for `MLIR_DIR`. Debian's MLIR 21 package names a libMLIR in its own prefix, but
+/// installs it beside libLLVM, and CMake then refuses the whole package. Such a package is replaced by a
+/// corrected copy.
 pub fn mlir_package(tree: &mut Tree, llvm: &Llvm) -> Result<Utf8PathBuf> {
     let package = llvm.package("mlir");
     let mut mended = Vec::new();
@@ -48,7 +50,7 @@ pub fn mlir_package(tree: &mut Tree, llvm: &Llvm) -> Result<Utf8PathBuf> {
     for (name, text) in mended {
         tree.file(name, text);
     }
-    // The real package reads its own list of targets only if they are not defined yet.
+    // The corrected targets are defined first. The real MLIRConfig.cmake then skips its own list of targets.
     tree.file(
         format!("{MENDED_MLIR}/MLIRConfig.cmake"),
         format!(
@@ -62,7 +64,8 @@ pub fn mlir_package(tree: &mut Tree, llvm: &Llvm) -> Result<Utf8PathBuf> {
     Ok(tree.dir().join(MENDED_MLIR))
 }
 
-/// Spells out each path that is relative to the package's prefix, and tells if any file had moved.
+/// Makes each path that starts with `${_IMPORT_PREFIX}` absolute. The flag says whether any of the files was
+/// missing from its stated place and found beside libLLVM.
 fn with_real_paths(text: &str, llvm: &Llvm) -> (String, bool) {
     let shared_library = llvm.lib.join("libLLVM.so").canonicalize_utf8().ok();
     let mut pieces = text.split("${_IMPORT_PREFIX}/");

@@ -21,11 +21,12 @@ use crate::{
 
 pub struct Choice {
     pub llvm: Llvm,
-    /// Absent if the checkout builds as it is.
+    /// The bridge and the sources with its edits, or `None` if the checkout builds as it is.
     pub bridged: Option<(&'static Bridge, Sources)>,
 }
 
-/// There is no choice when the finding is an error.
+/// Returns the best LLVM for the checkout, and a finding that says how well it fits. The choice is `None`
+/// exactly when that finding is an error.
 pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>, Finding)> {
     let host = &context.host;
     let named = named(context)?;
@@ -50,7 +51,7 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
     };
     let suits = |verdict: &str| found("triton-llvm", Severity::Note, verdict, String::new());
     let mismatch = |verdict: &str| match was_named {
-        // The user may have patches of their own, so the LLVM that they name is tried.
+        // The user may have patched Triton for the LLVM that they named, so the build is allowed to go on.
         true => found("triton-llvm-mismatch", Severity::Warning, verdict, matching(checkout)),
         false => {
             let remedy =
@@ -127,7 +128,7 @@ fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
     join(incomplete.iter().map(|llvm| format!("{llvm} lacks {}", join(llvm.lacks(checkout), ", "))), "; ")
 }
 
-/// The ways to a matching LLVM that always exist.
+/// Returns the remedy that holds on any system: use a known pair, or build the commit that Triton asks for.
 fn matching(checkout: &Checkout) -> String {
     let known = pairs::working().map(|[triton, _, llvm]| format!("Triton {triton} with LLVM {llvm}"));
     format!(
@@ -138,7 +139,8 @@ fn matching(checkout: &Checkout) -> String {
     )
 }
 
-/// Packages come first, where they give an LLVM that can fit.
+/// Returns the remedy for a missing LLVM. It first names the distro's packages, if they give an LLVM that can
+/// fit.
 fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
     let completed = incomplete
         .iter()
@@ -168,7 +170,8 @@ fn named(context: &Context) -> Result<Option<Llvm>> {
     let host = &context.host;
     let (setting, prefix) = match (&context.config.triton_llvm, host.var("LLVM_SYSPATH")) {
         (Some(prefix), _) => ("toolchain.triton_llvm", prefix.clone()),
-        // One that rocwrap exported earlier was a choice for another checkout.
+        // A value that an earlier `rocwrap env` exported is ignored, since it may have been chosen for
+        // another checkout.
         (None, Some(prefix)) if !super::prefix::is_generated(prefix) => {
             ("LLVM_SYSPATH", host.absolute(prefix)?)
         }
@@ -190,7 +193,7 @@ fn installed(context: &Context) -> Vec<Llvm> {
     prefixes.extend(
         programs.filter_map(|program| Some(program.canonicalize_utf8().ok()?.ancestors().nth(2)?.to_owned())),
     );
-    // What an earlier build with downloads left behind.
+    // Triton keeps the LLVMs that its earlier builds downloaded here.
     if let Some(home) = path_in("TRITON_HOME").or_else(|| path_in("HOME")) {
         prefixes.extend(glob::expand(&home, ".triton/llvm/*"));
     }

@@ -8,7 +8,7 @@ use crate::{
     sys::text,
 };
 
-/// In XLA since 2025, in XLA before, and in TensorFlow.
+/// The directories that may hold the configure step: in XLA since 2025, in older XLA, and in TensorFlow.
 const PLACES: &[&str] =
     &["third_party/gpus", "third_party/tsl/third_party/gpus", "third_party/xla/third_party/gpus"];
 
@@ -16,9 +16,9 @@ const GPU_LISTS: &[&str] =
     &["xla/stream_executor/rocm/rocm_compute_capability.h", "xla/stream_executor/device_description.h"];
 
 pub struct Checkout {
-    /// rocm_configure.bzl, which looks for libraries and the host compiler.
+    /// The text of rocm_configure.bzl, which looks for libraries and the host compiler.
     rule: String,
-    /// find_rocm_config.py, which reads version headers.
+    /// The text of find_rocm_config.py, which reads version headers.
     finder: String,
     /// The GPUs that XLA accepts when it runs; empty if the list was not found.
     pub gpus: Vec<String>,
@@ -46,7 +46,8 @@ impl Checkout {
         self.finder.contains(&format!("include/{header}"))
     }
 
-    /// Each library is a row that starts with its name; a last item `True` makes it optional.
+    /// rocm_configure.bzl lists each library as a tuple that starts with its name. A last item `True` marks
+    /// it as optional.
     pub fn demands_library(&self, name: &str) -> bool {
         let start = format!("(\"{name}\", ");
         self.rule.lines().any(|line| line.contains(&start) && !line.contains(", True)"))
@@ -56,7 +57,8 @@ impl Checkout {
         self.rule.contains("target_cc_name = \"gcc\"")
     }
 
-    /// ROCm 6 removed this macro, along with names that XLA's runtime then used.
+    /// An XLA that defines only `__HIP_PLATFORM_HCC__` was written for ROCm 5. ROCm 6 removed that macro,
+    /// along with names that such an XLA's runtime uses.
     pub fn predates_rocm_6(&self) -> bool {
         self.rule.contains("-D__HIP_PLATFORM_HCC__") && !self.rule.contains("-D__HIP_PLATFORM_AMD__")
     }

@@ -26,7 +26,8 @@ pub struct Row {
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static COMPONENTS: &[Row] = table!("xla.component");
 
-/// The components that configure demands and this ROCm lacks. With no checkout, any XLA's demands count.
+/// Returns the components that XLA's configure step demands and this ROCm lacks. Without a checkout, a
+/// component counts as demanded if any version of XLA demands it.
 pub fn missing(toolchain: &Toolchain, checkout: Option<&Checkout>) -> Result<Vec<&'static Row>> {
     let (include, lib) = (toolchain.hip()?.include_dir(), toolchain.lib_dir()?);
     let is_missing = |row: &&Row| {
@@ -40,7 +41,7 @@ pub fn missing(toolchain: &Toolchain, checkout: Option<&Checkout>) -> Result<Vec
     Ok(COMPONENTS.iter().filter(is_missing).collect())
 }
 
-/// Changes when ROCm or one of its components is installed, removed or upgraded.
+/// Returns a digest that changes when ROCm or one of its components is installed, removed or upgraded.
 pub fn digest(toolchain: &Toolchain, stand_ins: bool) -> Result<String> {
     let (hip, lib) = (toolchain.hip()?, toolchain.lib_dir()?);
     let mut hasher = blake3::Hasher::new();
@@ -65,6 +66,8 @@ impl Row {
         (!self.library.is_empty()).then(|| format!("lib{}.so", self.library))
     }
 
+    /// Adds whichever is missing of the component's library and header. The library is empty, and the header
+    /// holds only version macros and an `#error`.
     pub fn add_stand_in(&self, tree: &mut Tree, root: &Utf8Path, toolchain: &Toolchain) -> Result<()> {
         if let Some(path) =
             self.library_file().map(|file| root.join("lib").join(file)).filter(|path| !tree.has(path))
@@ -75,7 +78,9 @@ impl Row {
         if real.join(self.header).exists() {
             return Ok(());
         }
-        // A directory that another package has begun, as roctx does roctracer's, is linked file by file.
+        // The header's directory may be a link into the install, because another package has files there, as
+        // roctx has in roctracer's. That link becomes one link for each file, so that the stand-in can be
+        // added beside them.
         let mut dir = Utf8PathBuf::new();
         for part in Utf8Path::new(self.header).parent().into_iter().flatten() {
             dir.push(part);
@@ -91,8 +96,9 @@ impl Row {
     }
 }
 
-/// An archive, which unlike a shared library leaves no trace in what is linked with it. Configure
-/// wants readelf to print something, so it holds an object with no sections, for `model`'s processor.
+/// Returns a library with no code. It is a static archive because, unlike a shared library, that leaves no
+/// trace in what is linked with it. XLA's configure step needs readelf to print something for it, so it holds
+/// one object without sections, whose ELF header is copied from `model`.
 fn empty_library(model: &Utf8Path) -> Result<Vec<u8>> {
     const RELOCATABLE: u16 = 1;
     let mut object = [0; 64];

@@ -1,4 +1,4 @@
-//! What stands between this machine and a working XLA.
+//! Reports what would keep XLA from building or running on this machine.
 
 use super::{Checkout, components};
 use crate::{
@@ -93,7 +93,8 @@ fn install(request: &Request, hip: &Hip, parts: &[&str]) -> String {
     install_hint_for(&request.context.host, parts, Beside { hip: Some(hip), llvm_major: None })
 }
 
-/// The list is compiled into XLA, where no toolchain can change it.
+/// Warns of targets that XLA will refuse at run time. Its list of GPUs is in its source, so no toolchain can
+/// change it.
 fn refused_gpus(request: &Request, checkout: &Checkout) -> Option<Finding> {
     let mut targets = request.context.targets().ok()??.targets;
     targets.retain(|target| !target.is_generic() && !checkout.gpus.contains(&target.processor));

@@ -1,4 +1,4 @@
-//! Where more parts of an installed ROCm can be had without mixing in another version.
+//! Works out where the installed ROCm came from, so that a remedy adds parts of the same version.
 
 use std::process::Command;
 
@@ -11,11 +11,13 @@ use crate::{
 
 pub enum Supplier {
     Distro,
-    /// AMD's repositories for apt and dnf. Packages that install side by side end in their ROCm's version.
+    /// AMD's repositories for apt and dnf. If the install is one of several side by side, its package names
+    /// end in its version, which is `suffix`.
     Amd {
         suffix: String,
     },
-    /// AMD's later repositories, which TheRock builds. Each series of ROCm has packages that end in its number.
+    /// AMD's later repositories, which TheRock builds. Their package names end in the ROCm series, which is
+    /// `suffix`.
     TheRock {
         suffix: String,
     },
@@ -28,7 +30,7 @@ impl Supplier {
         let opt_rocm = host.system_path("/opt/rocm");
         let root = hip.map_or(&opt_rocm, |hip| &hip.root);
         let is_from_amd = root.as_str().starts_with(opt_rocm.as_str()) && root.join(".info").is_dir();
-        // /opt/rocm holds links into the directory of one series.
+        // TheRock's packages install into `/opt/rocm/core-SERIES`, and fill /opt/rocm with links into that.
         let real = root.join("include").canonicalize_utf8().unwrap_or_default();
         let series =
             real.iter().filter(|_| root.starts_with(&opt_rocm)).find_map(|name| name.strip_prefix("core-"));
@@ -63,7 +65,8 @@ pub struct Offer {
     pub version: Vec<u32>,
 }
 
-/// Reads apt's lists as they are, with no download. There are no offers if it has none.
+/// Returns the versions of the packages in apt's local lists, which are not updated. Without lists there are
+/// none.
 pub fn apt_offers(host: &Host, packages: &[String]) -> Vec<Offer> {
     let root = format!("-oDir={}", host.system_path("/"));
     let listing = Command::new("apt-cache").args([&root, "madison"]).args(packages).output();

@@ -79,6 +79,7 @@ impl Pattern {
 }
 
 impl Hole {
+    /// Returns how many of the leading tokens the hole takes, or `None` if what must follow it never comes.
     fn length_in(&self, tokens: &[Token]) -> Option<usize> {
         let mut depth = 0_usize;
         for (length, token) in tokens.iter().enumerate() {
@@ -124,7 +125,8 @@ fn span(tokens: &[Token]) -> Range<usize> {
     }
 }
 
-/// Words, quoted literals and single punctuation marks. Comments and white space are dropped.
+/// Splits source text into words, quoted literals and single punctuation marks. Comments and white space are
+/// dropped.
 fn tokens(source: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
@@ -144,7 +146,8 @@ fn tokens(source: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-/// A quote that is not closed on its line is punctuation, as an apostrophe in TableGen's prose is.
+/// Returns the length of the quoted literal that starts `text`. A quote that is not closed on its line starts
+/// none, since TableGen files hold prose with apostrophes.
 fn literal_length(text: &str, quote: char) -> Option<usize> {
     let mut chars = text.char_indices().skip(1);
     loop {
@@ -157,7 +160,8 @@ fn literal_length(text: &str, quote: char) -> Option<usize> {
     }
 }
 
-/// A number may hold apostrophes, as `1'000` does.
+/// Returns the length of the identifier or number that starts `text`. A number may hold apostrophes, as
+/// `1'000` does.
 fn word_length(text: &str) -> usize {
     let is_number = text.starts_with(|first: char| first.is_ascii_digit());
     text.find(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || is_number && c == '\''))

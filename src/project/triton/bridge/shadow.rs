@@ -1,4 +1,5 @@
-//! The shadow tree that CMake builds in place of a checkout: links to its files, and copies of the edited ones.
+//! Builds the shadow tree, which CMake compiles in place of the checkout so that the checkout stays
+//! unchanged. It holds links to the checkout's files, and copies of those that a bridge edits.
 
 use std::collections::BTreeSet;
 
@@ -14,9 +15,10 @@ use crate::{
 
 pub const SHADOW: &str = "triton/source";
 
-/// Returns the shadow's directory.
+/// Adds the shadow tree, and returns its absolute path.
 pub fn add(tree: &mut Tree, checkout: &Utf8Path, Sources(sources): &Sources) -> Result<Utf8PathBuf> {
-    // Through a link to a whole directory, `#include "../x.h"` would reach the checkout's unedited header.
+    // Each directory that holds sources becomes a real directory of links. If it were one link,
+    // `#include "../x.h"` would leave the shadow tree and reach the checkout's unedited header.
     let mirrored: BTreeSet<_> = sources.keys().flat_map(|source| source.ancestors().skip(1)).collect();
     for dir in &mirrored {
         let real = checkout.join(dir);
@@ -27,7 +29,8 @@ pub fn add(tree: &mut Tree, checkout: &Utf8Path, Sources(sources): &Sources) -> 
             let in_shadow = Utf8Path::new(SHADOW).join(&path);
             match sources.get(&path).and_then(|source| source.edited.as_deref()) {
                 Some(edited) => tree.file(in_shadow, edited),
-                // A root inside the checkout would make a loop.
+                // A subdirectory with sources is filled by the outer loop. One that holds the generated root is
+                // left out, because a link to it would make a loop.
                 None if mirrored.contains(path.as_path()) || tree.dir().starts_with(entry.path()) => {}
                 None => tree.link(in_shadow, entry.path()),
             }
@@ -58,7 +61,8 @@ pub fn source_paths(checkout: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
 
 fn holds_sources(dir: &Utf8Path, checkout: &Utf8Path) -> bool {
     let top = dir.iter().next().unwrap_or_default();
-    // The build writes files for the wheel into the Python packages, and these have to land in the checkout.
+    // The build writes files for the wheel into the Python packages, and pip collects them from the checkout.
+    // So these directories must stay single links in the shadow tree.
     let is_package = dir == "python/triton" || top == "third_party" && dir.ends_with("backend");
     let is_output = ["CMakeCache.txt", "pyvenv.cfg", manifest::FILE_NAME]
         .iter()
