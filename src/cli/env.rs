@@ -14,9 +14,9 @@ use crate::{
     cmdline::run,
     error::{Error, Result},
     generate::{
-        Tree, cmake,
+        Tree, cmake, default_dir,
         environment::{self, Variables},
-        package_list, place, root,
+        package_list, root,
     },
     project::{self, Project, Request},
     sys::{host::Host, text},
@@ -101,7 +101,7 @@ fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
             let Request { project, source, stand_ins, triton, .. } = &request;
             let purpose =
                 format!("{:?}", (project, source, stand_ins, triton, toolchain_file.chain(), targets));
-            Tree::following_config(place::default_dir(&context, &purpose)?, &context)?
+            Tree::following_config(default_dir::choose(&context, &purpose)?, &context)?
         }
     };
     root::add(&mut tree, "", context.toolchain()?)?;

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(clap::Subcommand)]
-pub enum Kind {
+pub enum Generator {
     /// Write DIR/toolchain.cmake
     Cmake {
         #[command(flatten)]
@@ -41,31 +41,32 @@ pub struct Common {
     project: project::Options,
 }
 
-pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
-    let (Kind::Cmake { common, .. } | Kind::Bazel { common, .. } | Kind::Root(common)) = &kind;
+pub fn run(generator: Generator, host: Host) -> Result<ExitCode> {
+    let (Generator::Cmake { common, .. } | Generator::Bazel { common, .. } | Generator::Root(common)) =
+        &generator;
     let context = common.project.load_context(host)?;
     let request = Request::new(&common.project, &context)?;
     let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
-    if !matches!(kind, Kind::Bazel { .. }) {
+    if !matches!(generator, Generator::Bazel { .. }) {
         root::add(&mut tree, "", context.toolchain()?)?;
         root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
     }
     let setup = request.prepare(&mut tree)?;
-    let builds_gpu_code = match kind {
+    let builds_gpu_code = match generator {
         // Triton and aotriton make theirs without this compiler.
-        Kind::Cmake { .. } => request.project.is_none(),
-        Kind::Bazel { .. } => true,
-        Kind::Root(_) => false,
+        Generator::Cmake { .. } => request.project.is_none(),
+        Generator::Bazel { .. } => true,
+        Generator::Root(_) => false,
     };
     if builds_gpu_code && context.targets()?.is_some() {
         context.usable_targets()?;
     }
-    match &kind {
-        Kind::Cmake { options, .. } => cmake::add(&mut tree, options, &context, &setup)?,
-        Kind::Bazel { options, .. } => {
+    match &generator {
+        Generator::Cmake { options, .. } => cmake::add(&mut tree, options, &context, &setup)?,
+        Generator::Bazel { options, .. } => {
             bazel::add(&mut tree, options, &context, request.source.as_deref(), &setup)?
         }
-        Kind::Root(_) => {}
+        Generator::Root(_) => {}
     }
     tree.write()?;
     Ok(report(&setup))

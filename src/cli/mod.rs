@@ -40,7 +40,7 @@ enum Command {
     Doctor(doctor::Options),
     /// Write a toolchain for CMake or Bazel, or a tree shaped like /opt/rocm
     #[command(subcommand)]
-    Generate(generate::Kind),
+    Generate(generate::Generator),
     /// Print the environment that points a build at rocwrap
     Env(env::EnvOptions),
     /// Run a build in that environment
@@ -77,7 +77,7 @@ pub fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
         Command::Config(options) => config::run(options, host),
         Command::Explain(options) => explain::run(options, host),
         Command::Doctor(options) => doctor::run(options, host),
-        Command::Generate(kind) => generate::run(kind, host),
+        Command::Generate(generator) => generate::run(generator, host),
         Command::Env(options) => env::print(options, host),
         Command::Run(options) => env::run(options, host),
         Command::Unroot(options) => unroot::run(options),

@@ -82,7 +82,7 @@ pub enum Support {
 
 pub type Verdict = (Support, Option<String>);
 
-pub fn survey(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Library> {
+pub fn examine_all(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Library> {
     let cards = cards(targets);
     let (Ok(dir), false) = (toolchain.lib_dir(), cards.is_empty()) else { return Vec::new() };
     let installed = |known| Some((known, library_file(dir, known)?));

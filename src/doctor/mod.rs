@@ -2,15 +2,15 @@
 
 mod cmake_cache;
 mod generated;
-mod hints;
 mod launchers;
 mod libraries;
 mod mixed;
 mod parts;
-mod proof;
 mod report;
 mod targets;
 mod tensile;
+mod test_build;
+mod wrong_paths;
 
 use std::cmp::Reverse;
 
@@ -39,7 +39,7 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
     let mut findings = Vec::new();
     let context = Context::load(host.clone())?;
     let config = context.config.clone();
-    let context = hints::without_wrong_ones(context, &mut findings)?;
+    let context = wrong_paths::remove(context, &mut findings)?;
     let toolchain = context.toolchain()?;
     findings.extend(parts::check(toolchain, &context.host));
     findings.extend(mixed::check(toolchain, &context.host));
@@ -52,17 +52,18 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
     findings.extend(generated::check(&context, request.dirs)?);
     findings.extend(project_findings(request.project, &context)?);
 
-    let libraries = libraries::survey(toolchain, &context.host, targets.unwrap_or_default());
+    let libraries = libraries::examine_all(toolchain, &context.host, targets.unwrap_or_default());
     findings.extend(libraries.iter().flat_map(libraries::findings));
-    let proofs = if can_build { proof::run(&context, targets, request.progress)? } else { Vec::new() };
-    findings.extend(proof::findings(&proofs));
+    let test_builds =
+        if can_build { test_build::run(&context, targets, request.progress)? } else { Vec::new() };
+    findings.extend(test_build::findings(&test_builds));
 
     findings.sort_by_key(|finding| Reverse(finding.severity));
     Ok(Report {
         toolchain: toolchain.clone(),
         gpus: sysfs::gpus(&host),
         selection,
-        proofs,
+        test_builds,
         libraries,
         findings,
         config,

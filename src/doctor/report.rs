@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    hints,
     libraries::{Library, Support},
-    proof::Proof,
     targets,
+    test_build::TestBuild,
+    wrong_paths,
 };
 use crate::{
     config::{Config, KEYS},
@@ -36,7 +36,7 @@ pub struct Report {
     pub(super) toolchain: Toolchain,
     pub(super) selection: Option<Selection>,
     pub(super) gpus: Vec<Target>,
-    pub(super) proofs: Vec<Proof>,
+    pub(super) test_builds: Vec<TestBuild>,
     pub(super) libraries: Vec<Library>,
     pub(super) findings: Vec<Finding>,
 }
@@ -125,13 +125,13 @@ impl Report {
             format!("{} {}", listed(join(&it.targets, ", "), "none"), paint(DIM, format!("({})", it.origin)))
         });
         let notes = self.selection.iter().flat_map(|it| &it.notes).map(|note| ("", note.clone()));
-        let proofs = self.proofs.iter().map(|Proof { target, error }| match error {
+        let test_builds = self.test_builds.iter().map(|TestBuild { target, error }| match error {
             None => format!("{target} {}", paint(GREEN, "ok")),
             Some(_) => format!("{target} {}", paint(RED, "failed")),
         });
         let rest = [
             ("GPUs here", listed(join(&self.gpus, ", "), "none")),
-            ("test build", listed(join(proofs, ", "), "not run")),
+            ("test build", listed(join(test_builds, ", "), "not run")),
         ];
         let rows = [("in force", in_force)].into_iter().chain(notes).chain(rest);
         rows.map(|(label, text)| vec![label.to_owned(), text]).collect()
@@ -174,7 +174,7 @@ impl Report {
         let settings = shown.map(|key| {
             (key.name, json!({ "value": self.config.shown(key), "origin": self.config.origin(key.name) }))
         });
-        let variables = hints::VARIABLES.iter().chain([&targets::OVERRIDE]);
+        let variables = wrong_paths::VARIABLES.iter().chain([&targets::OVERRIDE]);
         let variables = variables.filter_map(|&name| Some((name, self.host.var(name)?.to_string_lossy())));
         let mut report = json!({
             "schema": SCHEMA,
@@ -188,7 +188,7 @@ impl Report {
             "variables": variables.collect::<BTreeMap<_, _>>(),
             "targets": self.selection.as_ref().map(|it| json!({ "list": it.targets, "origin": it.origin, "notes": it.notes })),
             "gpus": self.gpus,
-            "builds": self.proofs,
+            "builds": self.test_builds,
             "libraries": self.libraries,
             "findings": self.findings,
         });
@@ -210,7 +210,7 @@ fn describe(Finding { id, severity, cause, remedy, rules }: &Finding) -> String 
     let remedy =
         if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
     let rules = rules.iter().map(|rule| {
-        let places = crate::sys::text::count(rule.places.values().sum(), "place");
+        let places = count(rule.places.values().sum(), "place");
         format!("\n{} ({places}): {}", paint(BOLD, &rule.name), rule.change)
     });
     let rules: String = rules.collect();

@@ -42,7 +42,7 @@ fn covers(targets: &[Target], gpu: &Target) -> bool {
 }
 
 /// Returns the processor whose code `gpu` gets through the `substitute` setting, if it gets none of its own.
-fn stand_in<'a>(gpu: &Target, targets: &[Target], context: &'a Context) -> Option<&'a String> {
+fn substitute_for<'a>(gpu: &Target, targets: &[Target], context: &'a Context) -> Option<&'a String> {
     let substitute = context.config.policy.substitute.get(&gpu.processor)?;
     (!covers(targets, gpu) && covers(targets, &Target::bare(substitute))).then_some(substitute)
 }
@@ -51,7 +51,7 @@ fn overrides(targets: &[Target], context: &Context) -> Vec<Finding> {
     let (host, gpus) = (&context.host, sysfs::gpus(&context.host));
     let needed = |processor: &String| {
         let gpu = Target::bare(processor);
-        let substitute = stand_in(&gpu, targets, context)?;
+        let substitute = substitute_for(&gpu, targets, context)?;
         let version = override_version(substitute)?;
         let is_set = host.var(OVERRIDE).is_some_and(|value| value == version.as_str());
         let severity = if gpus.contains(&gpu) && !is_set { Severity::Warning } else { Severity::Note };
@@ -82,7 +82,7 @@ fn uncovered_gpus(targets: &[Target], context: &Context) -> Vec<Finding> {
     let gpus: BTreeSet<_> =
         sysfs::gpus(&context.host).into_iter().zip(sysfs::native(&context.host)).collect();
     let uncovered = |(gpu, seen_as): (Target, Target)| {
-        let has_other_advice = stand_in(&gpu, targets, context).is_some() || excluded.contains(&gpu);
+        let has_other_advice = substitute_for(&gpu, targets, context).is_some() || excluded.contains(&gpu);
         if has_other_advice || covers(targets, &seen_as) {
             return None;
         }

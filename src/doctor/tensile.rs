@@ -36,11 +36,11 @@ pub fn directory(library: &Utf8Path, name: &str, variable: &str, host: &Host) ->
 
 pub fn judge(dir: &Utf8Path, card: &Target) -> Verdict {
     let own_dir = dir.join(&card.processor);
-    let folder = Folder::read(if own_dir.is_dir() { &own_dir } else { dir }, card);
-    folder.judge().unwrap_or_else(|error| (Support::Broken, Some(error.cause)))
+    let kernels = KernelDir::read(if own_dir.is_dir() { &own_dir } else { dir }, card);
+    kernels.judge().unwrap_or_else(|error| (Support::Broken, Some(error.cause)))
 }
 
-struct Folder<'a> {
+struct KernelDir<'a> {
     dir: &'a Utf8Path,
     card: &'a Target,
     names: BTreeSet<String>,
@@ -53,7 +53,7 @@ struct CodeFile<'a> {
     part: &'a str,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> KernelDir<'a> {
     fn read(dir: &'a Utf8Path, card: &'a Target) -> Self {
         let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
         Self { dir, card, names: entries.map(|entry| entry.file_name().to_owned()).collect() }

@@ -2,13 +2,13 @@
 
 pub mod bazel;
 pub mod cmake;
+pub mod cmake_probes;
+pub mod default_dir;
 pub mod environment;
 mod follow_config;
 pub mod package_list;
-pub mod place;
 pub mod root;
 mod setup;
-pub mod stand_in;
 mod tree;
 mod write;
 

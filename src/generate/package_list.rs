@@ -15,7 +15,7 @@ use crate::{
 /// Returns the value that `ROCWRAP_TARGETS` must have in the build. Returns `None` if the package has no
 /// list, or if its list leads to the targets that the build gets anyway.
 pub fn targets(context: &Context) -> Result<Option<String>> {
-    let Some((variable, named)) = request(&context.host)? else { return Ok(None) };
+    let Some((variable, named)) = named_by_package(&context.host)? else { return Ok(None) };
     let policy = &context.config.policy;
     let wish = Wish { named: &named, ..Wish::default() };
     let Some(selection) = policy.select_for_build(&wish, context).map_err(|error| error.within(variable))?
@@ -49,7 +49,7 @@ fn is_in_ebuild(host: &Host) -> bool {
 
 /// Returns the first variable in which the package has named GPUs, and its list. Gentoo's USE flags come
 /// first.
-fn request(host: &Host) -> Result<Option<(&'static str, Vec<Item>)>> {
+fn named_by_package(host: &Host) -> Result<Option<(&'static str, Vec<Item>)>> {
     let handed = handed_earlier(host);
     let mut candidates: Vec<_> = VARIABLES.iter().filter(|variable| !variable.is_file).collect();
     candidates.sort_by_key(|variable| !holds_use_flags(variable.name, host));

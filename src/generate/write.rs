@@ -15,7 +15,7 @@ use super::{Tree, tree::Entry};
 use crate::{
     error::{Error, Result},
     sys::glob,
-    toolchain::manifest::{self, Manifest},
+    toolchain::file_list::{self, FileList},
 };
 
 const STAGE_PREFIX: &str = ".rocwrap-stage";
@@ -76,8 +76,8 @@ impl Tree {
         for abandoned in glob::expand(dir, &format!("{STAGE_PREFIX}*")) {
             _ = fs::remove_dir_all(abandoned);
         }
-        let old = Manifest::read(dir)?;
-        let new = Manifest::new(self.entries.iter().map(|(path, entry)| (path.clone(), entry.digest())));
+        let old = FileList::read(dir)?;
+        let new = FileList::new(self.entries.iter().map(|(path, entry)| (path.clone(), entry.digest())));
         let stale = self.stale(&old).map_err(failed)?;
         let changed = self.changed(&old, &new, &stale)?;
         if changed.is_empty() && old == new {
@@ -90,10 +90,10 @@ impl Tree {
             both.written.entry(path.clone()).or_default().extend(digests.iter().cloned());
         }
         let [first, last] =
-            [both, new].map(|manifest| Entry::File { content: manifest.to_json(), executable: false });
-        let manifest = Utf8Path::new(manifest::FILE_NAME);
+            [both, new].map(|list| Entry::File { content: list.to_json(), executable: false });
+        let list_path = Utf8Path::new(file_list::FILE_NAME);
         let steps: Vec<_> =
-            [(manifest, &first)].into_iter().chain(changed).chain([(manifest, &last)]).collect();
+            [(list_path, &first)].into_iter().chain(changed).chain([(list_path, &last)]).collect();
         self.commit(&steps, &stale).map_err(failed)
     }
 
@@ -120,7 +120,7 @@ impl Tree {
 
     /// Returns the files to delete: those that an earlier run wrote, this tree lacks, and nobody has changed
     /// since.
-    fn stale(&self, old: &Manifest) -> io::Result<BTreeSet<Utf8PathBuf>> {
+    fn stale(&self, old: &FileList) -> io::Result<BTreeSet<Utf8PathBuf>> {
         let mut stale = BTreeSet::new();
         for path in old
             .written
@@ -149,8 +149,8 @@ impl Tree {
     /// user's.
     fn changed(
         &self,
-        old: &Manifest,
-        new: &Manifest,
+        old: &FileList,
+        new: &FileList,
         stale: &BTreeSet<Utf8PathBuf>,
     ) -> Result<Vec<(&Utf8Path, &Entry)>> {
         let in_the_way = |path: &Utf8Path| {

@@ -94,7 +94,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
 fn missing_code_generator(checkout: &Checkout, host: &Host) -> Option<Finding> {
     let is_needed = checkout.dir.join("third_party/amd/backend/codegen").is_dir();
     (is_needed && host.var(CODE_GENERATOR).is_none()).then(|| {
-        let commit = checkout.code_generator_pin.as_deref().unwrap_or("in cmake/amd-llvm-info.json");
+        let commit = checkout.code_generator_commit.as_deref().unwrap_or("in cmake/amd-llvm-info.json");
         Finding::new(
             "triton-amd-codegen",
             Severity::Warning,

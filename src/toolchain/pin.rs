@@ -9,7 +9,7 @@ use crate::{
     config::{Settings, Sources},
     error::{Error, Result},
     sys::{glob, host::Host, text},
-    toolchain::{discover::Toolchain, manifest::Manifest},
+    toolchain::{discover::Toolchain, file_list::FileList},
 };
 
 pub const FILE_NAME: &str = "rocwrap.pin.json";
@@ -121,8 +121,8 @@ impl Pin {
     }
 
     /// The files whose size or modification time has changed since the pin was made.
-    pub fn changed(&self) -> impl Iterator<Item = &Utf8PathBuf> {
-        self.fingerprint.iter().filter(|(path, then)| stamp(path) != **then).map(|(path, _)| path)
+    fn changed(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.fingerprint.iter().filter(|(path, then)| size_and_time(path) != **then).map(|(path, _)| path)
     }
 
     /// Returns the pinned toolchain, or an error if any of its files has been upgraded or removed since.
@@ -140,7 +140,7 @@ impl Pin {
 pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
     path.ancestors().find_map(|root| {
         let file = Some(root.join(DIR_IN_ROOT).join(FILE_NAME)).filter(|file| file.exists())?;
-        let is_part = root == path || Manifest::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
+        let is_part = root == path || FileList::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
         is_part.then(|| file.canonicalize_utf8().ok())?
     })
 }
@@ -164,9 +164,9 @@ pub fn fingerprint(toolchain: &Toolchain) -> Fingerprint {
         )
         .chain(toolchain.hip.iter().map(|hip| hip.version_file.clone()))
         .chain(toolchain.gcc.iter().flat_map(|gcc| [gcc.driver.clone(), gcc.internal("cc1plus")]).flatten());
-    files.map(|path| (stamp(&path), path)).map(|(stamp, path)| (path, stamp)).collect()
+    files.map(|path| (size_and_time(&path), path)).map(|(state, path)| (path, state)).collect()
 }
 
-fn stamp(path: &Utf8Path) -> Option<(u64, i64)> {
+fn size_and_time(path: &Utf8Path) -> Option<(u64, i64)> {
     path.metadata().ok().map(|metadata| (metadata.len(), metadata.mtime()))
 }

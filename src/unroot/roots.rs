@@ -17,9 +17,9 @@ use memchr::{memchr_iter, memmem};
 
 use super::{ONLY_IN_ROOT, Outcome};
 use crate::{
-    generate::place::ROOTS_DIR,
+    generate::default_dir::ROOTS_DIR,
     toolchain::{
-        manifest::Manifest,
+        file_list::FileList,
         real_paths::{Root, is_in_name},
     },
 };
@@ -50,7 +50,7 @@ impl Leak {
 pub struct Roots(HashMap<Vec<u8>, Rc<Directory>>);
 
 struct Directory {
-    root: Option<(Root, Manifest)>,
+    root: Option<(Root, FileList)>,
     /// The names of its entries that are not plain files. `None` if it may be entered but not listed, as
     /// `/home` often is.
     children: Option<HashSet<Vec<u8>>>,
@@ -135,17 +135,17 @@ impl Directory {
             entries.map(|entry| entry.file_name().into_encoded_bytes()).collect()
         });
         let root =
-            Utf8Path::from_path(path).and_then(|dir| Some((Root::at(dir)?, Manifest::read(dir).ok()?)));
+            Utf8Path::from_path(path).and_then(|dir| Some((Root::at(dir)?, FileList::read(dir).ok()?)));
         let longest_name =
             children.as_ref().map_or(MAX_NAME_BYTES, |names| names.iter().map(Vec::len).max().unwrap_or(0));
         Self { root, children, longest_name }
     }
 
     fn leak_at(&self, text: &[u8], start: usize) -> Option<Leak> {
-        let (root, manifest) = self.root.as_ref()?;
+        let (root, file_list) = self.root.as_ref()?;
         let mention = root.mention_at(text, start)?;
         let top = mention.within.iter().next().unwrap_or_default();
-        let is_the_users = !manifest.covers(top.as_ref()) && root.dir.join(top).exists();
+        let is_the_users = !file_list.covers(top.as_ref()) && root.dir.join(top).exists();
         (!is_the_users).then(|| Leak {
             named: String::from_utf8_lossy(&text[mention.bytes.clone()]).into_owned(),
             real: root.real_path(&mention.within),

@@ -10,7 +10,7 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    generate::stand_in,
+    generate::cmake_probes,
     sys::{host::Host, log, stderr, text},
 };
 use persona::Persona;
@@ -22,7 +22,7 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
     if *persona == Persona::Rocwrap && words == ["--version"] {
         return version(persona, words, &context);
     }
-    stand_in::serve_cmake(&words, &context)?;
+    cmake_probes::answer(&words, &context)?;
     let answer = persona.answer(words, &context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;

@@ -50,7 +50,7 @@ fn the_example_pkgbuild_builds_with_archs_flags() {
     );
 }
 
-/// Portage is simulated: bash reads the files as it would, with stand-ins for its two functions.
+/// Portage is simulated: bash reads the files as it would, with dummies for its two functions.
 #[test]
 fn the_portage_example_applies_the_profile_and_allows_the_cache() {
     need!(rocm());

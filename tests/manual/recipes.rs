@@ -193,7 +193,7 @@ fn the_triton_page() {
     sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
     // doctor would warn that Debian's libraries lack the small project's gfx1151.
     sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
-    // A pin that sid's LLVM suits, in a checkout that says it has the bridge's edits.
+    // An LLVM commit that sid's LLVM suits, in a checkout that says it has the bridge's edits.
     sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
     sandbox.write("triton/cmake/rocwrap-bridge.txt", "triton-23cffbad3-llvm-23");
     sandbox.write_executable(

@@ -1,4 +1,4 @@
-//! A small aotriton. Its "kernels" are the text that a stand-in Triton returns.
+//! A small aotriton. Its "kernels" are the text that a fake Triton returns.
 
 use crate::{
     assert_says, cmake, need, sandbox,

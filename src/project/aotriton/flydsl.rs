@@ -25,7 +25,7 @@ pub struct FlyDsl {
 
 impl FlyDsl {
     pub fn read(checkout: &Utf8Path) -> Result<Option<Self>> {
-        let pin = |name: &str| -> Result<Option<String>> {
+        let version_of = |name: &str| -> Result<Option<String>> {
             let text =
                 text::read(checkout.join(format!("third_party/flydsl-{name}.txt")))?.unwrap_or_default();
             Ok(text
@@ -34,8 +34,12 @@ impl FlyDsl {
                 .find(|line| !line.is_empty() && !line.starts_with('#'))
                 .map(str::to_owned))
         };
-        let Some(kernel_tag) = pin("kernel")? else { return Ok(None) };
-        Ok(Some(Self { kernel_tag, requirement: pin("compiler")?.unwrap_or_default(), llvm: pin("llvm")? }))
+        let Some(kernel_tag) = version_of("kernel")? else { return Ok(None) };
+        Ok(Some(Self {
+            kernel_tag,
+            requirement: version_of("compiler")?.unwrap_or_default(),
+            llvm: version_of("llvm")?,
+        }))
     }
 
     pub fn missing(&self, host: &Host) -> Vec<Finding> {

@@ -6,7 +6,7 @@ use crate::{
     target::{Target, join},
 };
 
-const STAND_IN: &str = table!("aotriton.stand_in_target");
+const NO_IMAGE_TARGET: &str = table!("aotriton.no_image_target");
 
 pub struct Targets {
     /// The targets to build. They carry no features, because aotriton ignores a name that has one.
@@ -30,7 +30,7 @@ impl Targets {
         if !self.built.is_empty() {
             return join(&self.built, ";");
         }
-        join(supported.iter().find(|target| target.processor == STAND_IN).or(supported.first()), "")
+        join(supported.iter().find(|target| target.processor == NO_IMAGE_TARGET).or(supported.first()), "")
     }
 
     pub fn finding(&self, checkout: &Checkout) -> Option<Finding> {

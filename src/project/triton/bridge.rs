@@ -41,7 +41,8 @@ pub struct Bridge {
     /// The Triton release that the bridge was tested with.
     pub triton: String,
     /// The LLVM commit that this Triton release asks for.
-    pub pin: String,
+    #[serde(rename = "pin")]
+    pub llvm_commit: String,
     /// The LLVM release that the bridge was tested with.
     pub llvm: String,
     #[serde(rename = "rule")]

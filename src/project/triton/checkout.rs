@@ -17,9 +17,9 @@ pub struct Checkout {
     pub dir: Utf8PathBuf,
     pub release: Release,
     /// The LLVM commit that Triton's authors build this checkout against.
-    pub pin: String,
+    pub llvm_commit: String,
     /// From 3.9, the commit of a second LLVM that only generates AMD's machine code.
-    pub code_generator_pin: Option<String>,
+    pub code_generator_commit: Option<String>,
     pub needs_lld: bool,
     pub needs_file_check: bool,
     pub needs_clang: bool,
@@ -40,14 +40,17 @@ impl Checkout {
         if release < OLDEST {
             return Err(Error::new(format!("{dir} holds Triton {release}")).remedy("use 3.2 or later"));
         }
-        let pin = pin(&text("cmake/llvm-info.json")?, &text("cmake/llvm-hash.txt")?).ok_or_else(|| {
-            Error::new(format!("{dir} names no LLVM commit in cmake/llvm-info.json or cmake/llvm-hash.txt"))
-        })?;
+        let llvm_commit = commit_in(&text("cmake/llvm-info.json")?, &text("cmake/llvm-hash.txt")?)
+            .ok_or_else(|| {
+                Error::new(format!(
+                    "{dir} names no LLVM commit in cmake/llvm-info.json or cmake/llvm-hash.txt"
+                ))
+            })?;
         Ok(Self {
             dir: dir.to_owned(),
             release,
-            pin,
-            code_generator_pin: self::pin(&text("cmake/amd-llvm-info.json")?, ""),
+            llvm_commit,
+            code_generator_commit: commit_in(&text("cmake/amd-llvm-info.json")?, ""),
             needs_lld: text("third_party/amd/CMakeLists.txt")?.contains("find_package(LLD"),
             needs_file_check: text("CMakeLists.txt")?.contains("bin/FileCheck"),
             needs_clang: text("third_party/nvidia/CMakeLists.txt")?.contains("clang++"),
@@ -81,16 +84,16 @@ impl Checkout {
 
     /// The Python packages that the build imports or runs.
     pub fn build_requirements(&self) -> Option<Vec<String>> {
-        let manifest: toml::Table =
+        let pyproject: toml::Table =
             fs::read_to_string(self.package().join("pyproject.toml")).ok()?.parse().ok()?;
-        manifest.get("build-system")?.get("requires")?.clone().try_into().ok()
+        pyproject.get("build-system")?.get("requires")?.clone().try_into().ok()
     }
 }
 
 const OLDEST: Release = Release::new(3, 2);
 const VERSION_FILE: &str = "python/triton/__init__.py";
 
-fn pin(info_json: &str, hash_txt: &str) -> Option<String> {
+fn commit_in(info_json: &str, hash_txt: &str) -> Option<String> {
     let info: serde_json::Value = serde_json::from_str(info_json).unwrap_or_default();
     let hash = info["llvm_hash"].as_str().unwrap_or(hash_txt).trim();
     (hash.len() >= 12 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| hash.to_ascii_lowercase())

@@ -4,7 +4,8 @@
 use super::{bridge::Bridge, checkout::Checkout, llvm::Llvm};
 use crate::project::release::Release;
 
-mod pins {
+/// LLVM's development cycles: each release, and the known commits between the one before and it.
+mod cycles {
     pub struct Row {
         pub llvm: u32,
         pub commits: &'static [&'static str],
@@ -15,19 +16,19 @@ mod pins {
     }
 
     #[allow(clippy::needless_update, reason = "the table is generated")]
-    pub const PINS: &[Row] = table!("triton.pin");
+    pub const CYCLES: &[Row] = table!("triton.cycle");
 }
 
 #[derive(Debug)]
 pub struct Row {
     pub triton: &'static str,
-    pub pin: &'static str,
+    pub llvm_commit: &'static str,
     pub llvm: &'static str,
     pub fails: &'static str,
 }
 
 impl Row {
-    const BLANK: Self = Self { triton: "", pin: "", llvm: "", fails: "" };
+    const BLANK: Self = Self { triton: "", llvm_commit: "", llvm: "", fails: "" };
 
     fn llvm_major(&self) -> Option<u32> {
         Release::parse(self.llvm).map(|release| release.major)
@@ -54,7 +55,7 @@ pub enum Fit {
 
 impl Fit {
     pub fn of(checkout: &Checkout, llvm: &Llvm) -> Self {
-        if llvm.is_built_from(&checkout.pin) {
+        if llvm.is_built_from(&checkout.llvm_commit) {
             return Self::Exact;
         }
         // Bridges apply to released LLVMs only. A snapshot of the development branch, whose minor number is
@@ -62,10 +63,12 @@ impl Fit {
         let mut bridges = Bridge::all()
             .iter()
             .filter(|bridge| bridge.llvm_major() == llvm.release.major && llvm.release.minor > 0);
-        if let Some(bridge) = bridges.clone().find(|bridge| checkout.pin.starts_with(&bridge.pin)) {
+        if let Some(bridge) =
+            bridges.clone().find(|bridge| checkout.llvm_commit.starts_with(&bridge.llvm_commit))
+        {
             return Self::Bridged(bridge);
         }
-        match Self::of_release(&checkout.pin, llvm.release.major) {
+        match Self::of_release(&checkout.llvm_commit, llvm.release.major) {
             Self::Untried => bridges
                 .find(|bridge| bridge.is_for_series_of(checkout.release))
                 .map_or(Self::Untried, Self::BridgedUntried),
@@ -90,11 +93,14 @@ impl Fit {
         if let Self::Bridged(bridge) | Self::BridgedUntried(bridge) = self { Some(bridge) } else { None }
     }
 
-    fn of_release(pin: &str, major: u32) -> Self {
-        match PAIRS.iter().find(|pair| pin.starts_with(pair.pin) && pair.llvm_major() == Some(major)) {
+    fn of_release(commit: &str, major: u32) -> Self {
+        match PAIRS
+            .iter()
+            .find(|pair| commit.starts_with(pair.llvm_commit) && pair.llvm_major() == Some(major))
+        {
             Some(pair) if pair.fails.is_empty() => Self::Works(pair),
             Some(pair) => Self::Fails(pair),
-            None if next_release(pin).is_some_and(|next| !(next - 1..=next).contains(&major)) => {
+            None if next_release(commit).is_some_and(|next| !(next - 1..=next).contains(&major)) => {
                 Self::Distant
             }
             None => Self::Untried,
@@ -103,23 +109,27 @@ impl Fit {
 }
 
 /// Returns the major number of the first LLVM release after the commit.
-pub fn next_release(pin: &str) -> Option<u32> {
-    let era = pins::PINS.iter().find(|era| era.commits.iter().any(|commit| pin.starts_with(commit)));
-    era.map(|era| era.llvm)
+pub fn next_release(commit: &str) -> Option<u32> {
+    let cycle =
+        cycles::CYCLES.iter().find(|cycle| cycle.commits.iter().any(|known| commit.starts_with(known)));
+    cycle.map(|cycle| cycle.llvm)
 }
 
 /// Lists the Triton release, its LLVM commit and the LLVM release of each pair that builds, with a bridge or
 /// without.
 pub fn working() -> impl Iterator<Item = [&'static str; 3]> {
-    let bridged = Bridge::all().iter().map(|bridge| [&*bridge.triton, &bridge.pin, &bridge.llvm]);
+    let bridged = Bridge::all().iter().map(|bridge| [&*bridge.triton, &bridge.llvm_commit, &bridge.llvm]);
     bridged.chain(
-        PAIRS.iter().filter(|pair| pair.fails.is_empty()).map(|pair| [pair.triton, pair.pin, pair.llvm]),
+        PAIRS
+            .iter()
+            .filter(|pair| pair.fails.is_empty())
+            .map(|pair| [pair.triton, pair.llvm_commit, pair.llvm]),
     )
 }
 
 /// Returns the major number of an LLVM release that is known to work for a Triton that asks for this commit.
-pub fn working_major(pin: &str) -> Option<u32> {
-    let [_, _, llvm] = working().find(|[_, known, _]| pin.starts_with(known))?;
+pub fn working_major(commit: &str) -> Option<u32> {
+    let [_, _, llvm] = working().find(|[_, known, _]| commit.starts_with(known))?;
     Some(Release::parse(llvm)?.major)
 }
 
@@ -128,12 +138,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_pair_names_a_known_pin_and_a_release_next_to_it() {
-        let unbridged = PAIRS.iter().map(|pair| (pair.pin, pair.llvm_major().unwrap()));
-        for (pin, major) in unbridged.chain(Bridge::all().iter().map(|it| (it.pin.as_str(), it.llvm_major())))
+    fn every_pair_names_a_known_commit_and_a_release_next_to_it() {
+        let unbridged = PAIRS.iter().map(|pair| (pair.llvm_commit, pair.llvm_major().unwrap()));
+        for (commit, major) in
+            unbridged.chain(Bridge::all().iter().map(|it| (it.llvm_commit.as_str(), it.llvm_major())))
         {
-            let next = next_release(pin).unwrap();
-            assert!(major == next || major + 1 == next, "{pin} with {major}");
+            let next = next_release(commit).unwrap();
+            assert!(major == next || major + 1 == next, "{commit} with {major}");
         }
     }
 

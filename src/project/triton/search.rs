@@ -68,7 +68,7 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
             &format!(
                 "for which there is the bridge {}, proven only with the pin {}",
                 bridge.name(),
-                bridge.pin
+                bridge.llvm_commit
             ),
             format!("test the result well, or {}", matching(checkout)),
         ),
@@ -113,9 +113,9 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
 }
 
 fn wants(checkout: &Checkout) -> String {
-    let era = pairs::next_release(&checkout.pin)
+    let era = pairs::next_release(&checkout.llvm_commit)
         .map_or_else(String::new, |next| format!(", between LLVM {} and {next}", next - 1));
-    format!("Triton {} wants LLVM commit {}{era}", checkout.release, &checkout.pin[..12])
+    format!("Triton {} wants LLVM commit {}{era}", checkout.release, &checkout.llvm_commit[..12])
 }
 
 fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
@@ -135,7 +135,7 @@ fn matching(checkout: &Checkout) -> String {
         "use a pair that is known to build ({}), or build LLVM at {} with MLIR, LLD and FileCheck and set \
          toolchain.triton_llvm to its prefix",
         join(known, ", "),
-        checkout.pin
+        checkout.llvm_commit
     )
 }
 
@@ -150,7 +150,7 @@ fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
             Some((parts?, llvm.release.major))
         });
     let packaged = completed.or_else(|| {
-        let major = pairs::working_major(&checkout.pin)?;
+        let major = pairs::working_major(&checkout.llvm_commit)?;
         let parts = checkout.needs().into_iter().filter_map(|need| need.part());
         Some((["llvm-dev"].into_iter().chain(parts).collect(), major))
     });

@@ -10,7 +10,7 @@ use super::Sources;
 use crate::{
     error::{Error, Result},
     generate::Tree,
-    toolchain::manifest,
+    toolchain::file_list,
 };
 
 pub const SHADOW: &str = "triton/source";
@@ -64,7 +64,7 @@ fn holds_sources(dir: &Utf8Path, checkout: &Utf8Path) -> bool {
     // The build writes files for the wheel into the Python packages, and pip collects them from the checkout.
     // So these directories must stay single links in the shadow tree.
     let is_package = dir == "python/triton" || top == "third_party" && dir.ends_with("backend");
-    let is_output = ["CMakeCache.txt", "pyvenv.cfg", manifest::FILE_NAME]
+    let is_output = ["CMakeCache.txt", "pyvenv.cfg", file_list::FILE_NAME]
         .iter()
         .any(|sign| checkout.join(dir).join(sign).exists());
     ["bin", "examples", "include", "lib", "python", "test", "third_party", "unittest"].contains(&top)

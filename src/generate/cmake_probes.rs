@@ -23,12 +23,12 @@ use crate::{
 };
 
 /// Does nothing unless `words` are one of CMake's two probes.
-pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
+pub fn answer(words: &[OsString], context: &Context) -> Result<()> {
     let host = &context.host;
     if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") {
         // The second probe runs in the user's directory, so this one has to record where the build tree is.
         if !context.pin.as_ref().is_some_and(Pin::has_settings) {
-            _ = symlink(&host.cwd, note(host));
+            _ = symlink(&host.cwd, build_tree_link(host));
         }
         // A project may lead CMake to another `rocm_agent_enumerator` than the root's. If that lists no GPU,
         // CMake takes the word after `-target-cpu` in this probe's output, and it can read only letters and
@@ -55,7 +55,7 @@ pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
 
 /// Returns the path of the link by which the first probe tells the second where the build tree is. It is
 /// named after the CMake process, which is the parent of both.
-fn note(host: &Host) -> PathBuf {
+fn build_tree_link(host: &Host) -> PathBuf {
     let parent = ancestors::parent();
     // The start time is in the name because containers that share /tmp can have the same process IDs.
     let name = format!("rocwrap-cmake-{}-{}", parent.0, parent.start_time().unwrap_or_default());
@@ -65,11 +65,11 @@ fn note(host: &Host) -> PathBuf {
 /// Returns the `CMakeFiles` directory that the first probe recorded, and removes the record. A link that
 /// another user owns is ignored.
 fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
-    let note = note(host);
+    let link = build_tree_link(host);
     let is_ours =
-        note.symlink_metadata().is_ok_and(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw());
-    let probe_dir = note.read_link().ok().filter(|_| is_ours)?;
-    _ = fs::remove_file(note);
+        link.symlink_metadata().is_ok_and(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw());
+    let probe_dir = link.read_link().ok().filter(|_| is_ours)?;
+    _ = fs::remove_file(link);
     host.absolute(probe_dir.ancestors().find(|dir| dir.ends_with("CMakeFiles"))?).ok()
 }
 

@@ -11,18 +11,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 
+/// The name must not change, or directories that earlier releases wrote would not be recognised.
 pub const FILE_NAME: &str = ".rocwrap-manifest.json";
 const FORMAT: u32 = 1;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Manifest {
+pub struct FileList {
     format: u32,
     /// The digests that each path may have. There is one, except during an update, when the old one is listed
     /// too.
     pub written: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
 }
 
-impl Manifest {
+impl FileList {
     pub fn new(written: impl IntoIterator<Item = (Utf8PathBuf, String)>) -> Self {
         Self {
             format: FORMAT,
@@ -39,17 +40,17 @@ impl Manifest {
         };
         let stays_inside =
             |path: &Utf8PathBuf| path.components().all(|part| matches!(part, Utf8Component::Normal(_)));
-        let manifest = serde_json::from_slice::<Self>(&text)
+        let file_list = serde_json::from_slice::<Self>(&text)
             .ok()
-            .filter(|manifest| manifest.format == FORMAT && manifest.written.keys().all(stays_inside));
-        manifest.ok_or_else(|| {
+            .filter(|file_list| file_list.format == FORMAT && file_list.written.keys().all(stays_inside));
+        file_list.ok_or_else(|| {
             Error::new(format!("{path} is damaged, or a later rocwrap wrote it"))
                 .remedy("choose another directory, or delete this one")
         })
     }
 
     pub fn to_json(&self) -> Vec<u8> {
-        serde_json::to_vec_pretty(self).expect("a manifest holds only text")
+        serde_json::to_vec_pretty(self).expect("the list holds only text")
     }
 
     /// Whether rocwrap wrote `path` with this content.

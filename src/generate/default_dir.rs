@@ -20,7 +20,7 @@ pub const ROOTS_DIR: &str = "rocwrap-roots";
 /// The directory has to outlive the command, because a build tree remembers its compiler's path. Its name is
 /// a digest of the toolchain and `purpose`, so builds that differ in either get separate roots and can run at
 /// once.
-pub fn default_dir(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
+pub fn choose(context: &Context, purpose: &str) -> Result<Utf8PathBuf> {
     let host = &context.host;
     let in_cache = host.user_dir("XDG_CACHE_HOME", ".cache").map(|dir| dir.join(ROOTS_DIR));
     let roots = match in_cache.filter(|dir| is_mine_to_make(dir.as_ref())) {

@@ -28,7 +28,7 @@ type PathSetting = fn(&mut Config) -> &mut Option<Utf8PathBuf>;
 const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |it| &mut it.bitcode];
 
 /// Returns the context without the wrong settings and variables, and adds a finding for each.
-pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
+pub fn remove(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
     let in_force = hints::gather(config, &[], host)?;
     let in_force: Vec<_> = in_force

@@ -37,7 +37,7 @@ const SAMPLES: &[&str] = &["gfx1030", "gfx906", "gfx1100"];
 const SHOWN_LINES: usize = 6;
 
 #[derive(Serialize)]
-pub struct Proof {
+pub struct TestBuild {
     pub target: Target,
     /// What went wrong, if anything did.
     pub error: Option<String>,
@@ -47,19 +47,19 @@ pub fn run(
     context: &Context,
     targets: Option<&[Target]>,
     progress: &(dyn Fn(&str) + Sync),
-) -> Result<Vec<Proof>> {
+) -> Result<Vec<TestBuild>> {
     let targets = buildable(context.toolchain()?, targets);
     let (host, started) = (&context.host, AtomicUsize::new(0));
-    let proofs = Workers::on_all_cores().map(&targets, |target| {
+    let test_builds = Workers::on_all_cores().map(&targets, |target| {
         let number = started.fetch_add(1, Ordering::Relaxed) + 1;
         progress(&format!("compiling and linking a kernel for {target} ({number} of {})", targets.len()));
         let dir = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;
-        Ok(Proof {
+        Ok(TestBuild {
             target: target.clone(),
             error: build(target, dir.path(), host).err().map(|error| error.cause),
         })
     });
-    proofs.into_iter().collect()
+    test_builds.into_iter().collect()
 }
 
 fn buildable(toolchain: &Toolchain, targets: Option<&[Target]>) -> Vec<Target> {
@@ -111,9 +111,11 @@ fn first_errors(messages: &str) -> String {
 
 /// Returns one finding for all the failed builds. It quotes only the first failure, which the others mostly
 /// repeat.
-pub fn findings(proofs: &[Proof]) -> Option<Finding> {
-    let failed: Vec<_> =
-        proofs.iter().filter_map(|proof| Some((&proof.target, proof.error.as_ref()?))).collect();
+pub fn findings(test_builds: &[TestBuild]) -> Option<Finding> {
+    let failed: Vec<_> = test_builds
+        .iter()
+        .filter_map(|test_build| Some((&test_build.target, test_build.error.as_ref()?)))
+        .collect();
     let cause = format!(
         "a test kernel for {} did not build: {}",
         join(failed.iter().map(|(target, _)| target), ", "),
