@@ -1,9 +1,11 @@
 //! A problem or a note that `doctor` or a project's check reports, with its cause and its remedy.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use camino::Utf8PathBuf;
 use serde::Serialize;
+
+use crate::error::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -11,6 +13,16 @@ pub enum Severity {
     Note,
     Warning,
     Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -43,5 +55,10 @@ impl Finding {
         remedy: impl Into<String>,
     ) -> Self {
         Self { id, severity, cause: cause.into(), remedy: remedy.into(), rules: Vec::new() }
+    }
+
+    /// Turns an error that would stop a build into a finding.
+    pub fn from_error(id: &'static str, severity: Severity, error: Error) -> Self {
+        Self::new(id, severity, error.cause, error.remedy.unwrap_or_default())
     }
 }

@@ -75,7 +75,7 @@ pub fn run(generator: Generator, host: Host) -> Result<ExitCode> {
 /// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.
 pub fn report(setup: &Setup) -> ExitCode {
     for note in &setup.notes {
-        stderr::say(format!("{}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause));
+        stderr::say(format!("{}: {}", note.severity, note.cause));
         if !note.remedy.is_empty() {
             stderr::say(format!("remedy: {}", note.remedy));
         }

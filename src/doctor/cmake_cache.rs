@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, fs};
 
 use camino::Utf8PathBuf;
 
-use crate::sys::{glob, host::Host};
+use crate::{
+    generate::cmake_syntax,
+    sys::{glob, host::Host},
+};
 
 pub struct CMakeCache {
     pub path: Utf8PathBuf,
@@ -29,10 +32,7 @@ impl CMakeCache {
         // A compiler that a toolchain file sets is not in CMakeCache.txt. CMake records it in the first
         // `set()` of these files.
         for record in glob::expand(dir, "CMakeFiles/*/CMake*Compiler.cmake").iter().filter_map(text) {
-            let first = record
-                .lines()
-                .next()
-                .and_then(|line| line.strip_prefix("set(")?.strip_suffix("\")")?.split_once(" \""));
+            let first = cmake_syntax::variables_set_in(&record).next();
             entries.extend(first.map(|(key, value)| (key.to_owned(), value.to_owned())));
         }
         Some(Self { path, entries })

@@ -1,10 +1,13 @@
 //! Finds generated toolchains that no longer match the installed compiler or the config.
 
-use std::{collections::BTreeMap, env};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env,
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{cmake_cache::CMakeCache, from_error};
+use super::cmake_cache::CMakeCache;
 use crate::{
     config::{self, Config, Settings},
     context::Context,
@@ -27,14 +30,12 @@ pub fn check(context: &Context, dirs: &[Utf8PathBuf]) -> Result<Vec<Finding>> {
             "{dir} is neither a generated toolchain nor a CMake build directory"
         )));
     }
-    let mut pins: Vec<_> = leads(host, dirs).iter().filter_map(|path| pin::file_covering(path)).collect();
-    pins.sort();
-    pins.dedup();
+    let pins: BTreeSet<_> = leads(host, dirs).iter().filter_map(|path| pin::file_covering(path)).collect();
     let examine = |path: &Utf8PathBuf| {
         let read = Pin::read(path.as_std_path());
         match read.and_then(|pin| pin.map(|pin| pin.current_toolchain().map(|_| pin)).transpose()) {
             Ok(pin) => other_settings(path, &pin?.settings?, &context.config),
-            Err(error) => Some(from_error("stale-toolchain", Severity::Error, error)),
+            Err(error) => Some(Finding::from_error("stale-toolchain", Severity::Error, error)),
         }
     };
     Ok(pins.iter().filter_map(examine).collect())
@@ -60,10 +61,8 @@ fn other_settings(path: &Utf8Path, pinned: &Settings, config: &Config) -> Option
         of_output.map(|(key, setting)| (key.clone(), setting.value.clone())).collect::<BTreeMap<_, _>>()
     };
     let (then, now) = (values(pinned), values(&config.to_pin()));
-    let mut keys: Vec<_> =
+    let keys: BTreeSet<_> =
         then.keys().chain(now.keys()).filter(|&key| then.get(key) != now.get(key)).collect();
-    keys.sort();
-    keys.dedup();
     let cause = format!("{path} was generated with other values for: {}", join(&keys, ", "));
     let remedy = "generate it again if builds that use it should follow the present config";
     (!keys.is_empty()).then(|| Finding::new("pinned-settings-differ", Severity::Note, cause, remedy))

@@ -1,11 +1,12 @@
 //! Checks which of the installed ROCm libraries have code for which targets.
 
-use std::fmt;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
-use super::tensile;
+use super::{
+    support::{Support, Verdict},
+    tensile,
+};
 use crate::{
     finding::{Finding, Severity},
     inspect::{
@@ -66,21 +67,6 @@ pub struct Cell {
     /// The reason, if the library lacks code for the target or is broken.
     pub detail: Option<String>,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Support {
-    Yes,
-    Tuned,
-    Fallback,
-    Partial,
-    No,
-    Broken,
-    /// The library holds no GPU code: it compiles its kernels at run time, or keeps them elsewhere.
-    Unknown,
-}
-
-pub type Verdict = (Support, Option<String>);
 
 pub fn examine_all(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Library> {
     let cards = cards(targets);
@@ -166,10 +152,4 @@ pub fn findings(library: &Library) -> Vec<Finding> {
         Finding::new("library-broken", Severity::Error, cause, format!("install or build {name} again"))
     });
     lacking.into_iter().chain(broken).collect()
-}
-
-impl fmt::Display for Support {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }

@@ -7,6 +7,7 @@ mod libraries;
 mod mixed;
 mod parts;
 mod report;
+mod support;
 mod targets;
 mod tensile;
 mod test_build;
@@ -19,7 +20,7 @@ pub use report::Report;
 
 use crate::{
     context::Context,
-    error::{Error, Result},
+    error::Result,
     finding::{Finding, Severity},
     project,
     sys::host::Host,
@@ -75,10 +76,6 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
 /// often explain it.
 fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
     let checked = project::Request::new(options, context)?.check();
-    Ok(checked.unwrap_or_else(|error| vec![from_error("project-not-checked", Severity::Error, error)]))
-}
-
-/// Turns an error that would stop a build into a finding.
-fn from_error(id: &'static str, severity: Severity, error: Error) -> Finding {
-    Finding::new(id, severity, error.cause, error.remedy.unwrap_or_default())
+    Ok(checked
+        .unwrap_or_else(|error| vec![Finding::from_error("project-not-checked", Severity::Error, error)]))
 }

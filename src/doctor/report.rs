@@ -7,12 +7,7 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{
-    libraries::{Library, Support},
-    targets,
-    test_build::TestBuild,
-    wrong_paths,
-};
+use super::{libraries::Library, support::Support, targets, test_build::TestBuild, wrong_paths};
 use crate::{
     config::{Config, KEYS},
     finding::{Finding, Severity},
@@ -202,11 +197,12 @@ impl Report {
 }
 
 fn describe(Finding { id, severity, cause, remedy, rules }: &Finding) -> String {
-    let label = match severity {
-        Severity::Error => paint(RED, "error"),
-        Severity::Warning => paint(YELLOW, "warning"),
-        Severity::Note => paint(DIM, "note"),
+    let style = match severity {
+        Severity::Error => RED,
+        Severity::Warning => YELLOW,
+        Severity::Note => DIM,
     };
+    let label = paint(style, severity);
     let remedy =
         if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
     let rules = rules.iter().map(|rule| {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::from_error;
 use crate::{
     context::Context,
     finding::{Finding, Severity},
@@ -16,8 +15,8 @@ pub fn select(context: &Context, findings: &mut Vec<Finding>) -> Option<Selectio
     match context.targets() {
         Ok(Some(selection)) => return Some(selection),
         // This is only a note, because each build may still name its own targets.
-        Ok(None) => findings.push(from_error("no-targets", Severity::Note, target::no_target())),
-        Err(error) => findings.push(from_error("bad-targets", Severity::Error, error)),
+        Ok(None) => findings.push(Finding::from_error("no-targets", Severity::Note, target::no_target())),
+        Err(error) => findings.push(Finding::from_error("bad-targets", Severity::Error, error)),
     }
     None
 }
@@ -26,7 +25,8 @@ pub fn check(targets: &[Target], toolchain: &Toolchain, context: &Context) -> Ve
     let mut findings = Vec::new();
     if toolchain.clang.is_some() && toolchain.bitcode.is_some() {
         let errors = targets.iter().filter_map(|target| toolchain.check_target(target).err());
-        findings.extend(errors.map(|error| from_error("unsupported-target", Severity::Error, error)));
+        findings
+            .extend(errors.map(|error| Finding::from_error("unsupported-target", Severity::Error, error)));
     }
     if !targets.is_empty() {
         findings.extend(overrides(targets, context));

@@ -10,7 +10,7 @@ use flate2::bufread::ZlibDecoder;
 use memchr::memmem;
 use serde::de::IgnoredAny;
 
-use super::libraries::{Support, Verdict};
+use super::support::{Support, Verdict};
 use crate::{
     error::{Error, Result},
     inspect,

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 
 use camino::Utf8PathBuf;
 
-use super::{from_error, parts};
+use super::parts;
 use crate::{
     config::Config,
     context::Context,
@@ -72,6 +72,6 @@ fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> 
     let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
     Some(match flaw {
         Some(Flaw::RuntimeOnly) => parts::runtime_only(severity, error.cause, host),
-        _ => from_error(id, severity, error),
+        _ => Finding::from_error(id, severity, error),
     })
 }

@@ -4,16 +4,13 @@
 mod facts;
 mod include_dirs;
 pub mod link_loops;
+mod quote;
 mod rc;
 
 use camino::Utf8Path;
 
 use super::{Setup, Tree, root};
-use crate::{
-    context::Context,
-    error::{Error, Result},
-    toolchain::discover::Toolchain,
-};
+use crate::{context::Context, error::Result, toolchain::discover::Toolchain};
 
 /// The repository's subdirectory that is shaped like /opt/rocm.
 pub const ROOT: &str = "rocm";
@@ -57,13 +54,4 @@ pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
         link_loops::remove(tree);
     }
     Ok(())
-}
-
-/// Quotes text as one word of an rc file. The result is also a valid Starlark string.
-fn quoted(text: &str) -> Result<String> {
-    if text.contains(char::is_control) {
-        return Err(Error::new(format!("{text:?} holds a control character, which Bazel's files cannot"))
-            .remedy("use a path without one"));
-    }
-    Ok(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }

@@ -3,7 +3,13 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Setup, Tree, cmake_string, environment::Variables, follow_config, root, tree::short_digest};
+use super::{
+    Setup, Tree,
+    cmake_syntax::{assignments, cmake_string, switch},
+    environment::Variables,
+    follow_config, root,
+    tree::short_digest,
+};
 use crate::{
     context::Context,
     error::{Error, Result},
@@ -220,21 +226,4 @@ fn compilers(root: &Utf8Path, toolchain: &Toolchain) -> Result<Settings> {
 
 pub fn entries<const N: usize>(pairs: [(&str, &str); N]) -> Settings {
     pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
-}
-
-/// Returns a script that sets these variables.
-pub fn assignments<const N: usize>(pairs: [(&str, &str); N]) -> String {
-    pairs.map(|(name, value)| format!("set({name} {})\n", cmake_string(value))).concat()
-}
-
-pub fn switch(on: bool) -> &'static str {
-    if on { "ON" } else { "OFF" }
-}
-
-/// The value in a script's line `set(NAME value)`.
-pub fn value_in<'a>(script: &'a str, name: &str) -> Option<&'a str> {
-    script.lines().find_map(|line| {
-        let rest = line.trim().strip_prefix("set(")?.strip_prefix(name)?.strip_prefix(' ')?;
-        Some(rest.split(')').next()?.trim().trim_matches('"'))
-    })
 }

@@ -1,7 +1,7 @@
 //! Adds the CMake functions that ask rocwrap for the targets each time that CMake configures. A root without
 //! pinned settings needs them, so that a build's default targets follow edits to the config.
 
-use super::{Tree, cmake_string, fill, root};
+use super::{Tree, cmake_syntax::cmake_string, fill, root};
 
 const FUNCTIONS: &str = "share/rocwrap/follow-config.cmake";
 

@@ -1,36 +1,19 @@
 //! Generated toolchains: trees of files that point a build system at rocwrap.
 
-pub mod bazel;
-pub mod cmake;
-pub mod cmake_probes;
-pub mod default_dir;
-pub mod environment;
+pub(crate) mod bazel;
+pub(crate) mod cmake;
+pub(crate) mod cmake_probes;
+pub(crate) mod cmake_syntax;
+pub(crate) mod default_dir;
+pub(crate) mod environment;
 mod follow_config;
-pub mod package_list;
-pub mod root;
+pub(crate) mod package_list;
+pub(crate) mod root;
 mod setup;
+mod template;
 mod tree;
 mod write;
 
-pub use setup::Setup;
-pub use tree::Tree;
-
-/// Quotes text as one argument in CMake's language.
-pub fn cmake_string(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
-}
-
-/// Replaces each `@NAME@` in a template, in one pass, so that a value is never read as a placeholder.
-pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut text = String::new();
-    let mut rest = template;
-    while let Some((before, after)) = rest.split_once('@') {
-        let found = values
-            .iter()
-            .find_map(|(name, value)| Some((*value, after.strip_prefix(name)?.strip_prefix('@')?)));
-        let (value, after) = found.unwrap_or(("@", after));
-        text.extend([before, value]);
-        rest = after;
-    }
-    text + rest
-}
+pub(crate) use setup::Setup;
+pub use template::fill;
+pub(crate) use tree::Tree;

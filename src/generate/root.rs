@@ -3,7 +3,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Tree, cmake_string, fill};
+use super::{Tree, cmake_syntax::cmake_string, fill};
 use crate::{
     error::Result,
     sys::glob,

@@ -16,7 +16,10 @@ use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    generate::{Setup, Tree, cmake},
+    generate::{
+        Setup, Tree, cmake,
+        cmake_syntax::{assignments, switch},
+    },
     sys::{glob, host::Host, text},
     target::join,
     toolchain::packages::install_hint,
@@ -40,7 +43,7 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     let mut setup = Setup {
         cmake: cmake::entries([
             ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
-            ("AOTRITON_NOIMAGE_MODE", cmake::switch(build.compiler.is_none())),
+            ("AOTRITON_NOIMAGE_MODE", switch(build.compiler.is_none())),
             // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
             ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
             // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
@@ -72,18 +75,16 @@ pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
     }
 
     let lld = request.context.toolchain()?.lld.as_ref().map(|lld| serde_json::json!(lld.path).to_string());
-    let mut pinned = cmake::assignments([
+    let mut pinned = assignments([
         ("_rocwrap_triton_lld", lld.as_deref().unwrap_or_default()),
-        ("_rocwrap_needs_gnu_ld", cmake::switch(checkout.has_linker_script)),
+        ("_rocwrap_needs_gnu_ld", switch(checkout.has_linker_script)),
         ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
         ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
         ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
     ]);
     pinned += &match &build.compiler {
         Some(compiler) => compiler.add(tree, request.context, checkout, &mut setup)?,
-        None => {
-            cmake::assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")])
-        }
+        None => assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")]),
     };
     tree.file("aotriton/pinned.cmake", pinned);
     tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
@@ -150,7 +151,7 @@ impl Build {
             Finding::new(
                 "aotriton-wheels",
                 Severity::Warning,
-                format!("aotriton would download {}, and no directory in PIP_FIND_LINKS has them", join(missing, ", ")),
+                format!("aotriton would download {}, and no directory in PIP_FIND_LINKS has them", missing.join(", ")),
                 format!(
                     "with the Python that builds it, run `pip download -d DIR -r {}` once, and set PIP_FIND_LINKS=DIR",
                     text::shown([requirements])

@@ -3,6 +3,7 @@
 mod bridge;
 mod checkout;
 mod llvm;
+mod need;
 mod pairs;
 mod prefix;
 mod search;
@@ -16,9 +17,8 @@ use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    generate::{Setup, Tree, cmake, cmake_string, environment::Variables},
+    generate::{Setup, Tree, cmake, cmake_syntax::cmake_string, environment::Variables},
     sys::{host::Host, text},
-    target::join,
     toolchain::packages::install_hint,
 };
 
@@ -74,7 +74,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
             findings.extend(missing_code_generator(&checkout, &request.context.host));
             findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
                 let cause =
-                    format!("pip will download nothing, so these have to be installed: {}", join(names, " "));
+                    format!("pip will download nothing, so these have to be installed: {}", names.join(" "));
                 Finding::new("triton-build-requirements", Severity::Note, cause, "")
             }));
         }

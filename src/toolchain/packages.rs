@@ -1,11 +1,11 @@
 //! Words the remedy for a missing part as an install command for this distro, from
 //! `toolchains/packages.toml`.
 
+mod manager;
 mod supplier;
 
-use std::fs;
-
-use self::supplier::Supplier;
+pub use self::manager::os_release;
+use self::{manager::Manager, supplier::Supplier};
 use crate::{sys::host::Host, target::join, toolchain::discover::Hip};
 
 struct Row {
@@ -20,18 +20,19 @@ struct Row {
 
 impl Row {
     const BLANK: Self = Self { name: "", pacman: "", emerge: "", apt: "", dnf: "", amd: "", therock: "" };
+
+    fn packages(&self, manager: Manager) -> &'static str {
+        match manager {
+            Manager::Pacman => self.pacman,
+            Manager::Emerge => self.emerge,
+            Manager::Apt => self.apt,
+            Manager::Dnf => self.dnf,
+        }
+    }
 }
 
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static PARTS: &[Row] = table!("packages.part");
-
-#[derive(Clone, Copy, PartialEq)]
-enum Manager {
-    Pacman,
-    Emerge,
-    Apt,
-    Dnf,
-}
 
 /// What is installed already, which the new packages have to suit.
 #[derive(Clone, Copy, Default)]
@@ -138,7 +139,7 @@ impl<'a> Wanted<'a> {
         let (names, suffix) = match supplier {
             Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
             Supplier::TheRock { suffix } if !row.therock.is_empty() => (row.therock, suffix.as_str()),
-            _ => (manager.packages(row), ""),
+            _ => (row.packages(manager), ""),
         };
         // A name with `{N}` is one of the distro's LLVM packages, whose versions do not follow ROCm's.
         let is_rocm = !row.amd.is_empty() && !names.contains("{N}");
@@ -153,55 +154,10 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// A field of `/etc/os-release`.
-pub fn os_release(host: &Host, key: &str) -> Option<String> {
-    let read = |path| fs::read_to_string(host.system_path(path)).ok();
-    let text = read("/etc/os-release").or_else(|| read("/usr/lib/os-release"))?;
-    let value = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
-    Some(value.trim().trim_matches(['"', '\'']).to_owned())
-}
-
-impl Manager {
-    fn of(host: &Host) -> Option<Self> {
-        let names = ["ID", "ID_LIKE"].map(|key| os_release(host, key).unwrap_or_default()).join(" ");
-        names.split_whitespace().find_map(|name| match name {
-            "arch" => Some(Self::Pacman),
-            "gentoo" => Some(Self::Emerge),
-            "debian" | "ubuntu" => Some(Self::Apt),
-            "fedora" | "rhel" => Some(Self::Dnf),
-            _ => None,
-        })
-    }
-
-    fn command(self) -> &'static str {
-        match self {
-            Self::Pacman => "pacman -S",
-            Self::Emerge => "emerge",
-            Self::Apt => "apt install",
-            Self::Dnf => "dnf install",
-        }
-    }
-
-    fn packages(self, row: &Row) -> &'static str {
-        match self {
-            Self::Pacman => row.pacman,
-            Self::Emerge => row.emerge,
-            Self::Apt => row.apt,
-            Self::Dnf => row.dnf,
-        }
-    }
-
-    fn spell(self, name: &str, llvm_major: Option<u32>) -> String {
-        let name = name.replace("{dev}", if matches!(self, Self::Dnf) { "devel" } else { "dev" });
-        match llvm_major {
-            Some(major) => name.replace("{N}", &major.to_string()),
-            None => name.replace("-{N}", "").replace(":{N}", ""),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn hint(os_release: &str, amd: bool, parts: &[&str], llvm_major: Option<u32>) -> String {

@@ -15,7 +15,10 @@ use object::{
     read::{archive::ArchiveFile, elf::ElfFile64},
 };
 
-use super::{Outcome, roots::Roots, with_real_paths};
+use super::{
+    leak::{Mended, Stuck, with_real_paths},
+    roots::Roots,
+};
 use crate::{sys::host::Host, wrapper::rewrite::loader_finds};
 
 const TOO_LONG: &str = "the real path is longer, and does not fit in its place";
@@ -24,9 +27,6 @@ const DEBUG_SECTIONS: &[&str] =
     &[".debug_str", ".debug_line_str", ".debug_line", ".debug_info", ".debug_macro"];
 /// A limit against decompression bombs, larger than any real section of debug information.
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-
-/// The first path that was replaced, or `None` if nothing was.
-type Mended = Option<String>;
 
 struct Section {
     name: String,
@@ -37,7 +37,7 @@ struct Section {
 }
 
 /// Mends a 64-bit little-endian ELF file, or an archive of them, in place. Any other file is left as it is.
-pub fn mend(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outcome> {
+pub fn mend(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Stuck> {
     let members = ArchiveFile::parse(&*bytes).ok().filter(|archive| !archive.is_thin()).map(|archive| {
         archive.members().map_while(Result::ok).map(|member| as_range(member.file_range())).collect()
     });
@@ -77,11 +77,7 @@ fn sections(bytes: &[u8]) -> Option<Vec<Section>> {
 }
 
 /// Mends RUNPATH, RPATH, the soname and the paths of needed libraries.
-fn mend_dynamic_strings(
-    bytes: &mut [u8],
-    sections: &[Section],
-    roots: &mut Roots,
-) -> Result<Mended, Outcome> {
+fn mend_dynamic_strings(bytes: &mut [u8], sections: &[Section], roots: &mut Roots) -> Result<Mended, Stuck> {
     let range =
         |name| sections.iter().find(|it| it.name == name).map(|it| it.bytes.clone()).unwrap_or_default();
     let entries = pod::slice_from_all_bytes::<Dyn64<LE>>(&bytes[range(".dynamic")]).unwrap_or_default();
@@ -122,7 +118,7 @@ fn without_loader_dirs(run_path: &[u8]) -> Vec<u8> {
 
 /// Replaces each path by a real one of the same length, since other sections hold offsets into these bytes.
 /// The padding is leading slashes: `////usr/include` means `/usr/include`.
-fn pad_with_slashes(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outcome> {
+fn pad_with_slashes(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Stuck> {
     let leaks = roots.leaks(bytes);
     for leak in &leaks {
         let real = leak.real()?.as_str().as_bytes();
@@ -132,7 +128,7 @@ fn pad_with_slashes(bytes: &mut [u8], roots: &mut Roots) -> Result<Mended, Outco
     Ok(leaks.into_iter().next().map(|leak| leak.named))
 }
 
-fn mend_compressed(bytes: &mut [u8], section: &Section, roots: &mut Roots) -> Result<Mended, Outcome> {
+fn mend_compressed(bytes: &mut [u8], section: &Section, roots: &mut Roots) -> Result<Mended, Stuck> {
     let Ok((header, packed)) = pod::from_bytes::<CompressionHeader64<LE>>(&bytes[section.bytes.clone()])
     else {
         return Ok(None);
@@ -153,7 +149,7 @@ fn mend_compressed(bytes: &mut [u8], section: &Section, roots: &mut Roots) -> Re
     });
     let room = packed.len();
     let Some(mut repacked) = repacked.ok().filter(|it| it.len() <= room) else {
-        return Err(Outcome::Stuck { named, obstacle: "the compressed debug information would grow" });
+        return Err(Stuck { named, obstacle: "the compressed debug information would grow" });
     };
     let size = (size_of::<CompressionHeader64<LE>>() + repacked.len()) as u64;
     bytes[section.size_at..][..size_of::<u64>()].copy_from_slice(&size.to_le_bytes());

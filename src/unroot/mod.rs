@@ -1,6 +1,7 @@
 //! `rocwrap unroot`: replaces the paths of generated roots in a staged install by the real ones.
 
 mod elf;
+mod leak;
 mod roots;
 
 use std::{
@@ -18,11 +19,13 @@ use std::{
 use memmap2::MmapOptions;
 use walkdir::WalkDir;
 
-use self::roots::{Leak, Roots};
+use self::{
+    leak::{Leak, Mended, Stuck, with_real_paths},
+    roots::Roots,
+};
 use crate::{
     error::{Error, Result},
     sys::host::FileId,
-    toolchain::real_paths,
 };
 
 /// A file that names a root.
@@ -34,14 +37,6 @@ pub struct Found {
     pub obstacle: Option<&'static str>,
 }
 
-/// What a mend makes of one file's bytes.
-enum Outcome {
-    Clean,
-    Mended { named: String },
-    Stuck { named: String, obstacle: &'static str },
-}
-
-const ONLY_IN_ROOT: &str = "the install has no such file, or the root has been deleted";
 const IN_BINARY_DATA: &str = "it is part of the file's binary data";
 
 /// Returns the files below `dir` that name a root, without following links. If `mends` is set, each file that
@@ -60,7 +55,7 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
         let (outcome, written) = if metadata.is_symlink() {
             let mut target = file.read_link().map_err(unreadable)?.into_os_string().into_encoded_bytes();
             let outcome = mend_text(&roots.leaks(&target), &mut target);
-            let writes = mends && matches!(outcome, Outcome::Mended { .. });
+            let writes = mends && matches!(outcome, Ok(Some(_)));
             (outcome, writes.then(|| replace(file, |new| symlink(OsStr::from_bytes(&target), new))))
         } else if metadata.is_file() && metadata.len() > 0 {
             let opened = File::open(file).map_err(unreadable)?;
@@ -69,7 +64,7 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
             let mut text = Vec::new();
             let outcome = mend(&mut bytes, &mut text, &mut roots);
             let content = if text.is_empty() { &bytes[..] } else { &text };
-            let writes = mends && matches!(outcome, Outcome::Mended { .. });
+            let writes = mends && matches!(outcome, Ok(Some(_)));
             let write = || match mended.get(&(metadata.dev(), metadata.ino())) {
                 Some(twin) => replace(file, |new| fs::hard_link(twin, new)),
                 None => replace(file, |new| write_like(&metadata, new, content)),
@@ -85,9 +80,9 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
         written.transpose().map_err(|error| Error::io("replace", file, error))?;
         let file = file.to_owned();
         match outcome {
-            Outcome::Clean => {}
-            Outcome::Mended { named } => found.push(Found { file, named, obstacle: None }),
-            Outcome::Stuck { named, obstacle } => found.push(Found { file, named, obstacle: Some(obstacle) }),
+            Ok(None) => {}
+            Ok(Some(named)) => found.push(Found { file, named, obstacle: None }),
+            Err(Stuck { named, obstacle }) => found.push(Found { file, named, obstacle: Some(obstacle) }),
         }
     }
     Ok(found)
@@ -95,7 +90,7 @@ pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
 
 /// Mends a file's content. A binary file is changed in place, in `bytes`. A text file may change its length,
 /// so its new content goes into `text`.
-fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Outcome {
+fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Result<Mended, Stuck> {
     let leaks = roots.leaks(bytes);
     if !bytes.contains(&0) {
         if !leaks.is_empty() {
@@ -103,33 +98,15 @@ fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Outcome {
         }
         return mend_text(&leaks, text);
     }
-    let mended = match elf::mend(bytes, roots) {
-        Ok(mended) => mended,
-        Err(stuck) => return stuck,
-    };
+    let mended = elf::mend(bytes, roots)?;
     let left = if leaks.is_empty() { leaks } else { roots.leaks(bytes) };
-    match (left.first(), mended) {
-        (Some(leak), _) => Outcome::Stuck { named: leak.named.clone(), obstacle: IN_BINARY_DATA },
-        (None, Some(named)) => Outcome::Mended { named },
-        (None, None) => Outcome::Clean,
-    }
+    left.first().map_or(Ok(mended), |leak| Err(leak.stuck(IN_BINARY_DATA)))
 }
 
-fn mend_text(leaks: &[Leak], text: &mut Vec<u8>) -> Outcome {
-    let Some(first) = leaks.first() else { return Outcome::Clean };
-    match with_real_paths(text, leaks) {
-        Ok(mended) => {
-            *text = mended;
-            Outcome::Mended { named: first.named.clone() }
-        }
-        Err(stuck) => stuck,
-    }
-}
-
-fn with_real_paths(text: &[u8], leaks: &[Leak]) -> Result<Vec<u8>, Outcome> {
-    let replacements: Result<Vec<_>, _> =
-        leaks.iter().map(|leak| Ok((leak.bytes.clone(), leak.real()?.to_owned()))).collect();
-    Ok(real_paths::replaced(text, replacements?))
+fn mend_text(leaks: &[Leak], text: &mut Vec<u8>) -> Result<Mended, Stuck> {
+    let Some(first) = leaks.first() else { return Ok(None) };
+    *text = with_real_paths(text, leaks)?;
+    Ok(Some(first.named.clone()))
 }
 
 /// Has `create` make a new file beside `file`, and renames it over `file`.

@@ -6,16 +6,15 @@ use std::{
     collections::{HashMap, HashSet},
     ffi::OsStr,
     fs,
-    ops::Range,
     os::unix::ffi::OsStrExt,
     path::Path,
     rc::Rc,
 };
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use memchr::{memchr_iter, memmem};
 
-use super::{ONLY_IN_ROOT, Outcome};
+use super::leak::Leak;
 use crate::{
     generate::default_dir::ROOTS_DIR,
     toolchain::{
@@ -27,23 +26,6 @@ use crate::{
 /// A limit on the directories followed for one path, since links can form a cycle. No root lies this deep.
 const MAX_DEPTH: usize = 64;
 const MAX_NAME_BYTES: usize = 255;
-
-/// One place where a file names a path inside a generated root.
-pub struct Leak {
-    pub bytes: Range<usize>,
-    pub named: String,
-    real: Option<Utf8PathBuf>,
-}
-
-impl Leak {
-    pub(super) fn real(&self) -> Result<&Utf8Path, Outcome> {
-        self.real.as_deref().ok_or_else(|| self.stuck(ONLY_IN_ROOT))
-    }
-
-    pub(super) fn stuck(&self, obstacle: &'static str) -> Outcome {
-        Outcome::Stuck { named: self.named.clone(), obstacle }
-    }
-}
 
 /// A cache of the directories that have been read so far, by their paths.
 #[derive(Default)]

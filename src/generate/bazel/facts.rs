@@ -4,7 +4,7 @@ use std::env::consts::ARCH;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{include_dirs, quoted};
+use super::{include_dirs, quote::quoted};
 use crate::{
     error::{Error, Result},
     generate::{Setup, Tree},

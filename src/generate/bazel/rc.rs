@@ -8,7 +8,7 @@ use std::{
 
 use camino::Utf8Path;
 
-use super::{Options, quoted};
+use super::{Options, quote::quoted};
 use crate::{
     config::CacheSettings,
     context::Context,

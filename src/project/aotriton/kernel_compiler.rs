@@ -5,7 +5,7 @@ use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    generate::{Setup, Tree, cmake},
+    generate::{Setup, Tree, cmake, cmake_syntax::assignments},
     project::{Request, release::Release, triton},
     target::join,
 };
@@ -89,7 +89,7 @@ impl KernelCompiler {
                 String::new()
             }
             Self::Local(LocalTriton::Wheel(wheel)) => {
-                cmake::assignments([("_rocwrap_triton_package", wheel.as_str())])
+                assignments([("_rocwrap_triton_package", wheel.as_str())])
             }
             // aotriton's option for an installed Triton sees only the base interpreter's packages, never
             // those of a virtual environment. So the package is linked into a directory that the hook puts on
@@ -100,21 +100,21 @@ impl KernelCompiler {
                 }
                 setup.cmake.extend(cmake::entries([("Python3_EXECUTABLE", python.as_str())]));
                 let python_string = serde_json::json!(tree.dir().join(SITE)).to_string();
-                cmake::assignments([("_rocwrap_triton_site", &python_string)])
+                assignments([("_rocwrap_triton_site", &python_string)])
             }
             Self::Submodule(build) => {
                 let variables = build.add(tree, context)?.variables;
                 let words = variables
                     .iter()
                     .map(|(name, value)| format!("{name}={}", value.display()).replace(';', "\\;"));
-                cmake::assignments([
+                assignments([
                     ("_rocwrap_triton_package", build.checkout.package().as_str()),
                     ("_rocwrap_triton_variables", &join(words, ";")),
                 ])
             }
             Self::Missing(_) => {
                 let Finding { cause, remedy, .. } = self.finding();
-                cmake::assignments([("_rocwrap_no_triton", &format!("{cause}; {remedy}"))])
+                assignments([("_rocwrap_no_triton", &format!("{cause}; {remedy}"))])
             }
         })
     }

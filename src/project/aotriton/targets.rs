@@ -30,7 +30,8 @@ impl Targets {
         if !self.built.is_empty() {
             return join(&self.built, ";");
         }
-        join(supported.iter().find(|target| target.processor == NO_IMAGE_TARGET).or(supported.first()), "")
+        let preferred = supported.iter().find(|target| target.processor == NO_IMAGE_TARGET);
+        preferred.or(supported.first()).map(Target::to_string).unwrap_or_default()
     }
 
     pub fn finding(&self, checkout: &Checkout) -> Option<Finding> {

@@ -3,20 +3,19 @@
 
 mod pattern;
 pub mod shadow;
+pub mod sources;
 
-use std::{collections::BTreeMap, fs, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use similar::TextDiff;
 
-use self::pattern::Pattern;
-use crate::{
-    error::{Error, Result},
-    finding::BridgeRule,
-    project::release::Release,
-    sys::text,
+use self::{
+    pattern::Pattern,
+    sources::{Source, Sources},
 };
+use crate::{error::Result, finding::BridgeRule, project::release::Release, sys::text};
 
 /// If a checkout has this file with a bridge's name in it, the bridge's edits are taken to be applied
 /// already.
@@ -75,31 +74,6 @@ struct Edit {
     /// list then makes the bridge fail.
     #[serde(default)]
     silent: bool,
-}
-
-/// The text of a checkout's source files, by their paths relative to the checkout.
-pub struct Sources(BTreeMap<Utf8PathBuf, Source>);
-
-struct Source {
-    original: String,
-    edited: Option<String>,
-}
-
-impl Sources {
-    pub fn read(checkout: &Utf8Path) -> Result<Self> {
-        let read = |path: Utf8PathBuf| {
-            let file = checkout.join(&path);
-            let bytes = fs::read(&file).map_err(|error| Error::io("read", &file, error))?;
-            Ok((path, Source { original: String::from_utf8_lossy(&bytes).into_owned(), edited: None }))
-        };
-        shadow::source_paths(checkout)?.into_iter().map(read).collect::<Result<_>>().map(Self)
-    }
-}
-
-impl Source {
-    fn text(&self) -> &str {
-        self.edited.as_ref().unwrap_or(&self.original)
-    }
 }
 
 impl Bridge {

@@ -6,7 +6,7 @@ use std::{env::consts::ARCH, fs};
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::WalkDir;
 
-use super::llvm::Need;
+use super::need::Need;
 use crate::{
     error::{Error, Result},
     project::release::Release,

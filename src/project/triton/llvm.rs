@@ -4,8 +4,8 @@ use std::{fmt, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::checkout::Checkout;
-use crate::{generate::cmake, project::release::Release};
+use super::{checkout::Checkout, need::Need};
+use crate::{generate::cmake_syntax, project::release::Release};
 
 pub struct Llvm {
     pub prefix: Utf8PathBuf,
@@ -13,15 +13,6 @@ pub struct Llvm {
     pub lib: Utf8PathBuf,
     pub release: Release,
     code_generators: Vec<String>,
-}
-
-/// A part of LLVM that Triton needs, and that distros package separately or leave out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Mlir,
-    Lld,
-    FileCheck,
-    CodeGenerator(&'static str),
 }
 
 impl Llvm {
@@ -37,8 +28,8 @@ impl Llvm {
         let package = fs::read_to_string(lib.join("cmake/llvm/LLVMConfig.cmake")).ok()?;
         Some(Self {
             prefix: lib.parent()?.to_owned(),
-            release: Release::parse(cmake::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
-            code_generators: cmake::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
+            release: Release::parse(cmake_syntax::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
+            code_generators: cmake_syntax::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
                 .split(';')
                 .map(str::to_owned)
                 .collect(),
@@ -78,32 +69,8 @@ impl Llvm {
     }
 }
 
-impl Need {
-    /// Returns the part's name in `toolchains/packages.toml`. A code generator has none, since no package can
-    /// add one to an LLVM.
-    pub fn part(self) -> Option<&'static str> {
-        match self {
-            Self::Mlir => Some("mlir"),
-            Self::Lld => Some("lld-dev"),
-            Self::FileCheck => Some("filecheck"),
-            Self::CodeGenerator(_) => None,
-        }
-    }
-}
-
 impl fmt::Display for Llvm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "LLVM {} in {}", self.release, self.prefix)
-    }
-}
-
-impl fmt::Display for Need {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Mlir => f.write_str("MLIR with mlir-tblgen"),
-            Self::Lld => f.write_str("LLD's libraries"),
-            Self::FileCheck => f.write_str("FileCheck"),
-            Self::CodeGenerator(name) => write!(f, "the {name} code generator"),
-        }
     }
 }

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::llvm::Llvm;
 use crate::{
     error::{Error, Result},
-    generate::{Tree, cmake_string},
+    generate::{Tree, cmake_syntax::cmake_string},
     sys::glob,
 };
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
-    bridge::{self, Bridge, Sources},
+    bridge::{self, Bridge, sources::Sources},
     checkout::Checkout,
     llvm::Llvm,
     pairs::{self, Fit},

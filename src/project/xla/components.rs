@@ -7,7 +7,7 @@ use std::{
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Checkout;
+use super::checkout::Checkout;
 use crate::{
     error::{Error, Result},
     generate::Tree,

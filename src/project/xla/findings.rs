@@ -1,6 +1,6 @@
 //! Reports what would keep XLA from building or running on this machine.
 
-use super::{Checkout, components};
+use super::{checkout::Checkout, components};
 use crate::{
     error::Result,
     finding::{Finding, Severity},

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::Manager;
+use super::manager::Manager;
 use crate::{
     sys::{host::Host, text},
     target::join,
