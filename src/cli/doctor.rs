@@ -8,11 +8,11 @@ use std::{
 use anstream::{AutoStream, ColorChoice};
 use camino::Utf8PathBuf;
 
+use super::project;
 use crate::{
     cmdline::run,
-    doctor::{self, Request},
+    doctor,
     error::Result,
-    project,
     sys::{host::Host, stderr},
 };
 
@@ -42,9 +42,9 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         (false, "") => {}
         (false, step) => stderr::say(step),
     };
-    let request =
-        Request { dirs: &dirs, build: !options.no_build, project: &options.project, progress: &progress };
-    let report = doctor::examine(host, &request);
+    let project = options.project.project(&host)?;
+    let checks = doctor::Checks { dirs: &dirs, build: !options.no_build, project: &*project };
+    let report = doctor::examine(host, &checks, &progress);
     progress("");
     let report = report?;
 

@@ -9,7 +9,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::generate::report;
+use super::{generate::report, project};
 use crate::{
     cmdline::run,
     error::{Error, Result},
@@ -18,7 +18,7 @@ use crate::{
         environment::{self, Variables},
         package_list, root,
     },
-    project::{self, Project, Request},
+    project::ToolchainFile,
     sys::{host::Host, text},
 };
 
@@ -82,34 +82,28 @@ pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
     Err(Error::io("run", program, Command::new(program).args(&options.command[1..]).envs(variables).exec()))
 }
 
+/// Writes the root, and returns the variables for the build. The status is 1 if the project cannot be built.
 fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
-    let mut context = common.project.load_context(host.clone())?;
+    let (mut project, mut context) = common.project.load(host.clone())?;
     let mut variables = Variables::new();
     if let Some(list) = package_list::targets(&context)? {
         variables.push(("ROCWRAP_TARGETS".into(), list.clone().into()));
         host.env.insert("ROCWRAP_TARGETS".into(), list.into());
-        context = common.project.load_context(host)?;
+        (project, context) = common.project.load(host)?;
     }
-    let request = Request::new(&common.project, &context)?;
-    let is_aotriton = request.project == Some(Project::Aotriton);
-    let toolchain_file = cmake::Named::of(&context.host, is_aotriton)?;
+    let inherited = cmake::Inherited::of(&context.host, project.toolchain_file() == ToolchainFile::Required)?;
     let mut tree = match &common.out {
         Some(dir) => Tree::pinned(context.host.absolute(dir)?, &context)?,
         None => {
-            // aotriton's settings are worked out from the targets, and kept in the root.
-            let targets = context.targets()?.filter(|_| is_aotriton).map(|selection| selection.targets);
-            let Request { project, source, stand_ins, triton, .. } = &request;
-            let purpose =
-                format!("{:?}", (project, source, stand_ins, triton, toolchain_file.chain(), targets));
+            let purpose = common.project.purpose(&*project, inherited.chain(), &context)?;
             Tree::following_config(default_dir::choose(&context, &purpose)?, &context)?
         }
     };
-    root::add(&mut tree, "", context.toolchain()?)?;
-    root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
+    root::add_at_top(&mut tree, context.toolchain()?)?;
     variables.extend(environment::for_root(tree.dir(), &context)?);
-    let setup = request.prepare(&mut tree)?;
-    if request.project.is_none() || is_aotriton {
-        variables.extend(cmake::add_for_environment(&mut tree, &toolchain_file, &context, &setup)?);
+    let setup = project.prepare(&context, &mut tree)?;
+    if project.toolchain_file() != ToolchainFile::Unused {
+        variables.extend(cmake::add_for_environment(&mut tree, &inherited, &context, &setup)?);
     }
     tree.write()?;
     variables.extend(environment::hand_over_targets(tree.dir(), &context)?);

@@ -4,11 +4,17 @@ use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
 
+use super::project;
 use crate::{
+    context::Context,
     error::Result,
     finding::Severity,
-    generate::{Setup, Tree, bazel, cmake, root},
-    project::{self, Request},
+    generate::{
+        Setup, Tree,
+        bazel::{self, workspace},
+        cmake, root,
+    },
+    project::Project,
     sys::{host::Host, stderr},
 };
 
@@ -18,15 +24,17 @@ pub enum Generator {
     Cmake {
         #[command(flatten)]
         common: Common,
-        #[command(flatten)]
-        options: cmake::Options,
+        /// Your own toolchain file, to be read first; what it sets wins, except for the GPU targets
+        #[arg(long, value_name = "FILE")]
+        chain: Option<Utf8PathBuf>,
     },
     /// Write DIR as the Bazel repository @rocwrap, and DIR/rocwrap.bazelrc
     Bazel {
         #[command(flatten)]
         common: Common,
-        #[command(flatten)]
-        options: bazel::Options,
+        /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
+        #[arg(long, value_name = "VERSION")]
+        bazel_version: Option<String>,
     },
     /// Write DIR as a tree shaped like /opt/rocm
     Root(Common),
@@ -44,32 +52,44 @@ pub struct Common {
 pub fn run(generator: Generator, host: Host) -> Result<ExitCode> {
     let (Generator::Cmake { common, .. } | Generator::Bazel { common, .. } | Generator::Root(common)) =
         &generator;
-    let context = common.project.load_context(host)?;
-    let request = Request::new(&common.project, &context)?;
-    let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
-    if !matches!(generator, Generator::Bazel { .. }) {
-        root::add(&mut tree, "", context.toolchain()?)?;
-        root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
-    }
-    let setup = request.prepare(&mut tree)?;
-    let builds_gpu_code = match generator {
-        // Triton and aotriton make theirs without this compiler.
-        Generator::Cmake { .. } => request.project.is_none(),
-        Generator::Bazel { .. } => true,
-        Generator::Root(_) => false,
-    };
-    if builds_gpu_code && context.targets()?.is_some() {
-        context.usable_targets()?;
-    }
-    match &generator {
-        Generator::Cmake { options, .. } => cmake::add(&mut tree, options, &context, &setup)?,
-        Generator::Bazel { options, .. } => {
-            bazel::add(&mut tree, options, &context, request.source.as_deref(), &setup)?
+    let (project, context) = common.project.load(host)?;
+    let dir = context.host.absolute(&common.out)?;
+    let (tree, setup) = match &generator {
+        Generator::Cmake { chain, .. } => {
+            let (mut tree, setup) = root_for(&*project, dir, &context)?;
+            if project.compiles_hip_with_cmake() {
+                check_targets(&context)?;
+            }
+            cmake::add(&mut tree, chain.as_deref(), &context, &setup)?;
+            (tree, setup)
         }
-        Generator::Root(_) => {}
-    }
+        Generator::Bazel { bazel_version, .. } => {
+            let way = workspace::choose_way(bazel_version.as_deref(), project.source(), &context.host)?;
+            let mut tree = Tree::pinned(dir, &context)?;
+            let setup = project.prepare(&context, &mut tree)?;
+            check_targets(&context)?;
+            bazel::add(&mut tree, way, &context, &setup)?;
+            (tree, setup)
+        }
+        Generator::Root(_) => root_for(&*project, dir, &context)?,
+    };
     tree.write()?;
     Ok(report(&setup))
+}
+
+fn root_for(project: &dyn Project, dir: Utf8PathBuf, context: &Context) -> Result<(Tree, Setup)> {
+    let mut tree = Tree::pinned(dir, context)?;
+    root::add_at_top(&mut tree, context.toolchain()?)?;
+    let setup = project.prepare(context, &mut tree)?;
+    Ok((tree, setup))
+}
+
+/// Fails if the compiler cannot build one of the targets. Having no targets is allowed, since a build may name its own.
+fn check_targets(context: &Context) -> Result<()> {
+    if context.targets()?.is_some() {
+        context.usable_targets()?;
+    }
+    Ok(())
 }
 
 /// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.

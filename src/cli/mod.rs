@@ -8,6 +8,7 @@ mod explain;
 mod generate;
 mod init;
 mod inspect;
+mod project;
 mod unroot;
 
 use std::{ffi::OsString, process::ExitCode};
@@ -54,7 +55,7 @@ enum Command {
 }
 
 /// Whether these arguments are for a subcommand and not for the compiler.
-pub fn takes(words: &[OsString]) -> bool {
+pub(crate) fn takes(words: &[OsString]) -> bool {
     match words {
         [] => true,
         [only] if only == "--help" || only == "-h" => true,
@@ -68,7 +69,7 @@ pub fn takes(words: &[OsString]) -> bool {
     }
 }
 
-pub fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+pub(crate) fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
     if words.is_empty() {
         words.push("--help".into());
     }

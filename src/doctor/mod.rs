@@ -16,27 +16,28 @@ mod wrong_paths;
 use std::cmp::Reverse;
 
 use camino::Utf8PathBuf;
-pub use report::Report;
+pub(crate) use report::Report;
 
 use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    project,
+    project::Project,
     sys::host::Host,
     target::sysfs,
 };
 
-pub struct Request<'a> {
+/// What to check besides the toolchain.
+pub(crate) struct Checks<'a> {
     /// Generated toolchains and CMake build directories to check besides those in use.
     pub dirs: &'a [Utf8PathBuf],
     /// Whether to compile and link a test kernel.
     pub build: bool,
-    pub project: &'a project::Options,
-    pub progress: &'a (dyn Fn(&str) + Sync),
+    pub project: &'a dyn Project,
 }
 
-pub fn examine(host: Host, request: &Request) -> Result<Report> {
+/// Runs every check. `progress` is given a line of text as each test build starts.
+pub(crate) fn examine(host: Host, checks: &Checks, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
     let mut findings = Vec::new();
     let context = Context::load(host.clone())?;
     let config = context.config.clone();
@@ -44,19 +45,20 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
     let toolchain = context.toolchain()?;
     findings.extend(parts::check(toolchain, &context.host));
     findings.extend(mixed::check(toolchain, &context.host));
-    let can_build = request.build && findings.iter().all(|it| it.severity != Severity::Error);
+    let can_build = checks.build && findings.iter().all(|it| it.severity != Severity::Error);
 
     let selection = targets::select(&context, &mut findings);
     let targets = selection.as_ref().map(|selection| selection.targets.as_slice());
     findings.extend(targets.iter().flat_map(|targets| targets::check(targets, toolchain, &context)));
-    findings.extend(launchers::check(&context.host, request.dirs));
-    findings.extend(generated::check(&context, request.dirs)?);
-    findings.extend(project_findings(request.project, &context)?);
+    findings.extend(launchers::check(&context.host, checks.dirs));
+    findings.extend(generated::check(&context, checks.dirs)?);
+    // A check that cannot run becomes one more finding, because the other findings often explain it.
+    let not_checked = |error| vec![Finding::from_error("project-not-checked", Severity::Error, error)];
+    findings.extend(checks.project.check(&context).unwrap_or_else(not_checked));
 
     let libraries = libraries::examine_all(toolchain, &context.host, targets.unwrap_or_default());
     findings.extend(libraries.iter().flat_map(libraries::findings));
-    let test_builds =
-        if can_build { test_build::run(&context, targets, request.progress)? } else { Vec::new() };
+    let test_builds = if can_build { test_build::run(&context, targets, progress)? } else { Vec::new() };
     findings.extend(test_build::findings(&test_builds));
 
     findings.sort_by_key(|finding| Reverse(finding.severity));
@@ -70,12 +72,4 @@ pub fn examine(host: Host, request: &Request) -> Result<Report> {
         config,
         host,
     })
-}
-
-/// Runs the project's check. If it cannot run, its error becomes one more finding, because the other findings
-/// often explain it.
-fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
-    let checked = project::Request::new(options, context)?.check();
-    Ok(checked
-        .unwrap_or_else(|error| vec![Finding::from_error("project-not-checked", Severity::Error, error)]))
 }

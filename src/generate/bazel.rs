@@ -6,9 +6,9 @@ mod include_dirs;
 pub mod link_loops;
 mod quote;
 mod rc;
+pub mod workspace;
 
-use camino::Utf8Path;
-
+use self::workspace::Way;
 use super::{Setup, Tree, root};
 use crate::{context::Context, error::Result, toolchain::discover::Toolchain};
 
@@ -23,28 +23,13 @@ const STARLARK: &[(&str, &str)] = &[
     ("toolchain_config.bzl", include_str!("../../bazel/toolchain_config.bzl")),
 ];
 
-#[derive(Default, clap::Args)]
-#[group(id = "bazel-options")]
-pub struct Options {
-    /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
-    #[arg(long, value_name = "VERSION")]
-    bazel_version: Option<String>,
-}
-
-/// `source` is the workspace, if that is not the one around the working directory.
-pub fn add(
-    tree: &mut Tree,
-    options: &Options,
-    context: &Context,
-    source: Option<&Utf8Path>,
-    setup: &Setup,
-) -> Result<()> {
+pub fn add(tree: &mut Tree, way: Way, context: &Context, setup: &Setup) -> Result<()> {
     add_root(tree, context.toolchain()?)?;
     for (name, text) in STARLARK {
         tree.file(name, *text);
     }
     facts::add(tree, &context.host, setup)?;
-    rc::add(tree, options, context, source, setup)
+    rc::add(tree, way, &context.config.cache, setup)
 }
 
 /// Adds the root under [`ROOT`], unless a project has added it already.

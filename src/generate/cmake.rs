@@ -19,13 +19,6 @@ use crate::{
     wrapper::persona::scan_deps,
 };
 
-#[derive(Default, clap::Args)]
-pub struct Options {
-    /// Your own toolchain file, to be read first; what it sets wins, except for the GPU targets
-    #[arg(long, value_name = "FILE")]
-    chain: Option<Utf8PathBuf>,
-}
-
 type Settings = Vec<(String, String)>;
 
 /// The ways in which the toolchain file of `generate cmake` differs from the one of `env` and `run`.
@@ -42,8 +35,8 @@ const VARIABLE: &str = "CMAKE_TOOLCHAIN_FILE";
 const LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
 
 /// Adds the toolchain file of `generate cmake`. `chain` is the user's own toolchain file, to be read first.
-pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup) -> Result<()> {
-    let chain = options.chain.as_ref().map(|file| context.host.absolute(file)).transpose()?;
+pub fn add(tree: &mut Tree, chain: Option<&Utf8Path>, context: &Context, setup: &Setup) -> Result<()> {
+    let chain = chain.map(|file| context.host.absolute(file)).transpose()?;
     check_root(tree.dir())?;
     let mut settings = setup.cmake.clone();
     settings.extend(compilers(tree.dir(), context.toolchain()?)?);
@@ -51,7 +44,7 @@ pub fn add(tree: &mut Tree, options: &Options, context: &Context, setup: &Setup)
 }
 
 /// What `env` and `run` do about the value that `CMAKE_TOOLCHAIN_FILE` already has.
-pub enum Named {
+pub enum Inherited {
     Nothing,
     /// The variable names the user's own file, which rocwrap's file includes first.
     Chain(Utf8PathBuf),
@@ -60,7 +53,7 @@ pub enum Named {
     Kept,
 }
 
-impl Named {
+impl Inherited {
     /// With `needs_own_file` the result is never `Kept`: the project gets its settings only from rocwrap's
     /// file.
     pub fn of(host: &Host, needs_own_file: bool) -> Result<Self> {
@@ -87,11 +80,11 @@ impl Named {
 /// `HIPCXX`.
 pub fn add_for_environment(
     tree: &mut Tree,
-    named: &Named,
+    inherited: &Inherited,
     context: &Context,
     setup: &Setup,
 ) -> Result<Variables> {
-    let chain = named.chain().map(Utf8Path::to_owned);
+    let chain = inherited.chain().map(Utf8Path::to_owned);
     add_files(
         tree,
         context,
@@ -103,7 +96,8 @@ pub fn add_for_environment(
     root::include_first(tree, root::HIP_PACKAGE, WITHOUT_TOOLCHAIN, "");
     // CMake copies the file's path into a script without escaping it, so these characters would break the
     // build.
-    let is_usable = !matches!(named, Named::Kept) && !tree.dir().as_str().contains([';', '\\', '"', '$']);
+    let is_usable =
+        !matches!(inherited, Inherited::Kept) && !tree.dir().as_str().contains([';', '\\', '"', '$']);
     Ok(is_usable.then(|| (VARIABLE.into(), tree.dir().join(FILE).into())).into_iter().collect())
 }
 

@@ -58,9 +58,15 @@ pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> 
     Ok(())
 }
 
+/// Makes the whole tree a root, whose own paths CMake keeps out of what it installs.
+pub fn add_at_top(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
+    add(tree, "", toolchain)?;
+    add_real_paths_for_cmake(tree, toolchain)
+}
+
 /// Adds the script that makes CMake record the install's real paths in place of the root's. The toolchain
 /// file and both HIP packages include it, so it applies from whichever CMake reads first.
-pub fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
+fn add_real_paths_for_cmake(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
     let root = tree.dir().to_owned();
     let paths = [&root, &toolchain.hip()?.include_dir(), toolchain.lib_dir()?, &root.join(OWN_HEADERS)];
     let [top, include, lib, own_headers] = paths.map(|path: &Utf8Path| cmake_string(path.as_str()));

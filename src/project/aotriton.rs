@@ -9,9 +9,14 @@ mod kernel_compiler;
 mod python;
 mod targets;
 
-pub(super) use self::checkout::Checkout;
-use self::{kernel_compiler::KernelCompiler, targets::Targets};
-use super::{Request, release::Release, triton};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
+use super::{
+    interface::{Project, ToolchainFile},
+    release::Release,
+    triton,
+};
 use crate::{
     context::Context,
     error::Result,
@@ -30,6 +35,7 @@ static AITER_TARGETS: &[&str] = table!("aotriton.aiter_targets");
 const NEWEST: Release = Release::new(0, 14);
 const AITER: &str = "AITER_SOURCE_DIR";
 
+/// A checkout, with the targets to build it for and the Triton that compiles its kernels.
 struct Build {
     checkout: Checkout,
     targets: Targets,
@@ -37,68 +43,95 @@ struct Build {
     compiler: Option<KernelCompiler>,
 }
 
-pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
-    let build = Build::of(request)?;
-    let (checkout, host) = (&build.checkout, &request.context.host);
-    let mut setup = Setup {
-        cmake: cmake::entries([
-            ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
-            ("AOTRITON_NOIMAGE_MODE", switch(build.compiler.is_none())),
-            // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
-            ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
-            // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
-            ("AOTRITON_NO_PYTHON", "ON"),
-            ("CMAKE_PROJECT_AOTriton_INCLUDE", tree.dir().join("aotriton/hook.cmake").as_str()),
-        ]),
-        variables: [triton::offline_pip(), triton::run_time_variables(request.context)?].concat(),
-        notes: build.findings(request.context),
-        ..Setup::default()
-    };
-    for name in [AITER, flydsl::WHEEL, flydsl::KERNEL_ROOT] {
-        if let Some(path) = host.var(name) {
-            setup.cmake.push((name.into(), host.absolute(path)?.into()));
-        }
-    }
-    let wheel_dirs = python::wheel_dirs(host);
-    if !wheel_dirs.is_empty() {
-        setup
-            .variables
-            .push(("PIP_FIND_LINKS".into(), join(wheel_dirs.iter().map(python::link), " ").into()));
-    }
-    if !checkout.dir.join(".git").exists() {
-        // Without these two variables, aotriton asks git for its commit. That fails, or gives the commit of a
-        // repository further up.
-        let unset = ["AOTRITON_CI_SUPPLIED_SHA1", "AOTRITON_GIT_TREESHA1"]
-            .into_iter()
-            .filter(|name| host.var(name).is_none());
-        setup.variables.extend(unset.map(|name| (name.into(), "unknown".into())));
-    }
-
-    let lld = request.context.toolchain()?.lld.as_ref().map(|lld| serde_json::json!(lld.path).to_string());
-    let mut pinned = assignments([
-        ("_rocwrap_triton_lld", lld.as_deref().unwrap_or_default()),
-        ("_rocwrap_needs_gnu_ld", switch(checkout.has_linker_script)),
-        ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
-        ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
-        ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
-    ]);
-    pinned += &match &build.compiler {
-        Some(compiler) => compiler.add(tree, request.context, checkout, &mut setup)?,
-        None => assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")]),
-    };
-    tree.file("aotriton/pinned.cmake", pinned);
-    tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
-    Ok(setup)
+pub struct Aotriton {
+    source: Option<Utf8PathBuf>,
+    /// The Triton wheel or Python environment that the user has named to compile the kernels.
+    triton: Option<Utf8PathBuf>,
 }
 
-pub fn check(request: &Request) -> Result<Vec<Finding>> {
-    let context = request.context;
-    if request.source.is_none() {
-        let cause = "no aotriton checkout is named, so its targets, Triton and downloads are not checked";
-        let note = Finding::new("aotriton-no-source", Severity::Note, cause, "add --source DIR");
-        return Ok(old_hip(context).into_iter().chain([note]).collect());
+impl Aotriton {
+    /// Without a `source`, the working directory is used if it is a checkout of aotriton.
+    pub fn new(source: Option<Utf8PathBuf>, triton: Option<Utf8PathBuf>, host: &Host) -> Self {
+        let here = || host.absolute(".").ok().filter(|dir| Checkout::read(dir).is_ok());
+        Self { source: source.or_else(here), triton }
     }
-    Ok(Build::of(request)?.findings(context))
+}
+
+impl Project for Aotriton {
+    fn source(&self) -> Option<&Utf8Path> {
+        self.source.as_deref()
+    }
+
+    fn toolchain_file(&self) -> ToolchainFile {
+        ToolchainFile::Required
+    }
+
+    fn files_depend_on_targets(&self) -> bool {
+        true
+    }
+
+    fn prepare(&self, context: &Context, tree: &mut Tree) -> Result<Setup> {
+        let build = Build::of(self, context)?;
+        let (checkout, host) = (&build.checkout, &context.host);
+        let mut setup = Setup {
+            cmake: cmake::entries([
+                ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
+                ("AOTRITON_NOIMAGE_MODE", switch(build.compiler.is_none())),
+                // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
+                ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
+                // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
+                ("AOTRITON_NO_PYTHON", "ON"),
+                ("CMAKE_PROJECT_AOTriton_INCLUDE", tree.dir().join("aotriton/hook.cmake").as_str()),
+            ]),
+            variables: [triton::offline_pip(), triton::run_time_variables(context)?].concat(),
+            notes: build.findings(context),
+            ..Setup::default()
+        };
+        for name in [AITER, flydsl::WHEEL, flydsl::KERNEL_ROOT] {
+            if let Some(path) = host.var(name) {
+                setup.cmake.push((name.into(), host.absolute(path)?.into()));
+            }
+        }
+        let wheel_dirs = python::wheel_dirs(host);
+        if !wheel_dirs.is_empty() {
+            setup
+                .variables
+                .push(("PIP_FIND_LINKS".into(), join(wheel_dirs.iter().map(python::link), " ").into()));
+        }
+        if !checkout.dir.join(".git").exists() {
+            // Without these two variables, aotriton asks git for its commit. That fails, or gives the commit of a
+            // repository further up.
+            let unset = ["AOTRITON_CI_SUPPLIED_SHA1", "AOTRITON_GIT_TREESHA1"]
+                .into_iter()
+                .filter(|name| host.var(name).is_none());
+            setup.variables.extend(unset.map(|name| (name.into(), "unknown".into())));
+        }
+
+        let lld = context.toolchain()?.lld.as_ref().map(|lld| serde_json::json!(lld.path).to_string());
+        let mut pinned = assignments([
+            ("_rocwrap_triton_lld", lld.as_deref().unwrap_or_default()),
+            ("_rocwrap_needs_gnu_ld", switch(checkout.has_linker_script)),
+            ("_rocwrap_aiter_tag", checkout.aiter_tag.as_deref().unwrap_or_default()),
+            ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
+            ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
+        ]);
+        pinned += &match &build.compiler {
+            Some(compiler) => compiler.add(tree, context, checkout, &mut setup)?,
+            None => assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")]),
+        };
+        tree.file("aotriton/pinned.cmake", pinned);
+        tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
+        Ok(setup)
+    }
+
+    fn check(&self, context: &Context) -> Result<Vec<Finding>> {
+        if self.source.is_none() {
+            let cause = "no aotriton checkout is named, so its targets, Triton and downloads are not checked";
+            let note = Finding::new("aotriton-no-source", Severity::Note, cause, "add --source DIR");
+            return Ok(old_hip(context).into_iter().chain([note]).collect());
+        }
+        Ok(Build::of(self, context)?.findings(context))
+    }
 }
 
 fn old_hip(context: &Context) -> Option<Finding> {
@@ -114,17 +147,17 @@ fn old_hip(context: &Context) -> Option<Finding> {
 }
 
 impl Build {
-    fn of(request: &Request) -> Result<Self> {
-        let context = request.context;
-        let checkout = match &request.source {
+    fn of(project: &Aotriton, context: &Context) -> Result<Self> {
+        let checkout = match project.source() {
             Some(dir) => Checkout::read(dir)?,
             None => Checkout::read(&context.host.absolute(".")?)
                 .map_err(|error| error.remedy("name aotriton's checkout with --source"))?,
         };
         let configured = context.targets()?.ok_or_else(crate::target::no_target)?.targets;
         let targets = Targets::new(&configured, &checkout.supported);
-        let compiler =
-            (!targets.built.is_empty()).then(|| KernelCompiler::choose(request, &checkout)).transpose()?;
+        let compiler = (!targets.built.is_empty())
+            .then(|| KernelCompiler::choose(project.triton.as_deref(), &checkout, context))
+            .transpose()?;
         Ok(Self { checkout, targets, compiler })
     }
 

@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(super) use checkout::Checkout;
 
 use self::search::Choice;
-use super::{Request, release::Release};
+use super::{interface::Project, release::Release};
 use crate::{
     context::Context,
     error::{Error, Result},
@@ -39,27 +39,49 @@ pub(super) struct Build {
     pub fit: Finding,
 }
 
-pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
-    let build = Build::requested(request)?;
-    let mut setup = match &build {
-        Some(build) => build.add(tree, request.context)?,
-        None => Setup::default(),
-    };
-    // Triton is kept offline even if no LLVM was found, so that a build that starts anyway fails and does not
-    // download one.
-    if setup.variables.is_empty() {
-        setup.variables = variables([OFFLINE]);
+pub struct Triton {
+    source: Option<Utf8PathBuf>,
+}
+
+impl Triton {
+    /// Without a `source`, the working directory is used if it is a checkout of Triton.
+    pub fn new(source: Option<Utf8PathBuf>, host: &Host) -> Self {
+        let here = || host.absolute(".").ok().filter(|dir| Checkout::containing(dir).is_some());
+        Self { source: source.or_else(here) }
     }
-    setup.variables.extend(run_time_variables(request.context)?);
-    setup.notes.splice(..0, findings(request, build));
-    Ok(setup)
+
+    fn build(&self, context: &Context) -> Result<Option<Build>> {
+        self.source().map(|dir| Build::of(dir, context)).transpose()
+    }
 }
 
-pub fn check(request: &Request) -> Result<Vec<Finding>> {
-    Ok(findings(request, Build::requested(request)?))
+impl Project for Triton {
+    fn source(&self) -> Option<&Utf8Path> {
+        self.source.as_deref()
+    }
+
+    fn prepare(&self, context: &Context, tree: &mut Tree) -> Result<Setup> {
+        let build = self.build(context)?;
+        let mut setup = match &build {
+            Some(build) => build.add(tree, context)?,
+            None => Setup::default(),
+        };
+        // Triton is kept offline even if no LLVM was found, so that a build that starts anyway fails and does not
+        // download one.
+        if setup.variables.is_empty() {
+            setup.variables = variables([OFFLINE]);
+        }
+        setup.variables.extend(run_time_variables(context)?);
+        setup.notes.splice(..0, findings(context, build));
+        Ok(setup)
+    }
+
+    fn check(&self, context: &Context) -> Result<Vec<Finding>> {
+        Ok(findings(context, self.build(context)?))
+    }
 }
 
-fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
+fn findings(context: &Context, build: Option<Build>) -> Vec<Finding> {
     let mut findings = Vec::new();
     match build {
         None => findings.push(Finding::new(
@@ -71,7 +93,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
         Some(Build { checkout, fit, choice }) => {
             findings.push(fit);
             findings.extend(checkout.release.warn_if_after(NEWEST, "Triton", "triton-newer"));
-            findings.extend(missing_code_generator(&checkout, &request.context.host));
+            findings.extend(missing_code_generator(&checkout, &context.host));
             findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
                 let cause =
                     format!("pip will download nothing, so these have to be installed: {}", names.join(" "));
@@ -79,13 +101,13 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
             }));
         }
     }
-    if request.context.toolchain().is_ok_and(|toolchain| toolchain.lld.is_none()) {
+    if context.toolchain().is_ok_and(|toolchain| toolchain.lld.is_none()) {
         let cause = "there is no ld.lld, which Triton up to 3.4 runs for every kernel";
         findings.push(Finding::new(
             "triton-lld",
             Severity::Warning,
             cause,
-            install_hint(&request.context.host, "lld"),
+            install_hint(&context.host, "lld"),
         ));
     }
     findings
@@ -131,10 +153,6 @@ fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
 }
 
 impl Build {
-    fn requested(request: &Request) -> Result<Option<Self>> {
-        request.source.as_ref().map(|dir| Self::of(dir, request.context)).transpose()
-    }
-
     pub fn of(dir: &Utf8Path, context: &Context) -> Result<Self> {
         let checkout = Checkout::read(dir)?;
         let (choice, fit) = search::choose(context, &checkout)?;

@@ -1,12 +1,14 @@
 //! Chooses the Triton that compiles aotriton's kernels, and tells aotriton's build where it is.
 
+use camino::Utf8Path;
+
 use super::{checkout::Checkout, python::LocalTriton};
 use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
     generate::{Setup, Tree, cmake, cmake_syntax::assignments},
-    project::{Request, release::Release, triton},
+    project::{release::Release, triton},
     target::join,
 };
 
@@ -24,15 +26,14 @@ impl KernelCompiler {
     /// A Triton that the user has `named` comes first. Next is the submodule, if an LLVM here is known to fit
     /// it, because aotriton is tuned with that Triton. Then comes an installed Triton, and last the submodule
     /// with an LLVM that may not fit.
-    pub fn choose(request: &Request, checkout: &Checkout) -> Result<Self> {
-        if let Some(path) = &request.triton {
+    pub fn choose(named: Option<&Utf8Path>, checkout: &Checkout, context: &Context) -> Result<Self> {
+        if let Some(path) = named {
             return LocalTriton::named(path).map(Self::Local);
         }
         let dir = checkout.dir.join("third_party/triton");
-        let submodule = triton::Checkout::containing(&dir)
-            .map(|dir| triton::Build::of(dir, request.context))
-            .transpose()?;
-        Ok(match (submodule, LocalTriton::find(&request.context.host)) {
+        let submodule =
+            triton::Checkout::containing(&dir).map(|dir| triton::Build::of(dir, context)).transpose()?;
+        Ok(match (submodule, LocalTriton::find(&context.host)) {
             (Some(build), _) if build.fit.severity == Severity::Note => Self::Submodule(build.into()),
             (_, Some(local)) => Self::Local(local),
             (Some(build), None) if build.fit.severity == Severity::Warning => Self::Submodule(build.into()),

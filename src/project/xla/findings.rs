@@ -2,9 +2,9 @@
 
 use super::{checkout::Checkout, components};
 use crate::{
+    context::Context,
     error::Result,
     finding::{Finding, Severity},
-    project::Request,
     target::join,
     toolchain::{
         discover::Hip,
@@ -12,16 +12,16 @@ use crate::{
     },
 };
 
-pub fn all(request: &Request, checkout: Option<&Checkout>) -> Result<Vec<Finding>> {
-    let toolchain = request.context.toolchain()?;
+pub fn all(context: &Context, checkout: Option<&Checkout>, stand_ins: bool) -> Result<Vec<Finding>> {
+    let toolchain = context.toolchain()?;
     let hip = toolchain.hip()?;
-    let names_gcc = request.context.config.host_compiler.is_some() && toolchain.host_clang.is_none();
+    let names_gcc = context.config.host_compiler.is_some() && toolchain.host_clang.is_none();
     let findings = [
         checkout.and_then(|checkout| old_rocm(checkout, hip)),
         checkout.and_then(|checkout| new_rocm(checkout, hip)),
-        missing_components(request, hip, checkout)?,
-        missing_headers(request, hip),
-        checkout.and_then(|checkout| refused_gpus(request, checkout)),
+        missing_components(context, hip, checkout, stand_ins)?,
+        missing_headers(context, hip),
+        checkout.and_then(|checkout| refused_gpus(context, checkout)),
         checkout.filter(|checkout| names_gcc && !checkout.takes_gcc()).map(|_| wants_clang()),
     ];
     Ok(findings.into_iter().flatten().collect())
@@ -54,12 +54,17 @@ fn new_rocm(checkout: &Checkout, hip: &Hip) -> Option<Finding> {
     })
 }
 
-fn missing_components(request: &Request, hip: &Hip, checkout: Option<&Checkout>) -> Result<Option<Finding>> {
-    let missing = components::missing(request.context.toolchain()?, checkout)?;
+fn missing_components(
+    context: &Context,
+    hip: &Hip,
+    checkout: Option<&Checkout>,
+    stand_ins: bool,
+) -> Result<Option<Finding>> {
+    let missing = components::missing(context.toolchain()?, checkout)?;
     let missing: Vec<_> = missing.iter().map(|component| component.name).collect();
     let names = missing.join(", ");
-    let install = install(request, hip, &missing);
-    Ok(match (missing.is_empty(), request.stand_ins) {
+    let install = install(context, hip, &missing);
+    Ok(match (missing.is_empty(), stand_ins) {
         (true, _) => None,
         (false, true) => Some(Finding::new(
             "xla-stand-ins",
@@ -76,7 +81,7 @@ fn missing_components(request: &Request, hip: &Hip, checkout: Option<&Checkout>)
     })
 }
 
-fn missing_headers(request: &Request, hip: &Hip) -> Option<Finding> {
+fn missing_headers(context: &Context, hip: &Hip) -> Option<Finding> {
     let absent: Vec<_> =
         ["rocprim", "hipcub"].into_iter().filter(|name| !hip.include_dir().join(name).exists()).collect();
     (!absent.is_empty()).then(|| {
@@ -84,19 +89,19 @@ fn missing_headers(request: &Request, hip: &Hip) -> Option<Finding> {
             "xla-missing-headers",
             Severity::Warning,
             format!("XLA's sort kernels need headers that are not installed: {}", absent.join(", ")),
-            install(request, hip, &absent),
+            install(context, hip, &absent),
         )
     })
 }
 
-fn install(request: &Request, hip: &Hip, parts: &[&str]) -> String {
-    install_hint_for(&request.context.host, parts, Beside { hip: Some(hip), llvm_major: None })
+fn install(context: &Context, hip: &Hip, parts: &[&str]) -> String {
+    install_hint_for(&context.host, parts, Beside { hip: Some(hip), llvm_major: None })
 }
 
 /// Warns of targets that XLA will refuse at run time. Its list of GPUs is in its source, so no toolchain can
 /// change it.
-fn refused_gpus(request: &Request, checkout: &Checkout) -> Option<Finding> {
-    let mut targets = request.context.targets().ok()??.targets;
+fn refused_gpus(context: &Context, checkout: &Checkout) -> Option<Finding> {
+    let mut targets = context.targets().ok()??.targets;
     targets.retain(|target| !target.is_generic() && !checkout.gpus.contains(&target.processor));
     (!checkout.gpus.is_empty() && !targets.is_empty()).then(|| {
         Finding::new(

@@ -1,0 +1,80 @@
+//! `--for` and the options that go with it, which `generate`, `env`, `run` and `doctor` share.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    project::{AnyProject, Aotriton, Project, Triton, Xla},
+    sys::host::Host,
+};
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Name {
+    Xla,
+    Triton,
+    Aotriton,
+}
+
+#[derive(clap::Args)]
+#[group(id = "project-options")]
+pub struct Options {
+    /// Also set up what this project needs
+    #[arg(long = "for", value_name = "PROJECT")]
+    project: Option<Name>,
+    /// The project's checkout, read to learn its version
+    #[arg(long, value_name = "DIR")]
+    source: Option<Utf8PathBuf>,
+    /// For xla: add empty stand-ins for the ROCm components that are not installed
+    #[arg(long, requires = "project")]
+    stand_ins: bool,
+    /// For aotriton: the Triton wheel or Python environment that compiles its kernels
+    #[arg(long, value_name = "PATH", requires = "project")]
+    triton: Option<Utf8PathBuf>,
+}
+
+impl Options {
+    /// Makes the named project, and gives it the options that are its own.
+    pub fn project(&self, host: &Host) -> Result<Box<dyn Project>> {
+        let source = existing("--source", self.source.as_deref(), host)?;
+        let triton = existing("--triton", self.triton.as_deref(), host)?;
+        Ok(match self.project {
+            None => Box::new(AnyProject { source }),
+            Some(Name::Xla) => Box::new(Xla { source, stand_ins: self.stand_ins }),
+            Some(Name::Triton) => Box::new(Triton::new(source, host)),
+            Some(Name::Aotriton) => Box::new(Aotriton::new(source, triton, host)),
+        })
+    }
+
+    /// Returns the project, and the user's settings with those that the project implies.
+    pub fn load(&self, host: Host) -> Result<(Box<dyn Project>, Context)> {
+        let mut context = Context::load(host)?;
+        let project = self.project(&context.host)?;
+        project.adjust_config(&mut context.config);
+        Ok((project, context))
+    }
+
+    /// Describes all that shapes a root besides the toolchain; `chain` is the user's CMake toolchain file. The
+    /// default root is named after this text, so a change of its form moves the root of every existing build.
+    pub fn purpose(
+        &self,
+        project: &dyn Project,
+        chain: Option<&Utf8Path>,
+        context: &Context,
+    ) -> Result<String> {
+        let triton = existing("--triton", self.triton.as_deref(), &context.host)?;
+        let selection = context.targets()?.filter(|_| project.files_depend_on_targets());
+        let targets = selection.map(|selection| selection.targets);
+        Ok(format!("{:?}", (self.project, project.source(), self.stand_ins, triton, chain, targets)))
+    }
+}
+
+/// Makes an option's path absolute, and checks that it exists.
+fn existing(option: &str, path: Option<&Utf8Path>, host: &Host) -> Result<Option<Utf8PathBuf>> {
+    match path.map(|path| host.absolute(path)).transpose()? {
+        Some(path) if !path.exists() => {
+            Err(Error::new(format!("{option} names {path}, which does not exist")))
+        }
+        path => Ok(path),
+    }
+}
