@@ -51,14 +51,19 @@ fn the_example_pkgbuild_builds_with_archs_flags() {
 }
 
 /// Portage is simulated: bash reads the files as it would, with dummies for its two functions.
-#[test]
-fn the_portage_example_applies_the_profile_and_allows_the_cache() {
-    need!(rocm());
+fn portage_example() -> Option<Sandbox> {
+    rocm()?;
     let mut sandbox = Sandbox::new();
     sandbox.write("k.cpp", BARE_KERNEL);
     sandbox
         .set("EXAMPLE", format!("{PROJECT}/examples/portage"))
         .set("ROCWRAP_CONFIG", format!("{PROJECT}/examples/portage/config.toml"));
+    Some(sandbox)
+}
+
+#[test]
+fn the_portage_example_applies_the_profile_and_allows_the_cache() {
+    let sandbox = need!(portage_example());
     let script = r#"set -ae
         addwrite() { echo "allowed $1"; }; die() { exit 1; }
         for file in $(sed -n 's|^sci-libs/rocBLAS ||p' "$EXAMPLE/package.env"); do . "$EXAMPLE/env/$file"; done
@@ -76,12 +81,7 @@ fn the_portage_example_applies_the_profile_and_allows_the_cache() {
 
 #[test]
 fn the_portage_example_builds_for_the_use_flags_and_mends_the_image() {
-    need!(rocm());
-    let mut sandbox = Sandbox::new();
-    sandbox.write("k.cpp", BARE_KERNEL);
-    sandbox
-        .set("EXAMPLE", format!("{PROJECT}/examples/portage"))
-        .set("ROCWRAP_CONFIG", format!("{PROJECT}/examples/portage/config.toml"));
+    let sandbox = need!(portage_example());
     let script = r#"set -e
         addwrite() { :; }; die() { exit 1; }
         WITH_ROCWRAP=1 T=$PWD/temp D=$PWD/image EBUILD_PHASE=install IUSE=amdgpu_targets_gfx1010 AMDGPU_TARGETS=$1

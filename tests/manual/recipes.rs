@@ -50,14 +50,21 @@ fn follow(name: &str, sandbox: &Sandbox) {
             .collect::<String>()
     };
     for (script, last_line) in steps(&page) {
-        let outcome = sandbox.run_words(["bash", "-ec", script]);
-        match last_line {
-            None => drop(outcome.ok()),
-            Some(shown) => {
-                let mut printed = outcome.stdout.lines().chain(outcome.stderr.lines());
-                assert!(printed.any(|line| gist(line) == gist(shown)), "no {shown:?} in {outcome:?}");
-            }
+        let outcome = sandbox.run_words(["bash", "-ec", script]).code(last_line.map_or(0, status_after));
+        if let Some(shown) = last_line {
+            let mut printed = outcome.stdout.lines().chain(outcome.stderr.lines());
+            assert!(printed.any(|line| gist(line) == gist(shown)), "no {shown:?} in {outcome:?}");
         }
+    }
+}
+
+/// The exit status that goes with the last line that a page shows.
+fn status_after(last_line: &str) -> i32 {
+    let is_doctors_tally = last_line.ends_with(" warning.") || last_line.ends_with(" warnings.");
+    if last_line.starts_with("rocwrap: error:") {
+        2
+    } else {
+        i32::from(last_line.starts_with("rocwrap: mismatch:") || is_doctors_tally)
     }
 }
 
