@@ -31,7 +31,7 @@ pub struct Options {
 
 pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
     if let Some(name) = options.name {
-        // A path into a generated toolchain is explained with that toolchain's pin.
+        // If the name is a path into a generated toolchain, this lets that toolchain's pin be found.
         if let Some(real) = name.canonicalize().ok().filter(|_| name.components().count() > 1) {
             host.exe = real;
         }

@@ -137,7 +137,7 @@ fn add_files(tree: &mut Tree, context: &Context, variant: Variant, setup: &Setup
         pinned += &format!("  _rocwrap_default({name} {})\n", cmake_string(value));
     }
     let variables = setup.variables.iter().map(|(name, value)| (name.as_str(), value.to_string_lossy()));
-    // ROCm's packages prefer the environment's ROCM_PATH to CMake's.
+    // ROCM_PATH is set in the environment too, because ROCm's packages prefer that to the CMake variable.
     for (name, value) in variables.chain([("ROCM_PATH", root.as_str().into())]) {
         pinned += &format!("  set(ENV{{{name}}} {})\n", cmake_string(&value));
     }

@@ -22,7 +22,7 @@ use crate::{
     toolchain::pin::Pin,
 };
 
-/// Does nothing unless `words` are one of CMake's two probes.
+/// Prints rocwrap's answer if `words` are one of the two probes. The caller still has to run clang.
 pub fn answer(words: &[OsString], context: &Context) -> Result<()> {
     let host = &context.host;
     if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") {

@@ -39,7 +39,7 @@ pub fn add(tree: &mut Tree, at: impl AsRef<Utf8Path>, toolchain: &Toolchain) -> 
     for name in NAMES.iter().chain(CLANG_NAMES) {
         root.tree.wrapper(root.at.join("bin").join(name));
     }
-    // ROCm 5 had HIP under `hip`, and FindHIP under `cmake`.
+    // Projects written for ROCm 5 look for HIP under `hip`, and for FindHIP under `cmake`.
     for (path, target) in [
         ("hip/bin", "bin"),
         ("hip/include", "include"),

@@ -49,12 +49,12 @@ struct Wanted<'a> {
     is_rocm: bool,
 }
 
-/// A remedy such as "run `apt install binutils`".
+/// Returns a remedy such as "run `apt install binutils`".
 pub fn install_hint(host: &Host, part: &str) -> String {
     install_hint_for(host, &[part], Beside::default())
 }
 
-/// One remedy for several parts. It never installs a part of another ROCm version than that of `beside.hip`.
+/// Returns one remedy for several parts. It never suggests a package of another ROCm version than `beside.hip`.
 pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     let Some(manager) = Manager::of(host) else {
         let version = beside.hip.map(|hip| format!(", to suit ROCm {}", series(hip)));

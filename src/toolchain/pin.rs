@@ -23,7 +23,7 @@ type Fingerprint = BTreeMap<Utf8PathBuf, Option<(u64, i64)>>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pin {
     format: u32,
-    /// `None` in a root that follows the user's config.
+    /// The settings, or `None` in a root that reads the user's config at each call.
     pub settings: Option<Settings>,
     /// The config files that hold the remote store's password or token. The secret itself is never pinned,
     /// and a build tool may clear the variables by which rocwrap would find those files.

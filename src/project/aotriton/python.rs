@@ -17,7 +17,7 @@ pub enum LocalTriton {
 }
 
 impl LocalTriton {
-    /// `path` is a wheel, or the prefix of a Python environment.
+    /// Takes the value of `--triton`, which is a wheel or the prefix of a Python environment.
     pub fn named(path: &Utf8Path) -> Result<Self> {
         if path.extension() == Some("whl") && path.is_file() {
             return Ok(Self::Wheel(path.to_owned()));
