@@ -13,7 +13,7 @@ use crate::{
     target::{self, Item, Selection, Surroundings, Target, sysfs, variables},
     toolchain::{
         discover::{self, Toolchain},
-        hints,
+        hint_sources,
         pin::Pin,
     },
 };
@@ -50,7 +50,8 @@ impl Context {
 
     /// The context whose toolchain follows this command's `--rocm-path` and the like, if it has any.
     pub fn for_command(&self, args: &[Arg]) -> Cow<'_, Self> {
-        let path_flags: Vec<Arg> = args.iter().filter(|arg| hints::is_path_flag(arg)).cloned().collect();
+        let path_flags: Vec<Arg> =
+            args.iter().filter(|arg| hint_sources::is_path_flag(arg)).cloned().collect();
         if path_flags.is_empty() || path_flags == self.path_flags {
             return Cow::Borrowed(self);
         }
@@ -58,8 +59,9 @@ impl Context {
     }
 
     pub fn toolchain(&self) -> Result<&Toolchain> {
-        let discover =
-            |host: &Host| discover::toolchain(&hints::gather(&self.config, &self.path_flags, host)?, host);
+        let discover = |host: &Host| {
+            discover::toolchain(&hint_sources::gather(&self.config, &self.path_flags, host)?, host)
+        };
         self.toolchain.get_or_try_init(|| match &self.pin {
             // Build trees go on calling such a root after an upgrade, and nothing is going to generate it again.
             Some(pin) if !pin.has_settings() => pin.current_toolchain().or_else(|_| {

@@ -8,18 +8,19 @@ macro_rules! table {
     };
 }
 
-pub mod cache;
+// A module is public only where a test or the fuzzer uses it, so that the dead-code lint sees the rest.
+mod cache;
 pub mod cli;
 pub mod cmdline;
 pub mod config;
 pub mod context;
-pub mod doctor;
-pub mod error;
-pub mod finding;
+mod doctor;
+mod error;
+mod finding;
 pub mod generate;
 pub mod inspect;
 pub mod objfile;
-pub mod project;
+mod project;
 pub mod sys;
 pub mod target;
 pub mod toolchain;

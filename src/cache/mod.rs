@@ -28,7 +28,7 @@ use counter::Counter;
 use evidence::{Evidence, Observer};
 use product::Product;
 use request::Request;
-pub use store::{Folder, Usage, ledger};
+pub use store::{Folder, ledger};
 use store::{Place, Store};
 use tracing::debug;
 

@@ -10,7 +10,7 @@ use crate::{
     generate::fill,
     sys::{host::Host, stderr},
     target::{self, Item, join, sysfs, variables},
-    toolchain::{discover, hints},
+    toolchain::{discover, hint_sources},
 };
 
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         return Err(Error::new(format!("{path} exists")).remedy("edit it, or pass --force to start again"));
     }
     let targets = targets(options.targets.as_deref(), &host)?;
-    let toolchain = discover::toolchain(&hints::gather(&Default::default(), &[], &host)?, &host)?;
+    let toolchain = discover::toolchain(&hint_sources::gather(&Default::default(), &[], &host)?, &host)?;
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let found = KEYS
         .iter()

@@ -9,7 +9,7 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    inspect::{check::Mismatch, report, survey::Survey},
+    inspect::{check::Mismatch, inventory::Inventory, report},
     sys::{host::Host, stderr},
     target::{self, Item, Target, join, sysfs},
 };
@@ -51,21 +51,21 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         return Err(Error::new("there is no file to inspect").remedy("name a file or a directory"));
     }
 
-    let survey = Survey::of(&paths);
+    let inventory = Inventory::of(&paths);
     let mut mismatches =
-        expected.as_ref().map(|targets| survey.expect(targets, allow_subsets)).unwrap_or_default();
-    mismatches.extend(cards.iter().flat_map(|cards| survey.runs_on(cards)));
+        expected.as_ref().map(|targets| inventory.expect(targets, allow_subsets)).unwrap_or_default();
+    mismatches.extend(cards.iter().flat_map(|cards| inventory.runs_on(cards)));
     let subsets = expected
         .as_ref()
         .filter(|_| allow_subsets)
-        .map(|targets| survey.subsets(targets))
+        .map(|targets| inventory.subsets(targets))
         .unwrap_or_default();
     let mut out = if json {
-        format!("{:#}\n", report::json(&survey, &mismatches, &subsets))
+        format!("{:#}\n", report::json(&inventory, &mismatches, &subsets))
     } else {
-        report::text(&survey, bundles) + &report::subsets(&subsets)
+        report::text(&inventory, bundles) + &report::subsets(&subsets)
     };
-    if !json && survey.errors.is_empty() && mismatches.is_empty() {
+    if !json && inventory.errors.is_empty() && mismatches.is_empty() {
         let extent = if subsets.is_empty() { "exactly" } else { "all or some of" };
         out.extend(expected.map(|targets| format!("ok: the targets are {extent} {}\n", describe(&targets))));
         out.extend(cards.map(|cards| format!("ok: runs on {}\n", describe(&cards))));
@@ -74,10 +74,10 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
     for Mismatch { path, message, .. } in &mismatches {
         stderr::say(format!("mismatch: {path}: {message}"));
     }
-    for (_, error) in &survey.errors {
+    for (_, error) in &inventory.errors {
         stderr::write(error.report());
     }
-    Ok(ExitCode::from(if survey.errors.is_empty() { u8::from(!mismatches.is_empty()) } else { 2 }))
+    Ok(ExitCode::from(if inventory.errors.is_empty() { u8::from(!mismatches.is_empty()) } else { 2 }))
 }
 
 /// The targets that an option asks for. In `--expect a.out` the word is a path, not a list.

@@ -150,6 +150,16 @@ pub fn inputs(args: &[Arg]) -> Vec<Input> {
     inputs
 }
 
+/// Whether `-x NAME` is anywhere among the arguments, even where it applies to no input.
+pub fn states_language(args: &[Arg], name: &str) -> bool {
+    args.iter().any(|arg| is_language_flag(arg, name))
+}
+
+/// Whether this argument is `-x NAME`, in any spelling.
+pub fn is_language_flag(arg: &Arg, name: &str) -> bool {
+    arg.value_of(LANGUAGE).is_some_and(|stated| stated == name)
+}
+
 /// Such a file is never source, whatever `-x` says.
 pub fn has_binary_suffix(path: &OsStr) -> bool {
     let name = path.as_bytes();

@@ -1,6 +1,6 @@
 //! A compiler's command line: its arguments, what they ask for, and the command that rocwrap will run for it.
 
 pub mod args;
-pub mod invocation;
-pub mod plan;
-pub mod run;
+pub(crate) mod invocation;
+pub(crate) mod plan;
+pub(crate) mod run;

@@ -15,11 +15,11 @@ fn around_user(url: &str) -> (&str, &str) {
     (scheme, rest.rsplit('@').next().unwrap_or(rest))
 }
 
-/// The URL with `stand_in` in the place of its `user:password@`, if it has one.
-pub fn replace_user(url: &Value, stand_in: &str) -> Value {
+/// The URL with `replacement` in the place of its `user:password@`, if it has one.
+pub fn replace_user(url: &Value, replacement: &str) -> Value {
     let Some(text) = url.as_str().filter(|text| text.contains('@')) else { return url.clone() };
     let (scheme, rest) = around_user(text);
-    [scheme, stand_in, rest].concat().into()
+    [scheme, replacement, rest].concat().into()
 }
 
 /// The URL without its `user:password@`, unless a `/` there leaves it open which part is the host.

@@ -63,7 +63,11 @@ impl Reader<'_> {
                     let value = Value::deserialize(ValueDeserializer::from(value.clone()))
                         .map_err(|error| Error::new(error.message()))
                         .and_then(|written| {
-                            key.kind.normalize(written, self.path.parent().unwrap_or(self.path), self.host)
+                            key.value_type.normalize(
+                                written,
+                                self.path.parent().unwrap_or(self.path),
+                                self.host,
+                            )
                         })
                         .map_err(|error| error.within(&name).within(&origin))?;
                     settings.insert(name, Setting { value, origin });

@@ -1,56 +1,60 @@
 //! Every key of the config.
 
-use super::value::Kind;
+use super::value::ValueType;
 use crate::error::Error;
 
 pub struct Key {
     pub name: &'static str,
-    pub kind: Kind,
+    pub value_type: ValueType,
     pub help: &'static str,
 }
 
-const fn key(name: &'static str, kind: Kind, help: &'static str) -> Key {
-    Key { name, kind, help }
+const fn key(name: &'static str, value_type: ValueType, help: &'static str) -> Key {
+    Key { name, value_type, help }
 }
 
 pub static KEYS: &[Key] = &[
-    key("targets", Kind::Targets, "GPU targets, families, native, or gfx000 for none"),
+    key("targets", ValueType::Targets, "GPU targets, families, native, or gfx000 for none"),
     key(
         "mode",
-        Kind::Mode,
+        ValueType::Mode,
         "what to do with a command's own targets: auto (default), replace, intersect or fill",
     ),
-    key("exclude", Kind::Exclusions, "targets that are never built"),
-    key("substitute", Kind::Substitutions, "processors to build in place of others"),
-    key("generic", Kind::Switch, "fold targets into gfx11-generic and its kin"),
-    key("keep_lto", Kind::Switch, "keep -flto in compiles; only for builds that clang also links"),
+    key("exclude", ValueType::Exclusions, "targets that are never built"),
+    key("substitute", ValueType::Substitutions, "processors to build in place of others"),
+    key("generic", ValueType::Switch, "fold targets into gfx11-generic and its kin"),
+    key("keep_lto", ValueType::Switch, "keep -flto in compiles; only for builds that clang also links"),
     key(
         "split",
-        Kind::Switch,
+        ValueType::Switch,
         "run clang's jobs one by one (default); false leaves a compile with no cache to clang",
     ),
-    key("verify", Kind::Share, "the share, 0 to 1, of cached results that are compiled again and compared"),
-    key("log", Kind::Text, "a level such as debug, to log to stderr, or the path of a log file"),
-    key("toolchain.rocm", Kind::Path, "the prefix that holds include/hip"),
-    key("toolchain.llvm", Kind::Path, "the prefix that holds bin/clang++"),
-    key("toolchain.bitcode", Kind::Path, "the directory that holds ocml.bc"),
-    key("toolchain.host_compiler", Kind::Program, "the host C++ compiler, by name or path"),
-    key("toolchain.triton_llvm", Kind::Path, "the LLVM with MLIR that Triton is built against"),
-    key("flags.host.add", Kind::Words, "flags to add to host compiles"),
-    key("flags.host.remove", Kind::Words, "flags to remove from host compiles"),
-    key("flags.device.add", Kind::Words, "flags to add to GPU compiles"),
-    key("flags.device.remove", Kind::Words, "flags to remove from GPU compiles"),
-    key("flags.link.add", Kind::Words, "flags to add to links"),
-    key("flags.link.remove", Kind::Words, "flags to remove from links"),
-    key("cache.dir", Kind::Path, "the compile cache's directory; without one there is no cache"),
-    key("cache.max_size", Kind::Size, "the cache's size limit, such as 5GiB"),
-    key("cache.read_only", Kind::Switch, "use the cache but store nothing in it"),
-    key("cache.jobs", Kind::Number, "the most jobs of one compile that run at once"),
-    key("cache.launcher", Kind::Words, "a program such as ccache to run host-only compiles through"),
-    key("cache.remote_url", Kind::Url, "a shared HTTP or HTTPS store"),
-    key("cache.remote_token", Kind::Secret, "the bearer token for that store"),
-    key("cache.remote_write", Kind::Switch, "also upload to that store"),
-    key("cache.remote_timeout", Kind::Number, "seconds to wait for that store"),
+    key(
+        "verify",
+        ValueType::Share,
+        "the share, 0 to 1, of cached results that are compiled again and compared",
+    ),
+    key("log", ValueType::Text, "a level such as debug, to log to stderr, or the path of a log file"),
+    key("toolchain.rocm", ValueType::Path, "the prefix that holds include/hip"),
+    key("toolchain.llvm", ValueType::Path, "the prefix that holds bin/clang++"),
+    key("toolchain.bitcode", ValueType::Path, "the directory that holds ocml.bc"),
+    key("toolchain.host_compiler", ValueType::Program, "the host C++ compiler, by name or path"),
+    key("toolchain.triton_llvm", ValueType::Path, "the LLVM with MLIR that Triton is built against"),
+    key("flags.host.add", ValueType::Words, "flags to add to host compiles"),
+    key("flags.host.remove", ValueType::Words, "flags to remove from host compiles"),
+    key("flags.device.add", ValueType::Words, "flags to add to GPU compiles"),
+    key("flags.device.remove", ValueType::Words, "flags to remove from GPU compiles"),
+    key("flags.link.add", ValueType::Words, "flags to add to links"),
+    key("flags.link.remove", ValueType::Words, "flags to remove from links"),
+    key("cache.dir", ValueType::Path, "the compile cache's directory; without one there is no cache"),
+    key("cache.max_size", ValueType::Size, "the cache's size limit, such as 5GiB"),
+    key("cache.read_only", ValueType::Switch, "use the cache but store nothing in it"),
+    key("cache.jobs", ValueType::Number, "the most jobs of one compile that run at once"),
+    key("cache.launcher", ValueType::Words, "a program such as ccache to run host-only compiles through"),
+    key("cache.remote_url", ValueType::Url, "a shared HTTP or HTTPS store"),
+    key("cache.remote_token", ValueType::Secret, "the bearer token for that store"),
+    key("cache.remote_write", ValueType::Switch, "also upload to that store"),
+    key("cache.remote_timeout", ValueType::Number, "seconds to wait for that store"),
 ];
 
 pub fn find(name: &str) -> Option<&'static Key> {

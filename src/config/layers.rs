@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, mem, os::unix::ffi::OsStrExt};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{KEYS, Setting, Settings, credentials::overlay, file, value::Kind};
+use super::{KEYS, Setting, Settings, credentials::overlay, file, value::ValueType};
 use crate::{
     error::{Error, Result},
     sys::{host::Host, text},
@@ -86,9 +86,9 @@ pub fn variables(host: &Host) -> Result<Settings> {
             continue;
         };
         // An empty path clears the setting, which is how to turn the cache off for one command.
-        if let Some(text) = host.text(variable)?.or((key.kind == Kind::Path).then_some("")) {
+        if let Some(text) = host.text(variable)?.or((key.value_type == ValueType::Path).then_some("")) {
             let value = key
-                .kind
+                .value_type
                 .normalize(text.into(), Utf8Path::new(""), host)
                 .map_err(|error| error.within(variable))?;
             settings.insert(key.name.to_owned(), Setting { value, origin: variable.to_owned() });

@@ -5,39 +5,23 @@ mod credentials;
 mod file;
 mod keys;
 mod layers;
+mod setting;
 mod value;
-
-use std::collections::BTreeMap;
 
 pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
 pub use keys::{KEYS, Key, changes_output};
 pub use layers::{Sources, user_file};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use value::Kind;
+pub use setting::{Setting, Settings};
+use value::ValueType;
 
 use crate::{
     error::{Error, Result},
     sys::host::Host,
     target::{Mode, Policy},
 };
-
-/// By key name.
-pub type Settings = BTreeMap<String, Setting>;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Setting {
-    pub value: Value,
-    #[serde(default, skip_serializing)]
-    pub origin: String,
-}
-
-impl Setting {
-    pub fn new(value: impl Into<Value>) -> Self {
-        Self { value: value.into(), origin: String::new() }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct Config {
@@ -162,21 +146,23 @@ impl Config {
     /// A key's value for display, with secrets hidden.
     pub fn shown(&self, key: &Key) -> Value {
         match self.settings.get(key.name) {
-            Some(_) if key.kind == Kind::Secret => "(hidden)".into(),
-            Some(setting) if key.kind == Kind::Url => credentials::replace_user(&setting.value, "(hidden)@"),
+            Some(_) if key.value_type == ValueType::Secret => "(hidden)".into(),
+            Some(setting) if key.value_type == ValueType::Url => {
+                credentials::replace_user(&setting.value, "(hidden)@")
+            }
             Some(setting) => setting.value.clone(),
-            None if key.kind == Kind::Mode => "auto".into(),
-            None if key.kind == Kind::Switch => (key.name == "split").into(),
+            None if key.value_type == ValueType::Mode => "auto".into(),
+            None if key.value_type == ValueType::Switch => (key.name == "split").into(),
             None => Value::Null,
         }
     }
 
     /// The settings that a generated toolchain stores.
     pub fn to_pin(&self) -> Settings {
-        let stored = KEYS.iter().filter(|key| key.kind != Kind::Secret && key.name != "log");
-        let value = |key: &Key| match (key.kind, self.settings.get(key.name)) {
-            (Kind::Mode, _) => Some(self.shown(key)),
-            (Kind::Url, Some(setting)) => credentials::url_to_pin(&setting.value),
+        let stored = KEYS.iter().filter(|key| key.value_type != ValueType::Secret && key.name != "log");
+        let value = |key: &Key| match (key.value_type, self.settings.get(key.name)) {
+            (ValueType::Mode, _) => Some(self.shown(key)),
+            (ValueType::Url, Some(setting)) => credentials::url_to_pin(&setting.value),
             (_, setting) => Some(setting?.value.clone()),
         };
         stored.filter_map(|key| Some((key.name.to_owned(), Setting::new(value(key)?)))).collect()

@@ -12,7 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ValueType {
     Targets,
     Exclusions,
     Mode,
@@ -33,7 +33,7 @@ pub enum Kind {
     Words,
 }
 
-impl Kind {
+impl ValueType {
     /// Every kind can be written as one string, which is all that a variable holds. A relative path
     /// starts at `base`. Null means "not set".
     pub fn normalize(self, written: Value, base: &Utf8Path, host: &Host) -> Result<Value> {

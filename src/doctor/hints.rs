@@ -14,7 +14,7 @@ use crate::{
     sys::host::Host,
     toolchain::{
         discover::{self, Flaw, Hip},
-        hints,
+        hint_sources,
     },
 };
 
@@ -27,7 +27,7 @@ const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |
 
 pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
-    let in_force = hints::gather(config, &[], host)?;
+    let in_force = hint_sources::gather(config, &[], host)?;
     let in_force: Vec<_> = in_force
         .roots
         .into_iter()
@@ -63,7 +63,7 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
 
 /// What stops discovery, if anything does.
 fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
-    let hints = hints::gather(config, &[], host);
+    let hints = hint_sources::gather(config, &[], host);
     let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;
     let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
     Some(match flaw {

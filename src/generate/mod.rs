@@ -3,12 +3,11 @@
 pub mod bazel;
 pub mod cmake;
 pub mod environment;
-mod follow_config;
+pub(crate) mod follow_config;
 pub mod package_list;
 pub mod place;
 pub mod root;
 mod setup;
-pub mod stand_in;
 mod tree;
 mod write;
 

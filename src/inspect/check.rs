@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use serde::Serialize;
 
-use super::survey::{Found, Survey};
+use super::inventory::{Found, Inventory};
 use crate::{
     objfile::model::Contents,
     target::{Target, card, join},
@@ -170,7 +170,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-impl Survey {
+impl Inventory {
     /// With `allows_subsets`, a file may lack targets in some or all of its bundles, as long as it has GPU
     /// code and some file has each target.
     pub fn expect(&self, expected: &[Target], allows_subsets: bool) -> Vec<Mismatch> {

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Result},
     objfile::{
         self, Scanned, Scope, archive, kpack,
-        model::{Bundle, Container, Contents, Kind},
+        model::{Bundle, Container, Contents, FileType},
         span::{Damage, InMemory, Parsed, Source, Span, printable},
     },
     target::Target,
@@ -47,8 +47,9 @@ pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
 /// The bundles in one of a link's objects. Of a compressed one, only the targets are read.
 pub fn bundles_for_link(object: &[u8]) -> Result<Vec<Bundle>> {
     let contents = objfile::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
-    let is_host_object =
-        |contents: &Contents| matches!(contents.kind, Kind::Object | Kind::Bitcode | Kind::Bundle);
+    let is_host_object = |contents: &Contents| {
+        matches!(contents.kind, FileType::Object | FileType::Bitcode | FileType::Bundle)
+    };
     let mut bundles = contents.filter(is_host_object).map(|contents| contents.bundles).unwrap_or_default();
     bundles.retain(|bundle| bundle.container != Container::Bare);
     Ok(bundles)
@@ -126,13 +127,13 @@ fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parse
     Ok(Some(Contents::new(kind, bundles).into()))
 }
 
-fn archive_kind(span: Span) -> Parsed<Option<Kind>> {
+fn archive_kind(span: Span) -> Parsed<Option<FileType>> {
     // A Debian package is an archive too, but of tarballs, in which no GPU code would be seen.
     const PACKAGE: &[u8] = b"!<arch>\ndebian-binary";
     Ok(match span.head(PACKAGE.len() as u64)?.as_slice() {
         PACKAGE => None,
-        head if head.starts_with(archive::MAGIC) => Some(Kind::Archive),
-        head if head.starts_with(archive::THIN_MAGIC) => Some(Kind::ThinArchive),
+        head if head.starts_with(archive::MAGIC) => Some(FileType::Archive),
+        head if head.starts_with(archive::THIN_MAGIC) => Some(FileType::ThinArchive),
         _ => None,
     })
 }

@@ -1,4 +1,4 @@
-//! A survey as text and as JSON.
+//! A inventory as text and as JSON.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     check::{Mismatch, Subset},
-    survey::{Found, Survey},
+    inventory::{Found, Inventory},
 };
 use crate::{
     objfile::model::{Bundle, Total, totals},
@@ -19,10 +19,10 @@ use crate::{
 const SCHEMA: u32 = 1;
 
 /// `each_bundle` lists every bundle and file, in place of their sums.
-pub fn text(survey: &Survey, each_bundle: bool) -> String {
+pub fn text(inventory: &Inventory, each_bundle: bool) -> String {
     let mut out = String::new();
     let mut sets = BTreeMap::<_, Vec<&Found>>::new();
-    for file in &survey.files {
+    for file in &inventory.files {
         match &file.tree {
             Some(tree) if !each_bundle && file.is_per_target() => sets.entry(tree).or_default().push(file),
             _ => out += &describe(file, each_bundle),
@@ -32,7 +32,7 @@ pub fn text(survey: &Survey, each_bundle: bool) -> String {
         out += &format!("{}: {}\n", tree.display(), count(files.len(), "per-target file"));
         out += &table(files.iter().flat_map(|file| &file.contents.bundles), &[]);
     }
-    for tree in &survey.empty_trees {
+    for tree in &inventory.empty_trees {
         out += &format!("{}: no GPU code\n", tree.display());
     }
     out
@@ -97,8 +97,8 @@ fn compression(total: &Total) -> String {
     }
 }
 
-pub fn json(survey: &Survey, mismatches: &[Mismatch], subsets: &[Subset]) -> Value {
-    let files = survey.files.iter().map(|Found { path, contents, .. }| {
+pub fn json(inventory: &Inventory, mismatches: &[Mismatch], subsets: &[Subset]) -> Value {
+    let files = inventory.files.iter().map(|Found { path, contents, .. }| {
         json!({
             "path": path.to_string_lossy(),
             "kind": contents.kind,
@@ -109,11 +109,11 @@ pub fn json(survey: &Survey, mismatches: &[Mismatch], subsets: &[Subset]) -> Val
             "bundles": contents.bundles,
         })
     });
-    let errors = survey
+    let errors = inventory
         .errors
         .iter()
         .map(|(path, error)| json!({ "path": path.to_string_lossy(), "message": error.cause }));
-    let all = totals(survey.files.iter().flat_map(|file| &file.contents.bundles));
+    let all = totals(inventory.files.iter().flat_map(|file| &file.contents.bundles));
     json!({
         "schema": SCHEMA,
         "targets": all.into_keys().collect::<Vec<_>>(),

@@ -1,6 +1,6 @@
 //! LLVM's bitstream encoding: nested blocks of records, most of which can be skipped unread.
 
-use std::{collections::HashMap, mem, rc::Rc};
+use std::{collections::BTreeMap, mem, rc::Rc};
 
 use super::span::{Parsed, Span};
 
@@ -52,13 +52,13 @@ pub struct Bitstream<'a> {
     chunk: Vec<u8>,
     chunk_start: u64,
     /// Abbreviations that every block of a given id starts with.
-    shared: HashMap<u64, Vec<Abbreviation>>,
+    shared: BTreeMap<u64, Vec<Abbreviation>>,
 }
 
 impl<'a> Bitstream<'a> {
     /// The stream after its magic number, and the implicit block that holds all others.
     pub fn new(span: Span<'a>) -> (Self, Block) {
-        let stream = Self { span, position: 32, chunk: Vec::new(), chunk_start: 0, shared: HashMap::new() };
+        let stream = Self { span, position: 32, chunk: Vec::new(), chunk_start: 0, shared: BTreeMap::new() };
         let top = Block { id: u64::MAX, width: 2, end: span.len * 8, abbreviations: Vec::new() };
         (stream, top)
     }

@@ -2,12 +2,13 @@
 
 use super::{
     compressed::{self, Unpack},
-    image, label,
+    image, label, sections,
     span::{Parsed, Span, printable},
 };
 use crate::objfile::model::{Bundle, Code, Container, Form};
 
-pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+/// Clang uses one string for a bundle's magic number and for the names of its sections.
+pub const MAGIC: &[u8] = sections::PER_TARGET_PREFIX;
 
 pub const MAX_ENTRIES: u64 = 4096;
 pub const MAX_LABEL_BYTES: u64 = 1024;

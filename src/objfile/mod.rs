@@ -1,71 +1,64 @@
 //! The file formats that hold GPU code. Nothing here opens a file.
 
 mod aks2;
-pub mod archive;
-pub mod bitcode;
+pub(crate) mod archive;
+pub(crate) mod bitcode;
 mod bitstream;
 mod bundle;
 mod code_object;
 mod compressed;
-mod elf;
-mod host;
+pub(crate) mod elf;
+mod host_file;
 mod image;
-pub mod kpack;
+pub(crate) mod kpack;
 mod label;
 pub mod model;
 mod module_flags;
 mod offload_binary;
-pub mod span;
-pub mod splice;
+mod scanned;
+pub(crate) mod sections;
+pub(crate) mod span;
+pub(crate) mod splice;
 
-pub use bundle::Scope;
-pub use host::is_gpu_section;
+pub(crate) use bundle::Scope;
+pub(crate) use scanned::Scanned;
 use span::{Parsed, Span};
 
-use model::{Bundle, Code, Container, Contents, Kind};
-
-pub struct Scanned {
-    pub contents: Contents,
-    pub reference: Option<kpack::Reference>,
-}
-
-impl From<Contents> for Scanned {
-    fn from(contents: Contents) -> Self {
-        Self { contents, reference: None }
-    }
-}
+use model::{Bundle, Code, Container, Contents, FileType};
 
 /// Reads anything but an archive. `None` for a format that is not known.
-pub fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
+pub(crate) fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
     let head = span.head(bundle::MAGIC.len() as u64)?;
     let contents = match &head[..head.len().min(4)] {
         elf::MAGIC => match elf::Elf::parse(span)? {
-            Some(elf) if elf.is_gpu_code() => bare(Kind::CodeObject, span, code_object::read(span, None)?),
-            Some(elf) => return host::scan_elf(&elf, scope).map(Some),
+            Some(elf) if elf.is_gpu_code() => {
+                bare(FileType::CodeObject, span, code_object::read(span, None)?)
+            }
+            Some(elf) => return host_file::scan_elf(&elf, scope).map(Some),
             None => return Ok(None),
         },
         bitcode::MAGIC => {
-            let module = bitcode::read(span, host::SECTIONS)?;
+            let module = bitcode::read(span, sections::WITH_BUNDLES)?;
             match module.code(None, span) {
-                Some(code) => bare(Kind::Bitcode, span, code),
-                None => host::scan_bitcode(module, scope)?,
+                Some(code) => bare(FileType::Bitcode, span, code),
+                None => host_file::scan_bitcode(module, scope)?,
             }
         }
-        offload_binary::MAGIC => Contents::new(Kind::OffloadBinary, offload_binary::parse_all(span)?),
-        kpack::MAGIC => Contents::new(Kind::Kpack, kpack::parse(span)?),
-        aks2::MAGIC => Contents::new(Kind::Aks2, aks2::parse(span)?),
+        offload_binary::MAGIC => Contents::new(FileType::OffloadBinary, offload_binary::parse_all(span)?),
+        kpack::MAGIC => Contents::new(FileType::Kpack, kpack::parse(span)?),
+        aks2::MAGIC => Contents::new(FileType::Aks2, aks2::parse(span)?),
         aks2::ZIP_MAGIC => match aks2::parse_zip(span)? {
-            Some(bundles) => Contents::new(Kind::Aks2, bundles),
+            Some(bundles) => Contents::new(FileType::Aks2, bundles),
             None => return Ok(None),
         },
         magic if magic == compressed::MAGIC || head == bundle::MAGIC => {
-            Contents::new(Kind::Bundle, bundle::parse_all(span, Scope::All)?)
+            Contents::new(FileType::Bundle, bundle::parse_all(span, Scope::All)?)
         }
         _ => return Ok(None),
     };
     Ok(Some(contents.into()))
 }
 
-fn bare(kind: Kind, span: Span, code: Code) -> Contents {
+fn bare(kind: FileType, span: Span, code: Code) -> Contents {
     Contents::new(kind, vec![Bundle::new(Container::Bare, span.start, span.len, vec![code])])
 }

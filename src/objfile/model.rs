@@ -7,14 +7,12 @@ use std::{
 
 use serde::Serialize;
 
+use super::sections;
 use crate::target::Target;
-
-/// The section of a host file that holds linked GPU code.
-pub const FATBIN_SECTION: &str = ".hip_fatbin";
 
 #[derive(Debug, Serialize)]
 pub struct Contents {
-    pub kind: Kind,
+    pub kind: FileType,
     pub bundles: Vec<Bundle>,
     /// Targets without a single kernel, in a linked file whose host code launches kernels.
     pub without_kernels: Vec<Target>,
@@ -24,7 +22,7 @@ pub struct Contents {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum FileType {
     Executable,
     SharedLibrary,
     Object,
@@ -117,7 +115,7 @@ pub struct Total {
 }
 
 impl Contents {
-    pub fn new(kind: Kind, mut bundles: Vec<Bundle>) -> Self {
+    pub fn new(kind: FileType, mut bundles: Vec<Bundle>) -> Self {
         bundles.retain(|bundle| !bundle.code.is_empty());
         Self { kind, bundles, without_kernels: Vec::new(), external: Vec::new() }
     }
@@ -152,7 +150,7 @@ impl Bundle {
 
     /// Whether the runtime can load this as it is. SPIR-V is finished by the runtime, not by a link.
     pub fn is_linked(&self) -> bool {
-        self.section.as_deref() == Some(FATBIN_SECTION)
+        self.section.as_deref() == Some(sections::FATBIN)
             || self.code.iter().all(|code| code.form == Form::CodeObject)
     }
 
@@ -181,7 +179,7 @@ pub fn totals<'a>(bundles: impl IntoIterator<Item = &'a Bundle>) -> BTreeMap<&'a
     totals
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for FileType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Executable => "executable",

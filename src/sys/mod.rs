@@ -1,10 +1,10 @@
 //! What rocwrap needs of the operating system: the environment, processes, threads, files and messages.
 
-pub mod ancestors;
-pub mod columns;
-pub mod glob;
+pub(crate) mod ancestors;
+pub(crate) mod columns;
+pub(crate) mod glob;
 pub mod host;
-pub mod log;
-pub mod stderr;
-pub mod text;
-pub mod workers;
+pub(crate) mod log;
+pub(crate) mod stderr;
+pub(crate) mod text;
+pub(crate) mod workers;

@@ -3,7 +3,10 @@
 
 use std::slice;
 
-use super::{Item, Target, join, policy::Selection};
+use super::{
+    Item, Target, join,
+    selection::{Departure, Selection},
+};
 use crate::error::{Error, Result};
 
 /// What a command says about its targets.
@@ -15,15 +18,6 @@ pub struct Wish<'a> {
     pub added: &'a [Item],
     /// `-mwavefrontsize64` gives every target the same wavefront size.
     pub forces_wave64: bool,
-}
-
-/// How a command's targets differ from its own list or from the configured one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Departure {
-    /// What the command names and does not get.
-    pub replaced: Vec<Item>,
-    /// The configured targets that it does not get.
-    pub left_out: Vec<Target>,
 }
 
 /// Narrows `selection`, which holds the configured targets, to those that suit a command's own list.
@@ -103,19 +97,4 @@ fn other_wavefront_size(own: &[Target], configured: &[Target], origin: &str) -> 
          (ROCWRAP_MODE=replace) if its code suits both sizes",
         configured[0]
     ))
-}
-
-impl Departure {
-    /// One line for the user.
-    pub fn describe(&self, selection: &Selection) -> String {
-        let (built, origin) = (join(&selection.targets, ", "), &selection.origin);
-        let left_out = join(&self.left_out, ", ");
-        if self.replaced.is_empty() {
-            return format!(
-                "the command names only {built}, so it is not built for {left_out} (from {origin})"
-            );
-        }
-        let line = format!("building for {built} (from {origin}) in place of {}", join(&self.replaced, ", "));
-        if left_out.is_empty() { line } else { format!("{line}, and not for {left_out}") }
-    }
 }

@@ -117,10 +117,6 @@ pub fn without(items: &[Item], others: &[Item]) -> Vec<Item> {
     rest
 }
 
-pub fn join<T: fmt::Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
-}
-
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -149,6 +145,7 @@ impl From<Item> for String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::target::join;
 
     fn list(text: &str) -> String {
         join(parse_list(text).unwrap(), " ")

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Item, Target,
-    auto::{self, Departure, Wish},
+    Item, Selection, Target,
+    auto::{self, Wish},
     join,
 };
 use crate::error::{Error, Result};
@@ -39,17 +39,6 @@ pub trait Surroundings {
     fn listed(&self) -> Result<Option<(Vec<Item>, String)>>;
     fn gpus(&self) -> Vec<Target>;
     fn can_build(&self, target: &Target) -> bool;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Selection {
-    /// Empty for `gfx000`.
-    pub targets: Vec<Target>,
-    pub origin: String,
-    /// Each way in which `targets` differs from what was written.
-    pub notes: Vec<String>,
-    /// Set where the mode `auto` has not given the command just what both it and the config name.
-    pub departure: Option<Departure>,
 }
 
 /// The error for a build of GPU code when no source names a target.
@@ -195,56 +184,6 @@ fn expand(
         selection.targets.extend(targets);
     }
     Ok((!selection.targets.is_empty() || items.contains(&Item::Nothing)).then_some(selection))
-}
-
-impl Selection {
-    pub fn empty(origin: impl Into<String>) -> Self {
-        Self { targets: Vec::new(), origin: origin.into(), notes: Vec::new(), departure: None }
-    }
-
-    fn rename(&mut self, rename: impl Fn(&Target) -> Target, verb: &str) {
-        for target in &mut self.targets {
-            let renamed = rename(target);
-            if renamed != *target {
-                self.notes.push(format!("{target} {verb} {renamed}"));
-                *target = renamed;
-            }
-        }
-    }
-
-    /// Clang wants all entries for a processor to name the same features. An entry that leaves one
-    /// open stands for both settings, so it becomes both. Repeats go.
-    fn reconcile(&mut self) {
-        let written = std::mem::take(&mut self.targets);
-        for target in &written {
-            let settings = |feature: fn(&Target) -> Option<bool>| {
-                let named_by_another = written
-                    .iter()
-                    .any(|other| other.processor == target.processor && feature(other).is_some());
-                if feature(target).is_none() && named_by_another {
-                    vec![Some(false), Some(true)]
-                } else {
-                    vec![feature(target)]
-                }
-            };
-            let mut variants = Vec::new();
-            for sramecc in settings(|target| target.sramecc) {
-                variants.extend(settings(|target| target.xnack).into_iter().map(|xnack| Target {
-                    sramecc,
-                    xnack,
-                    ..target.clone()
-                }));
-            }
-            if variants.len() > 1 {
-                self.notes.push(format!(
-                    "{target} becomes {}, since another entry names a feature",
-                    join(&variants, " and ")
-                ));
-            }
-            variants.retain(|variant| !self.targets.contains(variant));
-            self.targets.extend(variants);
-        }
-    }
 }
 
 #[cfg(test)]

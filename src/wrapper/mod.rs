@@ -1,7 +1,8 @@
 //! A call under a compiler's or a query tool's name, from arguments to exec.
 
 pub mod persona;
-pub mod rewrite;
+mod probe;
+pub(crate) mod rewrite;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -10,19 +11,20 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    generate::stand_in,
     sys::{host::Host, log, stderr, text},
 };
 use persona::Persona;
 
-pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
     let context = Context::of_wrapper(host)?;
     context.config.log.as_deref().map_or(Ok(()), log::start)?;
     tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
     if *persona == Persona::Rocwrap && words == ["--version"] {
         return version(persona, words, &context);
     }
-    stand_in::serve_cmake(&words, &context)?;
+    if let Some(question) = probe::cmake::Question::of(&words) {
+        probe::cmake_reply::give(question, &context)?;
+    }
     let answer = persona.answer(words, &context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;

@@ -164,8 +164,7 @@ fn hipblaslt_with_a_directory_for_each_target_and_packed_data() {
     let mut install = need!(Install::new());
     install.copy("/bin/true", &format!("{ROOT}/lib/libhipblaslt.so.1"));
     let (dir, part) = (format!("{ROOT}/lib/hipblaslt/library/gfx90a"), "TensileLibrary_HH_gfx90a");
-    let index =
-        miniz_oxide::deflate::compress_to_vec_zlib(&rmp_serde::to_vec(&lazy_index(&[part])).unwrap(), 6);
+    let index = crate::support::zlib(&rmp_serde::to_vec(&lazy_index(&[part])).unwrap());
     install.write(format!("{dir}/TensileLibrary_lazy_gfx90a.dat.zlib"), index);
     install.write(format!("{dir}/{part}.dat.zlib"), "content");
     install.write(format!("{dir}/{part}.co"), "content");

@@ -29,7 +29,7 @@ pub fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
 /// `claimed` is the unpacked size that the header states.
 pub fn compressed(plain: &[u8], claimed: usize, version: u8, method: Method) -> Vec<u8> {
     let packed = match method {
-        Method::Zlib => miniz_oxide::deflate::compress_to_vec_zlib(plain, 1),
+        Method::Zlib => crate::support::zlib(plain),
         Method::Zstd => zstd::encode_all(plain, 1).unwrap(),
     };
     let narrow = |value: usize| (value as u32).to_le_bytes();

@@ -8,34 +8,18 @@ mod sandbox;
 mod tools;
 mod wheel;
 
+use std::io::Write;
+
+use flate2::{Compression, write::ZlibEncoder};
 use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports, reason = "each test binary uses a part")]
-pub use rocm::Rocm;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use rocm::recent_rocm;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use rocm::rocm;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use sandbox::Outcome;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use sandbox::Sandbox;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::data_dir;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::on_recent_system;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::on_system;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::on_systems;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::skip;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use tools::tool;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use wheel::TRITON;
-#[allow(unused_imports, reason = "each test binary uses a part")]
-pub use wheel::write_triton_wheel;
+pub use self::{
+    rocm::{Rocm, recent_rocm, rocm},
+    sandbox::{Outcome, Sandbox},
+    tools::{data_dir, on_recent_system, on_system, on_systems, skip, tool},
+    wheel::{TRITON, write_triton_wheel},
+};
 
 pub const ROCWRAP: &str = env!("CARGO_BIN_EXE_rocwrap");
 
@@ -58,6 +42,12 @@ __attribute__((global)) void twice(float *values) { *values *= 2; }
 /// Settings for a property test that runs the same cases every time.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn zlib(plain: &[u8]) -> Vec<u8> {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(plain).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// Unwraps an `Option`, or leaves a test that has been reported as skipped.

@@ -15,7 +15,6 @@ use std::sync::Mutex;
 
 pub use dir::TEMPORARY;
 pub use entry::MAX_SIZE;
-pub use eviction::Usage;
 pub use folder::Folder;
 use layouts::Stored;
 use ledger::Counts;

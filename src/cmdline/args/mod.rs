@@ -3,6 +3,8 @@
 pub mod response;
 mod table;
 
+pub(crate) use table::linker_takes_value;
+
 use std::{
     ffi::{OsStr, OsString},
     iter,
@@ -18,22 +20,45 @@ pub struct Arg {
 }
 
 pub fn parse<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Vec<Arg> {
-    let mut words = words.into_iter().map(Into::into);
+    group(&mut words.into_iter().map(Into::into), &[])
+}
+
+/// Parses the same words again, for a compiler in which `also_with_value` take the next word too.
+pub fn regroup(args: &[Arg], also_with_value: &[&str]) -> Vec<Arg> {
+    group(&mut args.iter().flat_map(Arg::words).cloned(), also_with_value)
+}
+
+fn group(words: &mut dyn Iterator<Item = OsString>, also_with_value: &[&str]) -> Vec<Arg> {
     let mut args = Vec::with_capacity(words.size_hint().0);
     let mut only_inputs = false;
     while let Some(word) = words.next() {
         let bytes = word.as_bytes();
         // Clang ignores an empty word, so it is neither an input nor an option.
         let is_input = !bytes.is_empty() && (only_inputs || bytes == b"-" || bytes[0] != b'-');
-        let count = if is_input { 0 } else { table::separate_values(bytes) };
+        let count = if is_input {
+            0
+        } else if also_with_value.iter().any(|option| word == *option) {
+            1
+        } else {
+            table::separate_values(bytes)
+        };
         only_inputs |= bytes == b"--";
-        args.push(Arg { values: words.by_ref().take(count).collect(), word, is_input });
+        args.push(Arg { values: (&mut *words).take(count).collect(), word, is_input });
     }
     args
 }
 
 pub fn print(args: impl IntoIterator<Item = Arg>) -> Vec<OsString> {
     args.into_iter().flat_map(|arg| iter::once(arg.word).chain(arg.values)).collect()
+}
+
+/// Returns the option that the start of `args` forwards to the compiler proper. Each of `carriers` forwards one
+/// word, so `-Xclang -include -Xclang FILE` is `-include FILE`, and takes as many arguments as that has words.
+pub fn forwarded(args: &[Arg], carriers: &[&str]) -> Option<Arg> {
+    let mut words =
+        args.iter().map_while(|arg| arg.values.first().filter(|_| arg.is_any(carriers))).peekable();
+    words.peek()?;
+    parse(words.take(2)).into_iter().next()
 }
 
 /// Whether any of these flags is present.
@@ -94,8 +119,13 @@ impl Arg {
         (!self.is_input).then(|| self.word.as_bytes())
     }
 
+    /// The rest of the first word, if this is an option that starts with `prefix`.
+    pub fn after(&self, prefix: &str) -> Option<&[u8]> {
+        after(self.option()?, prefix.as_bytes())
+    }
+
     pub fn is(&self, flag: &str) -> bool {
-        self.option().and_then(|option| after(option, flag.as_bytes())).is_some_and(<[u8]>::is_empty)
+        self.word.len() == flag.len() && self.starts_with(flag)
     }
 
     pub fn is_any(&self, flags: &[&str]) -> bool {
@@ -103,7 +133,7 @@ impl Arg {
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.option().is_some_and(|option| after(option, prefix.as_bytes()).is_some())
+        self.after(prefix).is_some()
     }
 
     pub fn matches(&self, pattern: &str) -> bool {
@@ -111,7 +141,7 @@ impl Arg {
     }
 
     pub fn matches_any(&self, patterns: &[&str]) -> bool {
-        patterns.iter().any(|pattern| self.matches(pattern))
+        self.option().is_some_and(|option| patterns.iter().any(|pattern| matches(option, pattern)))
     }
 
     /// The value, if this option has one of these names. `-o` stands for `-o X` and `-oX`;

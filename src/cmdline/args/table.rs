@@ -1,5 +1,6 @@
-//! Which options of clang and GCC take the following words as their values.
+//! Says which options take the words after them as their values.
 
+/// Returns how many words after an option of clang or GCC are its values.
 pub fn separate_values(option: &[u8]) -> usize {
     let Ok(option) = str::from_utf8(option) else { return 0 };
     match option {
@@ -30,4 +31,31 @@ pub fn separate_values(option: &[u8]) -> usize {
         | "-arcmt-migrate-report-output" | "-ccc-arcmt-migrate" | "-ccc-objcmt-migrate" | "-Xmicrosoft-visualc-tools-root" => 1,
         _ => ["-Xarch_", "-Xopenmp-target=", "-Xoffload-linker", "-Xoffload-compiler"].iter().any(|prefix| option.starts_with(prefix)).into(),
     }
+}
+
+/// Whether a linker option, named without its dashes, takes a next word that could be mistaken for an input.
+/// The options that name inputs and directories (`-l`, `-T` and `-L`) are left to the caller.
+pub fn linker_takes_value(option: &str) -> bool {
+    matches!(
+        option,
+        "o" | "output"
+            | "h"
+            | "soname"
+            | "R"
+            | "just-symbols"
+            | "rpath"
+            | "rpath-link"
+            | "Map"
+            | "out-implib"
+            | "plugin"
+            | "dependency-file"
+            | "version-script"
+            | "dynamic-list"
+            | "dynamic-linker"
+            | "exclude-libs"
+            | "e"
+            | "u"
+            | "y"
+            | "z"
+    )
 }

@@ -5,8 +5,8 @@ use std::{fs::File, io::Read};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::Unfit;
-use crate::{inspect, target::card::SPIRV_TARGET};
+use super::Rejection;
+use crate::{objfile, target::card::SPIRV_TARGET};
 
 /// Enough for the block in which LLVM names itself.
 const IDENTIFICATION_BYTES: u64 = 256;
@@ -24,12 +24,12 @@ pub struct Bitcode {
 
 impl Bitcode {
     /// The libraries in `dir`, or why there are none.
-    pub fn at(dir: &Utf8Path, origin: &str) -> Result<Self, Unfit> {
-        let mut start = Vec::new();
+    pub fn at(dir: &Utf8Path, origin: &str) -> Result<Self, Rejection> {
+        let mut start = Vec::with_capacity(IDENTIFICATION_BYTES as usize);
         File::open(dir.join("ocml.bc"))
             .and_then(|file| file.take(IDENTIFICATION_BYTES).read_to_end(&mut start))
             .map_err(|error| format!("cannot read ocml.bc: {error}"))?;
-        let producer = inspect::bitcode_producer(&start).ok_or("ocml.bc is not LLVM bitcode")?;
+        let producer = objfile::bitcode::producer(&start).ok_or("ocml.bc is not LLVM bitcode")?;
         let has_library = |version: &u32| dir.join(format!("oclc_abi_version_{version}00.bc")).exists();
         let code_object_version = [6, 5].into_iter().find(has_library).unwrap_or(4);
         Ok(Self { dir: dir.to_owned(), producer, code_object_version, origin: origin.to_owned() })

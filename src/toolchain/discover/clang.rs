@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Unfit,
+    Rejection,
     layout::{CLANG_CONFIGS, RESOURCE},
     program,
 };
@@ -31,7 +31,7 @@ pub struct Clang {
 
 impl Clang {
     /// The clang that `path` leads to, or why it is not one to use.
-    pub fn at(path: &Utf8Path, origin: &str, host: &Host) -> Result<Self, Unfit> {
+    pub fn at(path: &Utf8Path, origin: &str, host: &Host) -> Result<Self, Rejection> {
         let real = program::resolve(path, host)?;
         let dir = real.parent().unwrap_or(&real);
         let first_number = |name: Option<&str>| text::numbers(name?).first().copied();

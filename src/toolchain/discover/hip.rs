@@ -5,8 +5,11 @@ use std::fs;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, Unfit, layout::LIBRARIES};
-use crate::sys::{glob, text};
+use super::{Flaw, Rejection, layout::LIBRARIES};
+use crate::{
+    sys::{glob, text},
+    target::join,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hip {
@@ -23,7 +26,7 @@ const VERSION_FILES: &[&str] = &["share/hip/version", "bin/.hipVersion", "includ
 
 impl Hip {
     /// The HIP under `root`, or why there is none.
-    pub fn at(root: &Utf8Path, origin: &str) -> Result<Self, Unfit> {
+    pub fn at(root: &Utf8Path, origin: &str) -> Result<Self, Rejection> {
         if !root.join("include/hip/hip_runtime.h").exists() {
             return Err(match (root.exists(), runtime(root)) {
                 (false, _) => "it does not exist".into(),
@@ -68,7 +71,7 @@ impl Hip {
 
     /// As in `6.4.43484`.
     pub fn version_text(&self) -> String {
-        self.version.map(|number| number.to_string()).join(".")
+        join(self.version, ".")
     }
 
     /// The ROCm release. Where nothing records its patch level, that is 0.

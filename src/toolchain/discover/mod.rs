@@ -3,15 +3,16 @@
 mod bitcode;
 mod clang;
 mod code_object;
+mod find_gcc;
 mod gcc;
 mod hints;
 mod hip;
 mod layout;
 mod pair;
 mod program;
+mod rejection;
 mod support;
 mod toolchain;
-mod unfit;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -21,8 +22,8 @@ pub use self::{
     gcc::{Gcc, HostCompiler},
     hints::{BITCODE_FLAGS, GCC_FLAGS, HIP_FLAG, Hint, Hints, ROCM_FLAG},
     hip::Hip,
+    rejection::{Flaw, Rejection},
     toolchain::{Located, Part, Rejected, Toolchain},
-    unfit::{Flaw, Unfit},
 };
 use self::{
     layout::{IN_PREFIX, ROOTS},

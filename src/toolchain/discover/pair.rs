@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{
-    Bitcode, Clang, Flaw, Hint, Located, Part, Toolchain, Unfit,
+    Bitcode, Clang, Flaw, Hint, Located, Part, Rejection, Toolchain,
     layout::{LAYOUTS, Layout, RESOURCE_BITCODE},
 };
 use crate::{
     error::Result,
     sys::{glob, host::Host},
+    target::join,
 };
 
 /// The parts that the user named. They replace every layout's own.
@@ -38,7 +39,8 @@ fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
         paths.extend(glob::expand(&hint.path, "clang++-*"));
         paths.extend(hint.path.is_file().then(|| hint.path.clone()));
     }
-    let mut why = Unfit::from(if hint.path.exists() { "it holds no clang++" } else { "it does not exist" });
+    let mut why =
+        Rejection::from(if hint.path.exists() { "it holds no clang++" } else { "it does not exist" });
     let clangs: Vec<_> = paths
         .iter()
         .filter_map(|path| Clang::at(path, &hint.origin, host).map_err(|reason| why = reason).ok())
@@ -97,7 +99,7 @@ impl Toolchain {
             return;
         }
         for root in roots {
-            let looked_in = |paths: BTreeSet<&str>| format!("none in {}", Vec::from_iter(paths).join(", "));
+            let looked_in = |paths: BTreeSet<&str>| format!("none in {}", join(paths, ", "));
             self.reject(
                 Part::Clang,
                 *root,

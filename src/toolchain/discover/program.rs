@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::MetadataExt};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Flaw, Unfit};
+use super::{Flaw, Rejection};
 use crate::sys::host::Host;
 
 const WRAPPERS: &[&str] = &["rocwrap", "ccache", "sccache", "distcc", "icecc"];
@@ -12,7 +12,7 @@ const WRAPPERS: &[&str] = &["rocwrap", "ccache", "sccache", "distcc", "icecc"];
 const SCRIPT_SIZE: u64 = 16 << 10;
 
 /// The program with its links resolved, or why it is not to be run as a compiler.
-pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, Unfit> {
+pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, Rejection> {
     let real = path.canonicalize_utf8().map_err(|error| error.to_string())?;
     let metadata = real.metadata().map_err(|error| error.to_string())?;
     if !metadata.is_file() || metadata.mode() & 0o111 == 0 {

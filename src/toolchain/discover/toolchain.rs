@@ -5,7 +5,7 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{Bitcode, Clang, Flaw, Gcc, Hip, HostCompiler, Unfit};
+use super::{Bitcode, Clang, Flaw, Gcc, Hip, HostCompiler, Rejection};
 use crate::error::{Error, Result};
 
 /// An install's parts. Any may be missing; the methods of the same names say so as an error.
@@ -103,8 +103,8 @@ impl Toolchain {
         self.hip.is_some() && self.runtime.is_some() && self.clang.is_some() && self.bitcode.is_some()
     }
 
-    pub(super) fn reject(&mut self, part: Part, path: impl Into<Utf8PathBuf>, why: impl Into<Unfit>) {
-        let Unfit { flaw, why } = why.into();
+    pub(super) fn reject(&mut self, part: Part, path: impl Into<Utf8PathBuf>, why: impl Into<Rejection>) {
+        let Rejection { flaw, why } = why.into();
         let rejected = Rejected { part, path: path.into(), why, flaw };
         if !self.rejected.contains(&rejected) {
             self.rejected.push(rejected);

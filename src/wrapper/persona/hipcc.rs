@@ -3,13 +3,16 @@
 mod nvcc_flags;
 
 use std::{
+    collections::BTreeSet,
     ffi::OsString,
-    mem,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::Path,
 };
 
-use super::{Answer, hipconfig};
+use super::{
+    Answer,
+    hipconfig::{self, COMPILE_DEFAULTS, LINK_DEFAULTS},
+};
 use crate::{
     cmdline::{
         args::{self, response},
@@ -18,13 +21,11 @@ use crate::{
     context::Context,
     error::{Error, Result},
     sys::{host::Host, text},
-    wrapper::rewrite::{self, Draft, Driver},
+    wrapper::rewrite::{self, Draft},
 };
 
 /// `cmake/hipcc-rules.cmake` puts this before each C++ compile, with `-x hip` after it.
 const LANGUAGE_FOR_CLANGD: &str = "-DROCWRAP_LANGUAGE_FOR_CLANGD";
-pub const COMPILE_DEFAULTS: &str = " -O3";
-pub const LINK_DEFAULTS: &str = "--driver-mode=g++ -O3 --hip-link";
 
 pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
     let host = &context.host;
@@ -70,16 +71,17 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
         let cxx_is_hip = host.var("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
         translate_own_flags(&mut draft);
         nvcc_flags::translate(&mut draft);
+        classify_sources(&mut draft, cxx_is_hip);
+        // This can turn a header's compile into a HIP command, which the two steps below have to see.
         rewrite::precompiled_header::include_as_text(&mut draft, cxx_is_hip);
         draft.rule = "hipcc";
-        classify_sources(&mut draft, cxx_is_hip);
         keep_targets_from_openmp(&mut draft);
         add_defaults(&mut draft, context, forces_inlining)?;
     }
     if let Some(launcher) = host.var("HIP_CLANG_LAUNCHER") {
         draft.launch_with("HIP_CLANG_LAUNCHER", vec![launcher.into()]);
     }
-    let plan = rewrite::for_clang(context, draft, Driver::Hip)?;
+    let plan = rewrite::for_hipcc(context, draft)?;
     if verbosity & 1 != 0 {
         stdout.extend(line("hipcc-cmd: ", plan.shell_line()));
     }
@@ -109,10 +111,9 @@ fn append_from_variables(draft: &mut Draft, host: &Host) -> Result<()> {
 }
 
 fn translate_own_flags(draft: &mut Draft) {
-    let mut follows_marker = false;
-    draft.remove("it tells clangd what hipcc infers by itself", |arg| {
-        mem::replace(&mut follows_marker, arg.is(LANGUAGE_FOR_CLANGD)) && arg.value_of(LANGUAGE).is_some()
-            || arg.is(LANGUAGE_FOR_CLANGD)
+    draft.remove_runs("it tells clangd what hipcc infers by itself", |rest| match rest {
+        [marker, next, ..] if marker.is(LANGUAGE_FOR_CLANGD) && next.value_of(LANGUAGE).is_some() => 2,
+        _ => rest[0].is(LANGUAGE_FOR_CLANGD).into(),
     });
     draft.replace("clang's name for it", |arg| {
         let version = arg
@@ -132,7 +133,7 @@ fn classify_sources(draft: &mut Draft, cxx_is_hip: bool) {
     // OpenMP's targets keep the C++ files after them from being HIP.
     let openmp_at =
         draft.args.iter().position(|arg| arg.starts_with("-fopenmp-targets=")).unwrap_or(draft.args.len());
-    let after_openmp: std::collections::HashSet<_> =
+    let after_openmp: BTreeSet<_> =
         draft.args[openmp_at..].iter().filter_map(|arg| arg.input().map(OsString::from)).collect();
     draft.set_languages("hipcc goes by the suffix", |arg, stated| {
         match Path::new(arg.word()).extension()?.as_bytes() {

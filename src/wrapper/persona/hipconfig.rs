@@ -4,8 +4,11 @@ use std::ffi::OsString;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::hipcc::{COMPILE_DEFAULTS, LINK_DEFAULTS};
 use crate::{context::Context, error::Result, toolchain::discover::Hip, wrapper::rewrite};
+
+/// Both hipcc and hipconfig print these as the flags that hipcc adds.
+pub const COMPILE_DEFAULTS: &str = " -O3";
+pub const LINK_DEFAULTS: &str = "--driver-mode=g++ -O3 --hip-link";
 
 const USAGE: &str = "\
 usage: hipconfig [OPTIONS]

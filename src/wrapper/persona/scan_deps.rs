@@ -3,11 +3,12 @@
 
 use std::{ffi::OsString, path::Path};
 
-use super::Persona;
+pub use super::name::SCAN_DEPS_NAME as NAME;
+use super::{Answer, Persona};
 use crate::{
     cmdline::{
         args::{self, response},
-        invocation::LANGUAGE,
+        invocation,
         plan::Plan,
     },
     context::Context,
@@ -16,9 +17,10 @@ use crate::{
     wrapper::rewrite,
 };
 
-pub const NAME: &str = "clang-scan-deps";
+/// Rewrites the compile command, as a call of rocwrap under the compiler's name would.
+type Rewriter = fn(&Persona, Vec<OsString>, &Context) -> Result<Answer>;
 
-pub fn plan(mut words: Vec<OsString>, context: &Context) -> Result<Plan> {
+pub fn plan(mut words: Vec<OsString>, context: &Context, rewriter: Rewriter) -> Result<Plan> {
     let clang = context.toolchain()?.clang()?;
     let scanner = clang.tool(NAME).ok_or_else(|| {
         Error::new(format!("there is no {NAME} in {}", clang.bin_dir()))
@@ -31,7 +33,7 @@ pub fn plan(mut words: Vec<OsString>, context: &Context) -> Result<Plan> {
     {
         let mut command = words.split_off(at);
         let compiler = command.remove(0);
-        plan = rewritten(Persona::of(compiler.as_ref()), command, context)?;
+        plan = rewritten(Persona::of(compiler.as_ref()), command, context, rewriter)?;
         words.push(plan.program.clone().into());
         words.append(&mut plan.args);
     }
@@ -39,17 +41,21 @@ pub fn plan(mut words: Vec<OsString>, context: &Context) -> Result<Plan> {
     Ok(Plan { program: scanner.into(), args: words, env: plan.env, changes: plan.changes, ..Plan::default() })
 }
 
-fn rewritten(mut persona: Persona, words: Vec<OsString>, context: &Context) -> Result<Plan> {
+fn rewritten(
+    mut persona: Persona,
+    words: Vec<OsString>,
+    context: &Context,
+    rewriter: Rewriter,
+) -> Result<Plan> {
     let mut args = args::parse(response::expand(words, &context.host.cwd)?);
     // CMake ends with `-x c++`, so a HIP source is scanned as C++. It has no use for targets, but needs ROCm's headers.
-    if args.iter().any(|arg| arg.value_of(LANGUAGE).is_some_and(|name| name == "hip")) {
+    if invocation::states_language(&args, "hip") {
         args.retain(|arg| !rewrite::is_target_flag(arg));
         persona = if persona == Persona::Hipcc { persona } else { Persona::Rocwrap };
     }
     let mut words = args::print(args);
     words.insert(0, "-Wno-unused-command-line-argument".into());
-    persona
-        .answer(words, context)?
+    rewriter(&persona, words, context)?
         .plan
         .ok_or_else(|| Error::new(format!("{NAME} was not given a compile command")))
 }

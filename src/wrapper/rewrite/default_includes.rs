@@ -39,19 +39,10 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     let names_default = |arg: &Arg| arg.value_of(FLAGS).is_some_and(is_default);
 
-    let mut doomed = vec![false; draft.args.len()];
-    for (index, arg) in draft.args.iter().enumerate() {
-        let carried = draft.args[index..]
-            .iter()
-            .take(2)
-            .map_while(|arg| arg.is_any(CARRIERS).then(|| arg.words().nth(1)).flatten());
-        match args::parse(carried).first() {
-            Some(inner) if names_default(inner) => doomed[index..index + inner.words().count()].fill(true),
-            _ => doomed[index] |= names_default(arg),
-        }
-    }
-    let mut doomed = doomed.into_iter();
-    draft.remove(WHY, |_| doomed.next() == Some(true));
+    draft.remove_runs(WHY, |rest| match args::forwarded(rest, CARRIERS).filter(names_default) {
+        Some(option) => option.words().count(),
+        None => names_default(&rest[0]).into(),
+    });
 
     draft.replace(WHY, |arg| {
         let mut inner = args::parse(

@@ -122,6 +122,18 @@ impl Draft {
         self.replace(why, |arg| unwanted(arg).then(Vec::new));
     }
 
+    /// Removes arguments that belong together. `length` sees the arguments from each position on, and returns how
+    /// many of them to remove there.
+    pub fn remove_runs(&mut self, why: &str, length: impl Fn(&[Arg]) -> usize) {
+        let (mut unwanted, mut end) = (Vec::with_capacity(self.args.len()), 0);
+        for index in 0..self.args.len() {
+            end = end.max(index + length(&self.args[index..]));
+            unwanted.push(index < end);
+        }
+        let mut unwanted = unwanted.into_iter();
+        self.remove(why, |_| unwanted.next() == Some(true));
+    }
+
     /// Puts `-x` before inputs. `wanted` sees an input and whether the caller has stated a language,
     /// and gives the name for `-x`, or `None` to leave the input under the caller's.
     pub fn set_languages(

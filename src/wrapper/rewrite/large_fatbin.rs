@@ -2,11 +2,10 @@
 //! which x86-64 code cannot reach across once they are 2 GiB apart.
 
 use super::{Draft, Facts, lto};
-use crate::error::Result;
+use crate::{error::Result, objfile::sections};
 
 /// Half of that reach. The host's own sections take some, and a device link may add to what the inputs hold.
 const LARGE: u64 = 1 << 30;
-const SCRIPT: &str = "SECTIONS { .hip_fatbin : { *(.hip_fatbin) } } INSERT AFTER .bss;";
 const WHY: &str = "over 1 GiB of GPU code has to lie behind the host's code and data";
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -22,7 +21,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     // On standard input the script needs no file, so the command from `explain` still runs by itself.
     draft.append(WHY, ["-Wl,-T,/dev/stdin"]);
-    draft.plan.stdin = Some(SCRIPT);
+    draft.plan.stdin = Some(sections::FATBIN_LAST_SCRIPT);
     Ok(())
 }
 

@@ -9,6 +9,8 @@ mod cuid;
 mod default_includes;
 mod device_link;
 mod draft;
+mod driver;
+mod facts;
 mod gcc_flags;
 mod host_gcc;
 mod host_only;
@@ -22,7 +24,6 @@ mod openmp;
 mod outer_cache;
 mod pie;
 pub mod precompiled_header;
-mod probe;
 mod real_paths;
 mod rocm_paths;
 mod runtime;
@@ -34,68 +35,27 @@ mod show_inputs;
 mod target_flags;
 mod targets;
 
-use std::{
-    env::consts::ARCH,
-    ffi::OsString,
-    os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
-};
+use std::{env::consts::ARCH, os::unix::ffi::OsStrExt};
 
 pub use draft::Draft;
+pub use driver::Driver;
+use facts::{Facts, Side};
 pub use markers::cmake_architectures;
 use once_cell::unsync::OnceCell;
-use probe::Probe;
 pub use runtime::loader_finds;
 pub use target_flags::is_one as is_target_flag;
 
 use crate::{
     cmdline::{
         args,
-        invocation::{Invocation, Language, Mode, TRIPLE},
+        invocation::{Invocation, TRIPLE},
         plan::Plan,
     },
     context::Context,
     error::{Error, Result},
-    sys::host::{FileId, Host},
-    target::Item,
-    toolchain::discover::{Clang, GCC_FLAGS, Toolchain},
+    sys::host::Host,
+    toolchain::discover::GCC_FLAGS,
 };
-
-/// Which kind of clang the caller takes rocwrap for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Driver {
-    C,
-    Cxx,
-    /// `rocwrap` or `hipcc`: clang++, in a build whose other compiler may be GCC.
-    Hip,
-}
-
-/// What the rules know about a command. It is gathered before any of them runs.
-pub struct Facts<'a> {
-    pub context: &'a Context,
-    pub toolchain: &'a Toolchain,
-    pub clang: &'a Clang,
-    pub driver: Driver,
-    pub invocation: Invocation,
-    link: OnceCell<link::Contents>,
-    default_includes: OnceCell<Vec<FileId>>,
-    /// The command builds for another processor, to which the host's paths do not apply.
-    is_cross: bool,
-    /// Where the system's headers and libraries are, if not under `/`.
-    sysroot: Option<PathBuf>,
-    /// The flags with which the caller names targets.
-    own_target_flags: Vec<args::Arg>,
-    names_gcc: bool,
-    compiles_openmp_for_gpus: bool,
-    is_from_toolchain_file: bool,
-    cmake_architectures: Option<Vec<Item>>,
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Host,
-    Device,
-}
 
 type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
 
@@ -143,16 +103,31 @@ const FOR_HOST: &[Rule] = &[
     ("outer-cache", outer_cache::apply),
 ];
 
-/// The plan that runs the chosen clang.
+/// Returns the plan that runs the chosen clang.
 pub fn for_clang(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
+    if may_rewrite(&draft) {
+        precompiled_header::include_as_text(&mut draft, false);
+    }
+    clang_plan(context, draft, driver)
+}
+
+/// Returns the plan for a command of hipcc, which has dealt with precompiled headers itself.
+pub fn for_hipcc(context: &Context, draft: Draft) -> Result<Plan> {
+    clang_plan(context, draft, Driver::Hip)
+}
+
+fn clang_plan(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
     let context = &*context.for_command(&draft.args);
     let clang = context.toolchain()?.clang()?;
-    let is_internal = draft.args.first().is_some_and(|arg| arg.starts_with("-cc1"));
-    if !is_internal && !draft.is_cut_short() {
-        precompiled_header::include_as_text(&mut draft, false);
+    if may_rewrite(&draft) {
         apply(FOR_CLANG, context, &mut draft, driver)?;
     }
     Ok(draft.finish(if driver == Driver::C { clang.c_driver() } else { clang.path.clone() }))
+}
+
+/// The rules know only the driver's options, so a `-cc1` command is passed on as it is.
+fn may_rewrite(draft: &Draft) -> bool {
+    !draft.args.first().is_some_and(|arg| arg.starts_with("-cc1")) && !draft.is_cut_short()
 }
 
 /// The plan that runs the host compiler.
@@ -168,6 +143,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
     let triple = args::last_value(&draft.args, TRIPLE);
     let sysroot =
         args::last_value(&draft.args, &["--sysroot"]).filter(|root| !root.is_empty() && *root != "/");
+    let openmp_is_for_amd_gpus = openmp::is_for_amd_gpus(&draft.args);
     let facts = Facts {
         context,
         toolchain,
@@ -177,7 +153,8 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         default_includes: OnceCell::new(),
         sysroot: sysroot.map(|root| context.host.cwd.join(root)),
         own_target_flags: draft.args.iter().filter(|arg| target_flags::is_one(arg)).cloned().collect(),
-        compiles_openmp_for_gpus: openmp::compiles_gpu_code(&draft.args, &invocation),
+        openmp_is_for_amd_gpus,
+        compiles_openmp_for_gpus: openmp_is_for_amd_gpus && openmp::can_offload(&draft.args, &invocation),
         names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),
         is_from_toolchain_file: markers::is_from_toolchain_file(&draft.args),
         cmake_architectures: cmake_architectures(&draft.args),
@@ -216,54 +193,4 @@ pub fn check_platform(host: &Host) -> Result<()> {
         }
     }
     Ok(())
-}
-
-impl Facts<'_> {
-    /// Whether a HIP source is compiled.
-    pub fn is_hip(&self) -> bool {
-        self.invocation.compiles(Language::Hip)
-    }
-
-    /// Whether a source is compiled for AMD GPUs, as HIP or through OpenMP.
-    fn compiles_gpu_code(&self) -> bool {
-        self.is_hip() || self.compiles_openmp_for_gpus
-    }
-
-    /// A flag for one side of a compile with GPU code, or nothing if that side does not run.
-    fn for_side(&self, side: Side, flag: OsString) -> Vec<OsString> {
-        match side {
-            Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), flag],
-            Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), flag],
-            _ => Vec::new(),
-        }
-    }
-
-    /// A query such as `-print-file-name=`, whose answer depends on where the parts are.
-    fn asks_for_paths(&self, draft: &Draft) -> bool {
-        self.invocation.mode == Mode::Query && draft.has_match(&["-print-*", "--print-*"])
-    }
-
-    fn is_link(&self) -> bool {
-        self.invocation.mode == Mode::Link
-    }
-
-    /// Empty for a command that does not link.
-    fn link_contents(&self, draft: &Draft) -> Result<&link::Contents> {
-        self.link.get_or_try_init(|| match self.is_link() {
-            true => link::Contents::read(&mut link::Mentions::of(self, &draft.args)?),
-            false => Ok(link::Contents::default()),
-        })
-    }
-
-    fn probe(&self) -> Option<Probe> {
-        Probe::of(&self.invocation, &self.context.host)
-    }
-
-    /// A path of the system that the command builds for.
-    fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
-        self.sysroot
-            .as_ref()
-            .map_or(path.to_owned(), |root| root.join(path.strip_prefix("/").unwrap_or(path)))
-    }
 }

@@ -28,16 +28,15 @@ pub fn is_for_amd_gpus(args: &[Arg]) -> bool {
     names.peek().is_some() && names.all(is_amd)
 }
 
-/// Whether C or C++ is compiled for AMD GPUs.
-pub fn compiles_gpu_code(args: &[Arg], invocation: &Invocation) -> bool {
+/// Whether the command compiles C or C++ that OpenMP could offload. Beside `--hip-link`, the targets are HIP's.
+pub fn can_offload(args: &[Arg], invocation: &Invocation) -> bool {
     (invocation.compiles(Language::C) || invocation.compiles(Language::Cxx))
         && !args::has(args, &["--hip-link"])
-        && is_for_amd_gpus(args)
 }
 
 /// Turns the older spelling, `-Xopenmp-target=TRIPLE -march=GPU`, into the one that the other rules read.
-pub fn apply(_: &Facts, draft: &mut Draft) -> Result<()> {
-    if is_for_amd_gpus(&draft.args) {
+pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    if facts.openmp_is_for_amd_gpus {
         draft.replace("it names a target, as --offload-arch does", |arg| {
             let carried = args::parse(arg.words().skip(1).filter(|_| arg.starts_with("-Xopenmp-target")));
             Some(vec![args::joined("--offload-arch=", args::last_value(&carried, &["-march="])?)])

@@ -5,41 +5,38 @@ use std::ffi::OsString;
 
 use super::Draft;
 use crate::cmdline::{
-    args::Arg,
-    invocation::{Invocation, LANGUAGE, Language},
+    args::{self, Arg},
+    invocation::{Invocation, Language, is_language_flag, states_language},
 };
 
 const WHY: &str = "a precompiled header cannot serve the several passes of a HIP compile";
 
 /// `cxx_is_hip` says that the compiler takes C++ sources for HIP without being told.
 pub fn include_as_text(draft: &mut Draft, cxx_is_hip: bool) {
-    if position(&draft.args, "-include").is_none() {
+    if !draft.args.iter().any(|arg| carries(arg, "-include")) {
         return;
     }
     draft.rule = "precompiled-header";
-    let states = |arg: &Arg, language: &str| arg.value_of(LANGUAGE).is_some_and(|name| name == language);
-    let is_hip_build = cxx_is_hip || draft.args.iter().any(|arg| states(arg, "hip"));
-    if position(&draft.args, "-emit-pch").is_some() {
-        if is_hip_build && draft.args.iter().any(|arg| states(arg, "c++-header")) {
+    if draft.args.iter().any(|arg| carries(arg, "-emit-pch")) {
+        let is_hip_build = cxx_is_hip || states_language(&draft.args, "hip");
+        if is_hip_build && states_language(&draft.args, "c++-header") {
             // The build tool still wants the file and its dependencies, which the preprocessor gives cheaply.
             draft.replace(WHY, |arg| match arg {
                 _ if carries(arg, "-emit-pch") || arg.is("-c") => Some(Vec::new()),
-                _ if states(arg, "c++-header") => Some(["-x", "hip"].map(OsString::from).into()),
+                _ if is_language_flag(arg, "c++-header") => Some(["-x", "hip"].map(OsString::from).into()),
                 _ => None,
             });
             draft.append(WHY, ["--cuda-host-only", "-E", "-Wno-unused-command-line-argument"]);
         }
-    } else if let Some(at) = position(&draft.args, "-include-pch") {
-        let invocation = Invocation::of(&draft.args);
-        if invocation.compiles(Language::Hip) || cxx_is_hip && invocation.compiles(Language::Cxx) {
-            let mut indices = 0..;
-            draft.remove(WHY, |_| indices.next().is_some_and(|index| index == at || index == at + 1));
-        }
+        return;
     }
-}
-
-fn position(args: &[Arg], option: &str) -> Option<usize> {
-    args.iter().position(|arg| carries(arg, option))
+    let invocation = Invocation::of(&draft.args);
+    if invocation.compiles(Language::Hip) || cxx_is_hip && invocation.compiles(Language::Cxx) {
+        draft.remove_runs(WHY, |rest| {
+            let option = args::forwarded(rest, &["-Xclang"]).filter(|option| option.is("-include-pch"));
+            option.map_or(0, |option| option.words().count())
+        });
+    }
 }
 
 fn carries(arg: &Arg, option: &str) -> bool {

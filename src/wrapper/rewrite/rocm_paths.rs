@@ -37,6 +37,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             }
         }
     }
+    // `Facts` cannot answer for OpenMP here, since earlier rules may have added or removed its flags.
     if facts.is_hip() || draft.has(&["--hip-link"]) || is_gpu_target || openmp::is_for_amd_gpus(&draft.args) {
         // Naming the root stops clang from looking anywhere else for the bitcode.
         toolchain

@@ -4,10 +4,7 @@ use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt, path::Path}
 
 use camino::Utf8Path;
 
-use super::{
-    Draft, Driver, Facts,
-    link::{Mentions, is_system_dir},
-};
+use super::{Draft, Driver, Facts, link::is_system_dir};
 use crate::{
     cmdline::args,
     error::Result,
@@ -95,7 +92,7 @@ fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<O
     }
     let file = runtime.file_name().unwrap_or_default();
     let name = if file == "libamdhip64.so" { "amdhip64".into() } else { args::joined(":", file) };
-    let mut mentions = Mentions::of(facts, &draft.args)?;
+    let mut mentions = facts.link_mentions(draft)?;
     let found = mentions.search.library(&name, mentions.ends_static);
     Ok(if found.and_then(file_id) == file_id(runtime) { vec![args::joined("-l", name)] } else { by_path })
 }

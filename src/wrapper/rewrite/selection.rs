@@ -1,10 +1,11 @@
 //! Applies the target policy to one command, with its exceptions for probes and code objects.
 
-use super::{Draft, Facts, probe::Probe};
+use super::{Draft, Facts};
 use crate::{
     cmdline::{args, invocation::Mode},
     error::Result,
     target::{self, Item, Policy, Selection, Wish, variables},
+    wrapper::probe::{Probe, cmake},
 };
 
 pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {
@@ -13,7 +14,9 @@ pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection>
     // The caller files the result, or the answer, under the name that it gave.
     let kept = match probe {
         Some(Probe::Identification) => return Ok(Selection::empty("CMake's identification of the compiler")),
-        Some(Probe::FeatureTest) if facts.is_hip() => facts.asked_about(named),
+        Some(Probe::FeatureTest) if facts.is_hip() => {
+            cmake::targets_under_test(named, &facts.invocation, &context.host)
+        }
         _ if facts.invocation.device_only => named.to_vec(),
         _ => Vec::new(),
     };

@@ -24,7 +24,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft, objects: &[GpuObject], is_new_dri
     }
     let files: BTreeMap<FileId, &GpuObject> = objects.iter().map(|object| (object.file.id, object)).collect();
     let needs_library_flag = |object: &GpuObject| object.is_in_archive() && !facts.clang.at_least(16);
-    let mut mentions = Mentions::of(facts, &draft.args)?;
+    let mut mentions = facts.link_mentions(draft)?;
     let (mut shown, mut spellings) = (HashSet::new(), Vec::new());
     for mention in &mentions.list {
         let object = file_id(&mention.path).and_then(|id| files.get(&id));

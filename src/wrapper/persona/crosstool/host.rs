@@ -3,7 +3,7 @@
 use crate::{
     cmdline::{
         args,
-        invocation::{Invocation, LANGUAGE, Mode},
+        invocation::{Invocation, Mode, is_language_flag},
         plan::Plan,
     },
     context::Context,
@@ -28,9 +28,7 @@ pub fn plan(mut draft: Draft, invocation: &Invocation, context: &Context) -> Res
     let toolchain = context.toolchain()?;
     let compiler = toolchain.host_compiler()?;
     draft.remove("this command builds no GPU code", |arg| {
-        rewrite::is_target_flag(arg)
-            || arg.matches_any(HIP_FLAGS)
-            || arg.value_of(LANGUAGE).is_some_and(|language| language == "rocm")
+        rewrite::is_target_flag(arg) || arg.matches_any(HIP_FLAGS) || is_language_flag(arg, "rocm")
     });
     if invocation.has_sources() {
         select_platform(&mut draft);

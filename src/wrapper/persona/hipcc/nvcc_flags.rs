@@ -2,37 +2,39 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    mem,
     os::unix::ffi::OsStrExt,
 };
 
-use crate::{cmdline::args::Arg, wrapper::rewrite::Draft};
+use crate::{
+    cmdline::args::{self, Arg},
+    wrapper::rewrite::Draft,
+};
 
 static SWITCHES: &[&str] = table!("flags.nvcc_switches");
 static WITH_VALUE: &[&str] = table!("flags.nvcc_options");
 const FOR_HOST_COMPILER: &[&str] = &["-Xcompiler", "--compiler-options"];
 
 pub fn translate(draft: &mut Draft) {
-    let mut is_value = false;
-    draft.remove("it is for nvcc, and means nothing for AMD", |arg| {
-        mem::replace(&mut is_value, arg.is_any(WITH_VALUE))
-            || arg.is_any(SWITCHES)
-            || arg.is_any(WITH_VALUE)
-            || joined_value(arg, WITH_VALUE).is_some()
-    });
-    let mut is_value = false;
+    let is_nvccs = |arg: &Arg| arg.is_any(SWITCHES) || value(arg, WITH_VALUE).is_some();
+    if !draft.args.iter().any(|arg| is_nvccs(arg) || value(arg, FOR_HOST_COMPILER).is_some()) {
+        return;
+    }
+    // Only hipcc reads these options as nvcc does. To clang, `-Xcompiler` is a flag without a value.
+    draft.args = args::regroup(&draft.args, &[WITH_VALUE, FOR_HOST_COMPILER].concat());
+    draft.remove("it is for nvcc, and means nothing for AMD", is_nvccs);
     draft.replace("nvcc passes these on to the host's compiler", |arg| {
-        if mem::replace(&mut is_value, arg.is_any(FOR_HOST_COMPILER)) {
-            return Some(arg.words().flat_map(|word| split(word.as_bytes())).collect());
-        }
-        arg.is_any(FOR_HOST_COMPILER)
-            .then(Vec::new)
-            .or_else(|| joined_value(arg, FOR_HOST_COMPILER).map(split))
+        value(arg, FOR_HOST_COMPILER).map(split)
     });
+    // A flag that was passed on may take the word after it, as in `-Xcompiler -isystem DIR`.
+    draft.args = args::regroup(&draft.args, &[]);
 }
 
-fn joined_value<'a>(arg: &'a Arg, names: &[&str]) -> Option<&'a [u8]> {
-    names.iter().find_map(|name| arg.option()?.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+/// Returns the value if `arg` is one of these options. nvcc takes it from the next word or after `=`.
+fn value<'a>(arg: &'a Arg, names: &[&str]) -> Option<&'a [u8]> {
+    names.iter().find_map(|name| match arg.after(name)? {
+        [] => Some(arg.words().nth(1).map_or(&[][..], |word| word.as_bytes())),
+        rest => rest.strip_prefix(b"="),
+    })
 }
 
 /// nvcc takes a list with commas, and PyTorch puts quotes around its own.

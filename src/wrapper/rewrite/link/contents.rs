@@ -19,17 +19,17 @@ use super::{
 use crate::{
     error::{Error, Result},
     inspect,
-    objfile::model::{Bundle, Container, FATBIN_SECTION},
+    objfile::{
+        bitcode, elf,
+        model::{Bundle, Container},
+        sections::{self, FATBIN_SYMBOL},
+    },
     sys::host::FileId,
     target::Target,
 };
 
-/// The host code of an `-fgpu-rdc` object refers to its GPU code by this symbol, which the device link
-/// defines. Clang adds the compilation unit's ID to it from release 19 on, and the new offload driver has none.
-const FATBIN_SYMBOL: &str = "__hip_fatbin";
-
 #[derive(Default)]
-pub struct Contents {
+pub struct LinkContents {
     /// An object that holds only GCC's intermediate code.
     pub gcc_lto: Option<String>,
     /// An object that is LLVM bitcode.
@@ -74,7 +74,7 @@ struct DeviceLink {
 
 /// What an ELF object's sections and symbols tell.
 #[derive(Default)]
-struct Traits {
+struct ElfSummary {
     has_gpu_sections: bool,
     gpu_code_bytes: u64,
     has_fatbin_section: bool,
@@ -90,7 +90,7 @@ impl GpuObject {
     }
 }
 
-impl Contents {
+impl LinkContents {
     pub fn read(mentions: &mut Mentions) -> Result<Self> {
         let (mut contents, mut seen) = (Self::default(), HashSet::new());
         let mut pending: Vec<_> =
@@ -131,16 +131,16 @@ impl Contents {
     }
 
     fn add_object(&mut self, name: &str, bytes: &[u8], file: &Rc<LinkFile>) -> Result<()> {
-        let is_elf = bytes.starts_with(b"\x7fELF");
-        let traits = if is_elf { Traits::of(bytes)? } else { Traits::default() };
-        if bytes.starts_with(b"BC\xc0\xde") {
+        let is_elf = bytes.starts_with(elf::MAGIC);
+        let summary = if is_elf { ElfSummary::of(bytes)? } else { ElfSummary::default() };
+        if bytes.starts_with(bitcode::MAGIC) {
             self.llvm_lto.get_or_insert_with(|| name.to_owned());
         }
-        if traits.is_slim_gcc_lto {
+        if summary.is_slim_gcc_lto {
             self.gcc_lto.get_or_insert_with(|| name.to_owned());
         }
-        self.registers_kernels |= traits.registers_kernels;
-        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(traits.gpu_code_bytes);
+        self.registers_kernels |= summary.registers_kernels;
+        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(summary.gpu_code_bytes);
         let object = |bundle: Option<&Bundle>, fatbin_symbol| GpuObject {
             name: name.to_owned(),
             file: file.clone(),
@@ -150,28 +150,28 @@ impl Contents {
             fatbin_symbol,
         };
         let bundles =
-            if is_elf && !traits.has_gpu_sections { Vec::new() } else { inspect::bundles_for_link(bytes)? };
-        let holds_its_device_link = !traits.defined_fatbins.is_empty() && traits.needed_fatbin.is_none();
+            if is_elf && !summary.has_gpu_sections { Vec::new() } else { inspect::bundles_for_link(bytes)? };
+        let holds_its_device_link = !summary.defined_fatbins.is_empty() && summary.needed_fatbin.is_none();
         for bundle in &bundles {
             if bundle.is_openmp {
                 self.has_openmp_code = true;
             } else if bundle.is_linked() {
                 // A project that packs code objects into an object by hand has chosen their targets itself.
-                let is_hand_made = is_elf && !traits.registers_kernels && Path::new(name) == file.path;
+                let is_hand_made = is_elf && !summary.registers_kernels && Path::new(name) == file.path;
                 self.linked.extend((!is_hand_made).then(|| object(Some(bundle), None)));
             } else if !holds_its_device_link {
-                self.unlinked.push(object(Some(bundle), traits.needed_fatbin.clone()));
+                self.unlinked.push(object(Some(bundle), summary.needed_fatbin.clone()));
             }
         }
         // The target gfx000 leaves the section empty.
-        if bundles.is_empty() && traits.has_fatbin_section && traits.registers_kernels {
+        if bundles.is_empty() && summary.has_fatbin_section && summary.registers_kernels {
             self.linked.push(object(None, None));
         }
         let device_link = |symbol| DeviceLink {
             object: object(None, Some(symbol)),
-            has_host_code: traits.registers_kernels,
+            has_host_code: summary.registers_kernels,
         };
-        self.device_links.extend(traits.defined_fatbins.iter().cloned().map(device_link));
+        self.device_links.extend(summary.defined_fatbins.iter().cloned().map(device_link));
         Ok(())
     }
 
@@ -208,35 +208,35 @@ impl Contents {
     }
 }
 
-impl Traits {
+impl ElfSummary {
     fn of(elf: &[u8]) -> Result<Self> {
         let file = object::File::parse(elf).map_err(|error| Error::new(format!("damaged: {error}")))?;
-        let mut traits = Self::default();
+        let mut summary = Self::default();
         if file.kind() != ObjectKind::Relocatable {
-            return Ok(traits);
+            return Ok(summary);
         }
         let mut has_gcc_lto = false;
         for (section, size) in file.sections().filter_map(|it| Some((it.name_bytes().ok()?, it.size()))) {
             has_gcc_lto |= section.starts_with(b".gnu.lto_");
-            if inspect::is_gpu_section(section) {
-                traits.has_gpu_sections = true;
-                traits.gpu_code_bytes = traits.gpu_code_bytes.saturating_add(size);
+            if sections::holds_gpu_code(section) {
+                summary.has_gpu_sections = true;
+                summary.gpu_code_bytes = summary.gpu_code_bytes.saturating_add(size);
             }
-            traits.has_fatbin_section |= section == FATBIN_SECTION.as_bytes();
-            traits.registers_kernels |= section == b".hipFatBinSegment";
+            summary.has_fatbin_section |= section == sections::FATBIN.as_bytes();
+            summary.registers_kernels |= section == sections::FATBIN_SEGMENT.as_bytes();
         }
-        if !has_gcc_lto && !traits.has_gpu_sections {
-            return Ok(traits);
+        if !has_gcc_lto && !summary.has_gpu_sections {
+            return Ok(summary);
         }
         for symbol in file.symbols().filter(|symbol| symbol.is_global()) {
             match symbol.name().unwrap_or_default() {
-                "__gnu_lto_slim" => traits.is_slim_gcc_lto = true,
+                "__gnu_lto_slim" => summary.is_slim_gcc_lto = true,
                 name if !name.starts_with(FATBIN_SYMBOL) => {}
-                name if symbol.is_undefined() => traits.needed_fatbin = Some(name.to_owned()),
-                name => traits.defined_fatbins.push(name.to_owned()),
+                name if symbol.is_undefined() => summary.needed_fatbin = Some(name.to_owned()),
+                name => summary.defined_fatbins.push(name.to_owned()),
             }
         }
-        Ok(traits)
+        Ok(summary)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     ops::Range,
     os::unix::ffi::OsStrExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use super::search::Search;
@@ -15,33 +15,11 @@ use crate::{
         invocation::{self, Language},
     },
     error::Result,
-    wrapper::rewrite::{Draft, Facts},
+    sys::host::Host,
+    toolchain::discover::Toolchain,
+    wrapper::rewrite::Draft,
 };
 
-/// The linker's options whose value, in the next word, could be taken for an input. One dash or two may
-/// come before each.
-const WITH_VALUE: &[&str] = &[
-    "o",
-    "output",
-    "h",
-    "soname",
-    "R",
-    "just-symbols",
-    "rpath",
-    "rpath-link",
-    "Map",
-    "out-implib",
-    "plugin",
-    "dependency-file",
-    "version-script",
-    "dynamic-list",
-    "dynamic-linker",
-    "exclude-libs",
-    "e",
-    "u",
-    "y",
-    "z",
-];
 const STATIC: &[&str] = &["Bstatic", "static", "dn", "non_shared"];
 const DYNAMIC: &[&str] = &["Bdynamic", "dy", "call_shared"];
 
@@ -82,12 +60,11 @@ enum Named {
 }
 
 impl Mentions {
-    pub fn of(facts: &Facts, args: &[Arg]) -> Result<Self> {
-        let host = &facts.context.host;
-        let words = linker_words(args, facts)?;
+    pub fn of(args: &[Arg], sysroot: Option<&Path>, toolchain: &Toolchain, host: &Host) -> Result<Self> {
+        let words = linker_words(args, &host.cwd)?;
         let Reading { named, dirs, is_static: ends_static } =
             read(&words, args::has(args, &["-static", "-static-pie", "-r"]));
-        let mut search = Search::new(args, &dirs, facts.sysroot.as_deref(), facts.toolchain, host);
+        let mut search = Search::new(args, &dirs, sysroot, toolchain, host);
         let find = |(named, is_static, range): (Named, bool, Range<usize>)| {
             let path = match named {
                 Named::File(path) => host.cwd.join(path),
@@ -126,7 +103,7 @@ impl Mentions {
     }
 }
 
-fn linker_words(args: &[Arg], facts: &Facts) -> Result<Vec<Word>> {
+fn linker_words(args: &[Arg], cwd: &Path) -> Result<Vec<Word>> {
     let mut inputs = invocation::inputs(args).into_iter();
     let mut words = Vec::new();
     for (index, arg) in args.iter().enumerate() {
@@ -140,9 +117,9 @@ fn linker_words(args: &[Arg], facts: &Facts) -> Result<Vec<Word>> {
         } else if let Some(list) = arg.value_of(&["-Wl,"]) {
             let list =
                 list.as_bytes().split(|&byte| byte == b',').map(|word| OsStr::from_bytes(word).to_owned());
-            response::expand(list.collect(), &facts.context.host.cwd)?
+            response::expand(list.collect(), cwd)?
         } else if let Some(word) = arg.value_of(&["-Xlinker", "--for-linker"]) {
-            response::expand(vec![word.to_owned()], &facts.context.host.cwd)?
+            response::expand(vec![word.to_owned()], cwd)?
         } else if arg.value_of(&["-l", "-T"]).is_some() {
             vec![arg.as_one_word()]
         } else {
@@ -182,7 +159,7 @@ fn read(words: &[Word], mut is_static: bool) -> Reading {
                 _ if STATIC.contains(&option) || DYNAMIC.contains(&option) => {
                     is_static = STATIC.contains(&option)
                 }
-                _ if WITH_VALUE.contains(&option) => _ = rest.next(),
+                _ if args::linker_takes_value(option) => _ = rest.next(),
                 _ => {}
             }
             continue;

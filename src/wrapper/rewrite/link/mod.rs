@@ -5,6 +5,6 @@ mod mentions;
 mod script;
 mod search;
 
-pub use contents::{Contents, GpuObject};
+pub use contents::{GpuObject, LinkContents};
 pub use mentions::Mentions;
 pub use search::is_system_dir;

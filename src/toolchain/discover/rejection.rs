@@ -16,24 +16,24 @@ pub enum Flaw {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unfit {
+pub struct Rejection {
     pub flaw: Flaw,
     pub why: String,
 }
 
 impl Flaw {
-    pub(super) fn because(self, why: impl Into<String>) -> Unfit {
-        Unfit { flaw: self, why: why.into() }
+    pub(super) fn because(self, why: impl Into<String>) -> Rejection {
+        Rejection { flaw: self, why: why.into() }
     }
 }
 
-impl<T: Into<String>> From<T> for Unfit {
+impl<T: Into<String>> From<T> for Rejection {
     fn from(why: T) -> Self {
         Flaw::Other.because(why)
     }
 }
 
-impl fmt::Display for Unfit {
+impl fmt::Display for Rejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.why)
     }

@@ -6,20 +6,10 @@ use super::{
     Scanned, bitcode,
     bundle::{self, Scope},
     elf::{Elf, Section},
-    kpack, offload_binary,
+    kpack, offload_binary, sections,
     span::{InMemory, Parsed, Parts, Span, printable, until_nul},
 };
-use crate::objfile::model::{Bundle, Container, Contents, FATBIN_SECTION, Kind, totals};
-
-const NEW_DRIVER: &str = ".llvm.offloading";
-const KPACK_REFERENCE: &str = ".rocm_kpack_ref";
-
-/// The sections that hold bundles laid end to end.
-pub const SECTIONS: &[&str] = &[FATBIN_SECTION, NEW_DRIVER];
-
-pub fn is_gpu_section(name: &[u8]) -> bool {
-    name.starts_with(bundle::MAGIC) || SECTIONS.iter().any(|known| known.as_bytes() == name)
-}
+use crate::objfile::model::{Bundle, Container, Contents, FileType, totals};
 
 pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
     let table = elf.sections()?;
@@ -34,11 +24,11 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
             let what = format!("section {}", printable(name));
             parts.take(section.sh_offset.get(LE), section.sh_size.get(LE), &what)
         };
-        if let Some(name) = SECTIONS.iter().find(|known| known.as_bytes() == name) {
+        if let Some(name) = sections::WITH_BUNDLES.iter().find(|known| known.as_bytes() == name) {
             whole.push((*name, data()?));
-        } else if let Some(label) = name.strip_prefix(bundle::MAGIC) {
+        } else if let Some(label) = name.strip_prefix(sections::PER_TARGET_PREFIX) {
             per_target.push((printable(label), data()?));
-        } else if name == KPACK_REFERENCE.as_bytes() {
+        } else if name == sections::KPACK_REFERENCE.as_bytes() {
             reference = Some(kpack::parse_reference(data()?)?);
         }
         has_interpreter |= name == b".interp";
@@ -54,12 +44,12 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
     bundles.extend(read_per_target(&openmp)?.map(|bundle| Bundle { is_openmp: true, ..bundle }));
 
     let kind = match elf.header.e_type.get(LE) {
-        elf::ET_REL => Kind::Object,
-        elf::ET_DYN if !has_interpreter => Kind::SharedLibrary,
-        _ => Kind::Executable,
+        elf::ET_REL => FileType::Object,
+        elf::ET_DYN if !has_interpreter => FileType::SharedLibrary,
+        _ => FileType::Executable,
     };
     let mut contents = Contents::new(kind, bundles);
-    if kind != Kind::Object {
+    if kind != FileType::Object {
         note_lost_kernels(&mut contents, elf, &table)?;
     }
     Ok(Scanned { contents, reference })
@@ -71,12 +61,15 @@ pub fn scan_bitcode(module: bitcode::Module, scope: Scope) -> Parsed<Contents> {
     for (name, bytes) in module.embedded {
         bundles.extend(read_section(name, InMemory(bytes).span(), scope)?);
     }
-    Ok(Contents::new(Kind::Bitcode, bundles))
+    Ok(Contents::new(FileType::Bitcode, bundles))
 }
 
 fn read_section(name: &str, data: Span, scope: Scope) -> Parsed<Vec<Bundle>> {
-    let bundles =
-        if name == FATBIN_SECTION { bundle::parse_all(data, scope) } else { offload_binary::parse_all(data) };
+    let bundles = if name == sections::FATBIN {
+        bundle::parse_all(data, scope)
+    } else {
+        offload_binary::parse_all(data)
+    };
     let bundles = bundles.map_err(|damage| damage.inside(format!("section {name}")))?;
     Ok(bundles.into_iter().map(|bundle| Bundle { section: Some(name.to_owned()), ..bundle }).collect())
 }
@@ -98,7 +91,7 @@ fn note_lost_kernels(contents: &mut Contents, elf: &Elf, table: &[Section]) -> P
     let empty: Vec<_> = empty.map(|(target, _)| target.clone()).collect();
     if !empty.is_empty()
         && let Some((_, names)) = elf.symbols(table)?
-        && names.contains(b"__hipRegisterFunction")?
+        && names.contains(sections::REGISTER_KERNEL_SYMBOL.as_bytes())?
     {
         contents.without_kernels = empty;
     }

@@ -2,7 +2,6 @@
 //! the `hip-lang` package and the default targets from there; rocwrap answers with a root of its own.
 
 use std::{
-    ffi::OsString,
     fs,
     os::unix::fs::{MetadataExt, symlink},
     path::{Path, PathBuf},
@@ -10,46 +9,52 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::{Tree, follow_config, root};
+use super::cmake::Question;
 use crate::{
     context::Context,
     error::Result,
+    generate::{Tree, follow_config, root},
     sys::{ancestors, host::Host, stderr},
     target::{Target, join},
     toolchain::pin::Pin,
 };
 
-/// Does nothing unless `words` are one of CMake's two probes.
-pub fn serve_cmake(words: &[OsString], context: &Context) -> Result<()> {
+/// Prints rocwrap's reply. The caller still has to run clang, whose output CMake reads too.
+pub fn give(question: Question, context: &Context) -> Result<()> {
+    match question {
+        Question::DefaultTarget => default_target(context),
+        Question::RocmRoot => rocm_root(context)?,
+    }
+    Ok(())
+}
+
+fn default_target(context: &Context) {
     let host = &context.host;
-    if words.last().is_some_and(|source| source == "CMakeHIPCompilerId.hip") {
-        // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
-        if !context.pin.as_ref().is_some_and(Pin::has_settings) {
-            _ = symlink(&host.cwd, note(host));
-        }
-        // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
-        let default = Some(default_architectures(context))
-            .filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
-        stderr::say(format!(
-            "for CMake, -target-cpu {} is the default",
-            default.as_deref().unwrap_or("native")
-        ));
-    } else if words == ["-v", "-print-targets"] {
-        let root = match build_tree(host).filter(|dir| !dir.as_str().contains(',')) {
-            Some(dir) => Some(write(dir.join("rocwrap-root"), context)?),
-            None => context.pin.as_ref().and_then(|pin| pin.root()).map(Into::into),
-        };
-        if let Some(root) = root {
-            // CMake takes the first such line; clang's own follows.
-            let version = context.toolchain()?.hip()?.version_text();
-            stderr::write(format!("Found HIP installation: {root}, version {version}\n"));
-        }
+    // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
+    if !context.pin.as_ref().is_some_and(Pin::has_settings) {
+        _ = symlink(&host.cwd, link_to_build_tree(host));
+    }
+    // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
+    let default =
+        Some(default_architectures(context)).filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
+    stderr::say(format!("for CMake, -target-cpu {} is the default", default.as_deref().unwrap_or("native")));
+}
+
+fn rocm_root(context: &Context) -> Result<()> {
+    let root = match build_tree(&context.host).filter(|dir| !dir.as_str().contains(',')) {
+        Some(dir) => Some(write(dir.join("rocwrap-root"), context)?),
+        None => context.pin.as_ref().and_then(|pin| pin.root()).map(Into::into),
+    };
+    if let Some(root) = root {
+        // CMake takes the first such line; clang's own follows.
+        let version = context.toolchain()?.hip()?.version_text();
+        stderr::write(format!("Found HIP installation: {root}, version {version}\n"));
     }
     Ok(())
 }
 
 /// A link that one probe leaves for the next, named for the CMake process that starts both.
-fn note(host: &Host) -> PathBuf {
+fn link_to_build_tree(host: &Host) -> PathBuf {
     let parent = ancestors::parent();
     // With its start time, since containers that share /tmp repeat process IDs.
     let name = format!("rocwrap-cmake-{}-{}", parent.0, parent.start_time().unwrap_or_default());
@@ -58,11 +63,11 @@ fn note(host: &Host) -> PathBuf {
 
 /// The build's `CMakeFiles`.
 fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
-    let note = note(host);
+    let link = link_to_build_tree(host);
     let is_ours =
-        note.symlink_metadata().is_ok_and(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw());
-    let probe_dir = note.read_link().ok().filter(|_| is_ours)?;
-    _ = fs::remove_file(note);
+        link.symlink_metadata().is_ok_and(|metadata| metadata.uid() == nix::unistd::geteuid().as_raw());
+    let probe_dir = link.read_link().ok().filter(|_| is_ours)?;
+    _ = fs::remove_file(link);
     host.absolute(probe_dir.ancestors().find(|dir| dir.ends_with("CMakeFiles"))?).ok()
 }
 

@@ -11,12 +11,12 @@ use walkdir::WalkDir;
 use super::file;
 use crate::{
     error::Error,
-    objfile::model::{Contents, Kind},
+    objfile::model::{Contents, FileType},
     sys::workers::Workers,
 };
 
 #[derive(Default)]
-pub struct Survey {
+pub struct Inventory {
     /// Each file that was named, and each file with GPU code in a tree.
     pub files: Vec<Found>,
     /// The trees without any GPU code.
@@ -35,8 +35,8 @@ impl Found {
     /// Whether the file is one of a set that has a file for each target, as Tensile's kernels are.
     pub fn is_per_target(&self) -> bool {
         match (self.contents.kind, self.contents.targets().as_slice()) {
-            (Kind::CodeObject | Kind::Kpack | Kind::Aks2, _) => true,
-            (Kind::Bundle, [first, rest @ ..]) => {
+            (FileType::CodeObject | FileType::Kpack | FileType::Aks2, _) => true,
+            (FileType::Bundle, [first, rest @ ..]) => {
                 let names_processor =
                     |part: &std::ffi::OsStr| part.to_string_lossy().contains(&first.processor);
                 rest.iter().all(|target| target.processor == first.processor)
@@ -47,13 +47,13 @@ impl Found {
     }
 }
 
-impl Survey {
+impl Inventory {
     pub fn of(paths: &[PathBuf]) -> Self {
-        let mut survey = Self::default();
+        let mut inventory = Self::default();
         let mut work = Vec::new();
         for path in paths {
             if path.is_dir() {
-                work.extend(survey.walk(path).into_iter().map(|file| (file, Some(path))));
+                work.extend(inventory.walk(path).into_iter().map(|file| (file, Some(path))));
             } else {
                 work.push((path.clone(), None));
             }
@@ -62,17 +62,19 @@ impl Survey {
         for ((path, tree), result) in work.into_iter().zip(results) {
             match result {
                 Ok(Some(contents)) if tree.is_none() || contents.has_gpu_code() => {
-                    survey.files.push(Found { path, tree: tree.cloned(), contents });
+                    inventory.files.push(Found { path, tree: tree.cloned(), contents });
                 }
-                Ok(None) if tree.is_none() => survey.errors.push((path.clone(), file::unknown_format(&path))),
+                Ok(None) if tree.is_none() => {
+                    inventory.errors.push((path.clone(), file::unknown_format(&path)))
+                }
                 Ok(_) => {}
-                Err(error) => survey.errors.push((path, error)),
+                Err(error) => inventory.errors.push((path, error)),
             }
         }
-        let with_code: HashSet<_> = survey.files.iter().filter_map(|file| file.tree.as_ref()).collect();
-        survey.empty_trees =
+        let with_code: HashSet<_> = inventory.files.iter().filter_map(|file| file.tree.as_ref()).collect();
+        inventory.empty_trees =
             paths.iter().filter(|it| it.is_dir() && !with_code.contains(it)).cloned().collect();
-        survey
+        inventory
     }
 
     /// The files below `tree`, each once. Links to files count; links to directories do not.

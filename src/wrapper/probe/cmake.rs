@@ -1,0 +1,69 @@
+//! Recognises CMake's probes.
+
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+
+use super::signs::{Files, Probe, name, stem};
+use crate::{
+    cmdline::invocation::Invocation,
+    sys::{host::Host, text},
+    target::{self, Item},
+};
+
+/// The probes whose stderr CMake reads to set up its HIP language, in the order in which it runs them.
+#[derive(Clone, Copy)]
+pub enum Question {
+    DefaultTarget,
+    RocmRoot,
+}
+
+impl Question {
+    /// Tells them by their words alone, so any other call reads no file for this.
+    pub fn of(words: &[OsString]) -> Option<Self> {
+        match words {
+            [.., source] if source == "CMakeHIPCompilerId.hip" => Some(Self::DefaultTarget),
+            _ => (words == ["-v", "-print-targets"]).then_some(Self::RocmRoot),
+        }
+    }
+}
+
+/// CMake identifies a compiler in a directory of its own. Each other test is a project with one target,
+/// whose name is `cmTC_` and five hexadecimal digits.
+pub(super) fn recognise(Files { source, output, host }: &Files) -> Option<Probe> {
+    let source = source.as_deref().map_or("", stem);
+    if ["CMakeHIPCompilerId", "CMakeCXXCompilerId"].contains(&source)
+        && name(&host.cwd).starts_with("CompilerId")
+    {
+        return Some(Probe::Identification);
+    }
+    let within_project = output.as_ref()?.strip_prefix(&host.cwd).ok()?;
+    let target = within_project.strip_prefix("CMakeFiles").unwrap_or(within_project);
+    // Generators with several configurations put the program in a directory named for one.
+    let is_test_target = target.iter().take(2).any(|part| {
+        let digits = stem(part.as_ref()).strip_prefix("cmTC_");
+        digits
+            .is_some_and(|digits| digits.len() == 5 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()))
+    });
+    let self_tests = ["CMakeHIPCompilerABI", "CMakeCXXCompilerABI", "testHIPCompiler", "testCXXCompiler"];
+    (is_test_target && host.cwd.join("CMakeCache.txt").exists())
+        .then(|| if self_tests.contains(&source) { Probe::SelfTest } else { Probe::FeatureTest })
+}
+
+/// The targets that a feature test asks about: its own, less those that CMake passes to every test.
+pub fn targets_under_test(named: &[Item], invocation: &Invocation, host: &Host) -> Vec<Item> {
+    let read = |name| text::read(host.cwd.join(name)).ok().flatten().unwrap_or_default();
+    let (cache, project) = (read("CMakeCache.txt"), read("CMakeLists.txt"));
+    let is_hip_language = invocation.inputs.iter().any(|input| input.path.as_bytes().ends_with(b".hip"));
+    let architectures = cache
+        .lines()
+        .filter(|_| is_hip_language)
+        .filter_map(|line| Some(line.strip_prefix("CMAKE_HIP_ARCHITECTURES:")?.split_once('=')?.1));
+    let flags = project
+        .lines()
+        .filter(|line| line.starts_with("set(CMAKE_") && line.contains("_FLAGS"))
+        .flat_map(|line| line.split([' ', '"']));
+    let in_flags = flags
+        .filter_map(|flag| flag.strip_prefix("--offload-arch=").or(flag.strip_prefix("--amdgpu-target=")));
+    let in_every_test =
+        architectures.chain(in_flags).flat_map(|list| target::parse_items(list).unwrap_or_default());
+    target::without(named, &in_every_test.collect::<Vec<_>>())
+}

@@ -1,0 +1,109 @@
+//! The facts that the rules share about one command.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use once_cell::unsync::OnceCell;
+
+use super::{
+    Draft, Driver,
+    link::{LinkContents, Mentions},
+};
+use crate::{
+    cmdline::{
+        args::Arg,
+        invocation::{Invocation, Language, Mode},
+    },
+    context::Context,
+    error::Result,
+    sys::host::FileId,
+    target::Item,
+    toolchain::discover::{Clang, Toolchain},
+    wrapper::probe::Probe,
+};
+
+/// What the rules know about a command. It is gathered before any of them runs.
+pub struct Facts<'a> {
+    pub context: &'a Context,
+    pub toolchain: &'a Toolchain,
+    pub clang: &'a Clang,
+    pub driver: Driver,
+    pub invocation: Invocation,
+    pub link: OnceCell<LinkContents>,
+    pub default_includes: OnceCell<Vec<FileId>>,
+    /// The command builds for another processor, to which the host's paths do not apply.
+    pub is_cross: bool,
+    /// Where the system's headers and libraries are, if not under `/`.
+    pub sysroot: Option<PathBuf>,
+    /// The flags with which the caller names targets.
+    pub own_target_flags: Vec<Arg>,
+    pub names_gcc: bool,
+    /// The caller's flags ask for OpenMP offloading, and to AMD GPUs alone.
+    pub openmp_is_for_amd_gpus: bool,
+    pub compiles_openmp_for_gpus: bool,
+    pub is_from_toolchain_file: bool,
+    pub cmake_architectures: Option<Vec<Item>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Side {
+    Host,
+    Device,
+}
+
+impl Facts<'_> {
+    /// Whether a HIP source is compiled.
+    pub fn is_hip(&self) -> bool {
+        self.invocation.compiles(Language::Hip)
+    }
+
+    /// Whether a source is compiled for AMD GPUs, as HIP or through OpenMP.
+    pub fn compiles_gpu_code(&self) -> bool {
+        self.is_hip() || self.compiles_openmp_for_gpus
+    }
+
+    /// A flag for one side of a compile with GPU code, or nothing if that side does not run.
+    pub fn for_side(&self, side: Side, flag: OsString) -> Vec<OsString> {
+        match side {
+            Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), flag],
+            Side::Device if !self.invocation.host_only => vec!["-Xarch_device".into(), flag],
+            _ => Vec::new(),
+        }
+    }
+
+    /// A query such as `-print-file-name=`, whose answer depends on where the parts are.
+    pub fn asks_for_paths(&self, draft: &Draft) -> bool {
+        self.invocation.mode == Mode::Query && draft.has_match(&["-print-*", "--print-*"])
+    }
+
+    pub fn is_link(&self) -> bool {
+        self.invocation.mode == Mode::Link
+    }
+
+    /// Empty for a command that does not link.
+    pub fn link_contents(&self, draft: &Draft) -> Result<&LinkContents> {
+        self.link.get_or_try_init(|| match self.is_link() {
+            true => LinkContents::read(&mut self.link_mentions(draft)?),
+            false => Ok(LinkContents::default()),
+        })
+    }
+
+    /// Finds the files that the command names for the linker, as it stands now.
+    pub fn link_mentions(&self, draft: &Draft) -> Result<Mentions> {
+        Mentions::of(&draft.args, self.sysroot.as_deref(), self.toolchain, &self.context.host)
+    }
+
+    pub fn probe(&self) -> Option<Probe> {
+        Probe::of(&self.invocation, &self.context.host)
+    }
+
+    /// A path of the system that the command builds for.
+    pub fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        self.sysroot
+            .as_ref()
+            .map_or(path.to_owned(), |root| root.join(path.strip_prefix("/").unwrap_or(path)))
+    }
+}
