@@ -23,18 +23,19 @@ pub struct Context {
     pub host: Host,
     pub config: Config,
     pub pin: Option<Pin>,
-    /// A command's `--rocm-path` and the like.
+    /// These flags of the command, such as `--rocm-path`, say where parts of the toolchain are.
     path_flags: Vec<Arg>,
     toolchain: OnceCell<Toolchain>,
 }
 
 impl Context {
-    /// For a subcommand, which always works from the user's config.
+    /// Loads the context of a subcommand, which always works from the user's config.
     pub fn load(host: Host) -> Result<Self> {
         Ok(Self::new(Config::load(&host)?, None, host))
     }
 
-    /// For a compiler name, which follows the pin of the generated toolchain that it lies in.
+    /// Loads the context of a call under a compiler's name. If rocwrap lies in a generated toolchain, that
+    /// toolchain's pin applies.
     pub fn of_wrapper(host: Host) -> Result<Self> {
         let pin = Pin::find(&host)?.map(|pin| pin.or_successor(&host));
         let config = match pin.as_ref().and_then(|pin| Some((pin.settings.clone()?, pin))) {
@@ -48,7 +49,7 @@ impl Context {
         Self { host, config, pin, path_flags: Vec::new(), toolchain: OnceCell::new() }
     }
 
-    /// The context whose toolchain follows this command's `--rocm-path` and the like, if it has any.
+    /// Returns a context whose toolchain follows this command's `--rocm-path` and similar flags, if it has any.
     pub fn for_command(&self, args: &[Arg]) -> Cow<'_, Self> {
         let path_flags: Vec<Arg> =
             args.iter().filter(|arg| hint_sources::is_path_flag(arg)).cloned().collect();
@@ -63,7 +64,8 @@ impl Context {
             discover::toolchain(&hint_sources::gather(&self.config, &self.path_flags, host)?, host)
         };
         self.toolchain.get_or_try_init(|| match &self.pin {
-            // Build trees go on calling such a root after an upgrade, and nothing is going to generate it again.
+            // A root without pinned settings outlives an upgrade of ROCm: build trees go on calling it, and
+            // nothing generates it again. So a stale toolchain is discovered anew, from the same ROCm root.
             Some(pin) if !pin.has_settings() => pin.current_toolchain().or_else(|_| {
                 let mut host = self.host.clone();
                 host.env.extend(
@@ -76,7 +78,7 @@ impl Context {
         })
     }
 
-    /// The pin, if it holds the settings.
+    /// Returns the pin's path, if the settings come from the pin.
     pub fn pinned_settings_file(&self) -> Option<&Utf8Path> {
         self.pin.as_ref().filter(|pin| pin.has_settings()).map(|pin| Utf8Path::new(&pin.path))
     }
@@ -86,18 +88,20 @@ impl Context {
         self.config.sources.files.iter().map(Utf8PathBuf::as_path).chain(self.pinned_settings_file())
     }
 
-    /// The file with the targets that `env` or `run` gave the build, in the root that rocwrap lies in.
+    /// Returns the file that `env` or `run` left in rocwrap's generated root when it handed the configured
+    /// targets to the build. `None` means that neither has handed over this list.
     pub fn list_in_root(&self) -> Option<Utf8PathBuf> {
         let root = self.pin.as_ref()?.root()?;
         Some(root.join(variables::list_in_root(&self.targets().ok()??.targets))).filter(|file| file.exists())
     }
 
-    /// The targets of a command that names none; `None` when no source has any.
+    /// Returns the targets for a command that names none, or `None` if neither the config, a variable nor the
+    /// machine gives any.
     pub fn targets(&self) -> Result<Option<Selection>> {
         self.config.policy.select(&[], self)
     }
 
-    /// The same, for a job that cannot go on without targets that the toolchain can build.
+    /// Like `targets`, but fails if there are none or if the toolchain cannot build one of them.
     pub fn usable_targets(&self) -> Result<Vec<Target>> {
         let targets = self.targets()?.ok_or_else(target::no_target)?.targets;
         targets.iter().try_for_each(|target| self.toolchain()?.check_target(target))?;
@@ -110,7 +114,7 @@ impl Surroundings for Context {
         if let Some((items, variable)) = variables::first_set(&self.host)? {
             return Ok(Some((items, variable.to_owned())));
         }
-        // The stock enumerator's own file, which container images fill in.
+        // The stock rocm_agent_enumerator reads target.lst, so container images list their targets there.
         let Ok(hip) = self.toolchain().and_then(Toolchain::hip) else { return Ok(None) };
         let file = hip.root.join("bin/target.lst");
         let items = target::parse_items(&text::read(&file)?.unwrap_or_default())

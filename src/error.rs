@@ -28,12 +28,12 @@ impl Error {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
-    /// Names the place that the bad input came from.
+    /// Prefixes the cause with the place that the bad input came from.
     pub fn within(self, place: impl Display) -> Self {
         Self { cause: format!("{place}: {}", self.cause), ..self }
     }
 
-    /// The text for stderr.
+    /// Formats the error for stderr.
     pub fn report(&self) -> String {
         match &self.remedy {
             Some(remedy) => format!("rocwrap: error: {}\nrocwrap: remedy: {remedy}\n", self.cause),

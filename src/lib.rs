@@ -1,7 +1,7 @@
 //! rocwrap makes AMD ROCm software build on any Linux layout. `docs/architecture.md` is the map.
 #![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic if the write fails")]
 
-/// A table from `toolchains/`, named by file and key. `build.rs` has made it a Rust expression.
+/// Includes a table from `toolchains/`, named by file and key. `build.rs` has made it a Rust expression.
 macro_rules! table {
     ($name:literal) => {
         include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"))
@@ -35,14 +35,15 @@ use sys::{host::Host, stderr};
 use wrapper::persona::Persona;
 
 pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
-    // The program has no Rust runtime to flush stdout for it.
+    // The program skips Rust's runtime, which would flush stdout at the exit, so the empty print does that.
     dispatch(argv).and_then(|status| run::print("").map(|()| status)).unwrap_or_else(|error| {
         stderr::write(error.report());
         ExitCode::from(2)
     })
 }
 
-/// Chooses by name before clap is built: clap cannot parse a compiler's arguments, and takes time.
+/// Picks the tool by the program's name before clap's parser is built, because clap cannot parse a compiler's
+/// arguments and building the parser takes time.
 fn dispatch(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     let host = Host::current(argv.next().unwrap_or_default().into())?;
     let words: Vec<_> = argv.collect();

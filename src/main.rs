@@ -1,4 +1,4 @@
-//! Every compiler call pays for this program's start-up, so it skips what it can of Rust's.
+//! The entry point. Every compiler call pays for this program's start-up, so it skips Rust's runtime set-up.
 #![no_main]
 
 use std::{
@@ -16,11 +16,11 @@ use nix::{
     },
 };
 
-// With the unwinder linked in, libc is the only shared library to load.
+// Linking the unwinder statically leaves libc as the only shared library to load.
 #[cfg_attr(target_env = "gnu", link(name = "gcc_eh", kind = "static", modifiers = "+whole-archive"))]
 unsafe extern "C" {}
 
-/// Rust's own entry point reads /proc/self/maps, only to name a stack overflow if one should happen.
+/// Replaces Rust's own entry point, which reads /proc/self/maps only so that it can report a stack overflow.
 #[unsafe(no_mangle)]
 extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // SAFETY: ignoring a signal installs no handler, and C's argv is `count` strings.
@@ -30,11 +30,12 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     };
     fill_closed_standard_streams();
     let status = rocwrap::main(words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned()));
-    // An ExitCode does not give its number away.
+    // `ExitCode` has no accessor for its number, so the number is found by comparison.
     (0..=u8::MAX).find(|&code| ExitCode::from(code) == status).map_or(1, c_int::from)
 }
 
-/// With stderr closed, the next file to be opened would get its number, and with it every message.
+/// Opens /dev/null for each standard stream that is closed. Otherwise the next file to be opened could become
+/// stderr, and messages would be written into it.
 fn fill_closed_standard_streams() {
     let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
     // SAFETY: the array has three entries. nix's `poll` may not be given a descriptor that is closed.

@@ -13,11 +13,11 @@ use crate::{
 
 pub const LANGUAGE: &[&str] = &["-x", "--language"];
 pub const TRIPLE: &[&str] = &["--target", "-target"];
-/// These ask for OpenMP offloading outright.
+/// These flags ask for OpenMP offloading explicitly. `--offload-arch` beside `-fopenmp` only implies it.
 pub const OPENMP_TARGETS: &[&str] = &["-fopenmp-targets=*", "--offload-targets=*"];
 pub const OUTPUT: &[&str] = &["-o", "--output"];
 
-/// The last step that runs.
+/// The last step that the compiler runs. The variants are ordered from the earliest stop to the latest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
     /// Nothing is built: `--version`, `-print-file-name=`, or no input.
@@ -116,7 +116,7 @@ fn mode(args: &[Arg], inputs: &[Input], device_only: bool) -> Mode {
     let nothing_given =
         inputs.is_empty() && !args.iter().any(|arg| arg.matches_any(&["-l*", "-Wl,*", "-Xlinker"]));
     let only_headers = !inputs.is_empty() && inputs.iter().all(|input| input.language == Language::Header);
-    // This one lists the places searched and then goes on with the compile.
+    // `--print-rocm-search-dirs` is no query, because clang goes on with the compile after printing.
     let is_query = |arg: &Arg| arg.matches_any(QUERIES) && !arg.is("--print-rocm-search-dirs");
     if nothing_given || args.iter().any(is_query) {
         Mode::Query
@@ -160,7 +160,8 @@ pub fn is_language_flag(arg: &Arg, name: &str) -> bool {
     arg.value_of(LANGUAGE).is_some_and(|stated| stated == name)
 }
 
-/// Such a file is never source, whatever `-x` says.
+/// Whether the name is that of an object or library. rocwrap never takes such a file for source, whatever `-x`
+/// says.
 pub fn has_binary_suffix(path: &OsStr) -> bool {
     let name = path.as_bytes();
     let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
@@ -169,7 +170,7 @@ pub fn has_binary_suffix(path: &OsStr) -> bool {
 }
 
 impl Language {
-    /// The language that `-x NAME` selects; `None` for `none`.
+    /// Returns the language that `-x NAME` selects, or `None` for `-x none`.
     pub fn named(name: &OsStr) -> Option<Self> {
         Some(match name.as_bytes() {
             b"none" => return None,

@@ -13,11 +13,11 @@ use crate::{cmdline::args, sys::text};
 pub struct Plan {
     /// A program such as ccache, with its options, that runs the compiler.
     pub launcher: Vec<OsString>,
-    /// Absolute, and also the program's `argv[0]`: GCC finds cc1plus from it.
+    /// This path is absolute. It is also the program's `argv[0]`, from which GCC finds cc1plus.
     pub program: PathBuf,
-    /// With response files expanded.
+    /// The caller's response files have been expanded in these.
     pub args: Vec<OsString>,
-    /// Variables to set, or with `None` to remove.
+    /// These variables are set for the program, or removed where the value is `None`.
     pub env: Vec<(&'static str, Option<OsString>)>,
     /// Text for the program's standard input.
     pub stdin: Option<&'static str>,
@@ -25,7 +25,7 @@ pub struct Plan {
     pub temporary_file: Option<PathBuf>,
     /// A file that takes the program's standard output.
     pub stdout: Option<PathBuf>,
-    /// Text that goes before the program's output, wherever that goes.
+    /// This text is written before the program's own output, to stdout or to the file in `stdout`.
     pub preamble: String,
     /// Lines for the user, printed on stderr before the program runs.
     pub notices: Vec<String>,
@@ -41,7 +41,7 @@ pub struct Change {
 }
 
 impl Plan {
-    /// A command for `program` in the plan's environment.
+    /// Returns a command that runs `program` with the plan's changes to the environment.
     pub fn command_for(&self, program: impl Into<PathBuf>) -> Command {
         let mut command = Command::new(program.into());
         for (name, value) in &self.env {
@@ -53,7 +53,7 @@ impl Plan {
         command
     }
 
-    /// The whole command, from the launcher on.
+    /// Returns the launcher, the program and its arguments, in that order.
     pub fn words(&self) -> impl Iterator<Item = &OsStr> {
         let [launcher, args] =
             [&self.launcher, &self.args].map(|words| words.iter().map(OsString::as_os_str));

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 #[derive(Clone, Default)]
 pub struct CacheSettings {
     pub dir: Option<Utf8PathBuf>,
-    /// In bytes. Zero is no limit.
+    /// The limit is in bytes, and zero means that there is none.
     pub max_size: Option<u64>,
     pub read_only: bool,
     pub jobs: Option<u64>,
@@ -15,7 +15,7 @@ pub struct CacheSettings {
     pub remote_url: Option<String>,
     pub remote_token: Option<String>,
     pub remote_write: bool,
-    /// In seconds.
+    /// The timeout is in seconds.
     pub remote_timeout: Option<u64>,
 }
 

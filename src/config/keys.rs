@@ -61,7 +61,8 @@ pub fn find(name: &str) -> Option<&'static Key> {
     KEYS.iter().find(|key| key.name == name)
 }
 
-/// Whether a key can change what a compile produces. The others only choose how rocwrap gets there.
+/// Whether a key can change the bytes that a compile produces. The other keys only affect how it is run or
+/// logged.
 pub fn changes_output(name: &str) -> bool {
     !matches!(name, "log" | "split" | "verify") && !name.starts_with("cache.")
 }
@@ -72,7 +73,7 @@ pub fn is_section(name: &str) -> bool {
 
 pub fn unknown(name: &str) -> Error {
     let lower = name.to_lowercase();
-    // The last parts are compared too, for a key in the wrong section.
+    // The names are also compared without their sections, to catch a key that is in the wrong section.
     let distance = |key: &&Key| {
         let whole = strsim::levenshtein(key.name, &lower);
         (whole.min(strsim::levenshtein(last_part(key.name), last_part(&lower)) + 1), whole)
@@ -91,7 +92,7 @@ impl Key {
         format!("ROCWRAP_{}", self.name.to_ascii_uppercase().replace('.', "_"))
     }
 
-    /// `TOOLCHAIN_` may be left out: `ROCWRAP_LLVM`.
+    /// Whether `variable` sets this key. `TOOLCHAIN_` may be left out of the name, as in `ROCWRAP_LLVM`.
     pub fn is_set_by(&self, variable: &str) -> bool {
         let full = self.variable();
         variable == full || variable == full.replace("TOOLCHAIN_", "")

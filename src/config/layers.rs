@@ -12,7 +12,7 @@ use crate::{
     target::join,
 };
 
-/// Variables that steer the loading and are no key's.
+/// These variables control where settings and the system are read from, and set no key.
 const CONTROLS: [&str; 3] = ["ROCWRAP_CONFIG", "ROCWRAP_PROFILE", "ROCWRAP_SYSTEM_ROOT"];
 
 pub fn user_file(host: &Host) -> Option<Utf8PathBuf> {
@@ -27,7 +27,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Those that the environment leads to.
+    /// Lists the system's file, the user's file and the one in `ROCWRAP_CONFIG`. Only the last has to exist.
     pub fn find(host: &Host) -> Result<Self> {
         let named = host.var("ROCWRAP_CONFIG").map(|path| host.absolute(path)).transpose()?;
         if let Some(path) = named.as_ref().filter(|path| matches!(path.try_exists(), Ok(false))) {
@@ -97,7 +97,8 @@ pub fn variables(host: &Host) -> Result<Settings> {
     Ok(settings)
 }
 
-/// Scripts may have `ROCWRAP_` variables of their own, so only a near miss is an error.
+/// Fails if `variable` is one typing error away from a known one. Other unknown names pass, since scripts may
+/// have `ROCWRAP_` variables of their own.
 fn refuse_misspelling(variable: &str) -> Result<()> {
     let mut known = KEYS.iter().map(|key| key.variable()).chain(CONTROLS.map(String::from));
     match known.find(|name| strsim::damerau_levenshtein(name, &variable.to_ascii_uppercase()) <= 1) {

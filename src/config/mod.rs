@@ -26,7 +26,7 @@ use crate::{
 #[derive(Clone, Default)]
 pub struct Config {
     settings: Settings,
-    /// Empty where the settings come from a pin.
+    /// This is empty if the settings come from a pin.
     pub sources: Sources,
     pub policy: Policy,
     pub keep_lto: bool,
@@ -47,7 +47,7 @@ pub struct Config {
 #[derive(Clone, Debug, Default)]
 pub struct FlagEdits {
     pub add: Vec<String>,
-    /// Whole flags, or prefixes followed by `*`.
+    /// Each pattern is a whole flag, or a prefix followed by `*`.
     pub remove: Vec<String>,
 }
 
@@ -58,8 +58,9 @@ impl Config {
         Ok(Self { sources, ..config })
     }
 
-    /// A generated toolchain's settings. Variables still set the keys that change no output.
-    /// `credentials` is where the remote store's were when the toolchain was generated.
+    /// Builds the config from a generated toolchain's pinned settings. Variables can override only the keys that
+    /// change no output. `credentials` names the files that held the remote store's password or token when the
+    /// toolchain was generated.
     pub fn pinned(
         mut settings: Settings,
         origin: &str,
@@ -73,7 +74,8 @@ impl Config {
         variables.retain(|name, _| !changes_output(name));
         credentials::overlay(&mut settings, variables);
         if settings.contains_key("cache.remote_url") {
-            // A build that cannot read a config goes on without it, and the store will say what it lacks.
+            // A config that cannot be read is skipped here. The build goes on without credentials, and the
+            // store's refusal is reported later.
             for mut sources in Sources::find(host).into_iter().chain(credentials.cloned()) {
                 credentials::restore(&mut settings, layers::load(&mut sources, host).unwrap_or_default());
             }
@@ -81,7 +83,8 @@ impl Config {
         Self::new(settings)
     }
 
-    /// For XLA, which names a fixed list of targets whatever its code supports.
+    /// Turns the mode `auto` into `replace`. XLA needs this, because it names a fixed list of targets that says
+    /// nothing about what its code supports.
     pub fn replace_unless_told_otherwise(&mut self) {
         if self.policy.mode == Mode::Auto {
             self.policy.mode = Mode::Replace;
@@ -89,7 +92,7 @@ impl Config {
         }
     }
 
-    /// Where the remote store's password or token is, if there is one.
+    /// Returns the config files to look in for the remote store's password or token, if one is set.
     pub fn credential_sources(&self) -> Option<Sources> {
         (credentials::are_in(&self.settings) && !self.sources.files.is_empty()).then(|| self.sources.clone())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// By key name.
+/// Maps each key that is set, by its full name, to its value.
 pub type Settings = BTreeMap<String, Setting>;
 
 #[derive(Clone, Serialize, Deserialize)]

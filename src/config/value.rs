@@ -11,6 +11,7 @@ use crate::{
     target::{self, Target},
 };
 
+/// The type of a key's value, which decides how the value is parsed and shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ValueType {
     Targets,
@@ -23,9 +24,9 @@ pub enum ValueType {
     Share,
     Size,
     Text,
-    /// Never shown and never pinned.
+    /// A token. It is never shown and never pinned.
     Secret,
-    /// Its user and password are never shown and never pinned.
+    /// A URL, whose user and password are never shown and never pinned.
     Url,
     Path,
     /// A path, or a name to find on PATH.
@@ -34,8 +35,8 @@ pub enum ValueType {
 }
 
 impl ValueType {
-    /// Every kind can be written as one string, which is all that a variable holds. A relative path
-    /// starts at `base`. Null means "not set".
+    /// Checks a value and returns its normal form, in which null means "not set". Every type can be written as
+    /// one string, since a variable holds nothing else. A relative path is resolved against `base`.
     pub fn normalize(self, written: Value, base: &Utf8Path, host: &Host) -> Result<Value> {
         Ok(match (self, written) {
             (Self::Switch, switch @ Value::Bool(_)) => switch,

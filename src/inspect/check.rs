@@ -1,5 +1,5 @@
-//! `--expect` and `--runs-on`. Both judge bundle by bundle: a program that lacks a target in one
-//! bundle fails on that card, whatever the others hold.
+//! The checks of `--expect` and `--runs-on`. Both judge each bundle separately, because a program that lacks a
+//! target in one bundle fails on that card, whatever the other bundles hold.
 
 use std::{collections::BTreeSet, path::Path};
 
@@ -38,14 +38,15 @@ pub struct Subset {
     pub lacks: Vec<Target>,
 }
 
-/// What is judged as a whole: one file, or all the per-target files together.
+/// The unit that a check passes or fails: one file, or all the per-target files together.
 pub struct Subject<'a> {
     name: String,
     /// Each bundle's place and targets.
     bundles: Vec<(String, Vec<&'a Target>)>,
     without_kernels: &'a [Target],
     external: &'a [String],
-    /// The "bundles" are files, and one of them is enough for a target.
+    /// The subject is a set of per-target files. Each entry of `bundles` is then a file, and a target need be in
+    /// only one of them.
     is_set: bool,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Subject<'a> {
         Self { name, bundles, is_set: true, ..Self::empty(&first.path) }
     }
 
-    /// Why the subject is not exactly for `expected`.
+    /// Lists the targets of `expected` that the subject lacks, and those that it has beyond them.
     fn compare(&self, expected: &[Target], allows_subsets: bool) -> Vec<Mismatch> {
         let missing = expected.iter().filter_map(|target| {
             self.lack(target, &format!("missing {target}"), |held| held.contains(&target), allows_subsets)
@@ -96,7 +97,7 @@ impl<'a> Subject<'a> {
         missing.chain(extra).chain(unknown).collect()
     }
 
-    /// Why `card` cannot run the subject.
+    /// Returns the reason why `card` cannot run the subject, or `None` if it can.
     pub fn cannot_run(&self, card: &Target) -> Option<Mismatch> {
         let loads = |held: &[&Target]| card::can_load(card, held.iter().copied());
         let mut mismatch = self.lack(card, &format!("no code that {card} can load"), loads, false)?;
@@ -108,7 +109,8 @@ impl<'a> Subject<'a> {
         Some(mismatch)
     }
 
-    /// Reports the bundles whose targets do not `satisfy`. With `allows_subsets`, one that does is enough.
+    /// Returns a mismatch unless the targets of every bundle pass `satisfy`. With `allows_subsets`, one bundle
+    /// that passes is enough. `lack` is the start of the message.
     fn lack(
         &self,
         target: &Target,
@@ -156,7 +158,7 @@ impl<'a> Subject<'a> {
         self.bundles.iter().filter(|(_, held)| matches(held)).map(|(place, _)| place.as_str()).collect()
     }
 
-    /// " in 2 of 66 bundles (offset 0x1000, offset 0x9000)".
+    /// Formats the end of a message, such as " in 2 of 66 bundles (offset 0x1000, offset 0x9000)".
     fn share(&self, places: &[&str]) -> String {
         const SHOWN: usize = 3;
         let unit = if self.is_set { "files" } else { "bundles" };
@@ -171,8 +173,8 @@ impl<'a> Subject<'a> {
 }
 
 impl Inventory {
-    /// With `allows_subsets`, a file may lack targets in some or all of its bundles, as long as it has GPU
-    /// code and some file has each target.
+    /// Compares every subject with `expected`. With `allows_subsets`, a file may lack targets in some or all of
+    /// its bundles, as long as it has GPU code and each target is in some file.
     pub fn expect(&self, expected: &[Target], allows_subsets: bool) -> Vec<Mismatch> {
         let subjects = self.subjects();
         let held: BTreeSet<_> = subjects.iter().flat_map(Subject::held).collect();

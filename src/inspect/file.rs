@@ -19,7 +19,7 @@ use crate::{
     target::Target,
 };
 
-/// What the file holds; `None` if it is in no format that can hold GPU code.
+/// Reads what the file holds. Returns `None` if its format is none that can hold GPU code.
 pub fn read(path: &Path) -> Result<Option<Contents>> {
     let Some(Scanned { mut contents, reference }) = scan_path(path)? else {
         return Ok(None);
@@ -44,7 +44,8 @@ pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
     Ok(read(path)?.ok_or_else(|| unknown_format(path))?.targets())
 }
 
-/// The bundles in one of a link's objects. Of a compressed one, only the targets are read.
+/// Reads the bundles in one of a link's objects. For a compressed bundle only the targets are read, to keep
+/// links fast.
 pub fn bundles_for_link(object: &[u8]) -> Result<Vec<Bundle>> {
     let contents = objfile::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
     let is_host_object = |contents: &Contents| {
@@ -88,7 +89,7 @@ impl From<Damage> for Error {
 }
 
 fn open(path: &Path) -> io::Result<(File, u64)> {
-    // Asked first, since opening a pipe would wait for a writer.
+    // The file's type is checked first, since opening a pipe would wait for a writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("not a regular file"));
@@ -138,7 +139,8 @@ fn archive_kind(span: Span) -> Parsed<Option<FileType>> {
     })
 }
 
-/// A split library's bundles, put together again from the packs that are installed.
+/// Collects the bundles of a library whose GPU code was moved into kernel packs, from the packs that are
+/// installed.
 fn packed_bundles(library: &Path, reference: &kpack::Reference) -> Result<Vec<Bundle>> {
     let real = fs::canonicalize(library).map_err(|error| Error::io("read", library, error))?;
     let patterns = reference.kpack_search_paths.iter();

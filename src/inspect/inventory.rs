@@ -15,6 +15,7 @@ use crate::{
     sys::workers::Workers,
 };
 
+/// The GPU code that was found in those files and trees.
 #[derive(Default)]
 pub struct Inventory {
     /// Each file that was named, and each file with GPU code in a tree.
@@ -26,7 +27,7 @@ pub struct Inventory {
 
 pub struct Found {
     pub path: PathBuf,
-    /// The directory that was named, if the file was not.
+    /// The directory that the user named, if the file was found by walking one.
     pub tree: Option<PathBuf>,
     pub contents: Contents,
 }
@@ -77,7 +78,7 @@ impl Inventory {
         inventory
     }
 
-    /// The files below `tree`, each once. Links to files count; links to directories do not.
+    /// Lists each file below `tree` once. Links to files are followed, and links to directories are not.
     fn walk(&mut self, tree: &Path) -> Vec<PathBuf> {
         let mut entries = Vec::new();
         for entry in WalkDir::new(tree) {
@@ -92,7 +93,7 @@ impl Inventory {
                 }
             }
         }
-        // Links last, so that a file is known by its own name.
+        // Links sort last, so that a file with several names is reported under its real one.
         entries.sort();
         let mut seen = HashSet::new();
         let is_new_file = |path: &PathBuf| {

@@ -1,4 +1,4 @@
-//! A inventory as text and as JSON.
+//! Formats an inventory as text and as JSON.
 
 use std::collections::BTreeMap;
 
@@ -15,10 +15,10 @@ use crate::{
     target::{Target, join},
 };
 
-/// Raised when a field goes away or changes its meaning.
+/// The version of the JSON output. It has to be raised when a field goes away or changes its meaning.
 const SCHEMA: u32 = 1;
 
-/// `each_bundle` lists every bundle and file, in place of their sums.
+/// Formats the inventory as tables. With `each_bundle`, every bundle and file is listed in place of their sums.
 pub fn text(inventory: &Inventory, each_bundle: bool) -> String {
     let mut out = String::new();
     let mut sets = BTreeMap::<_, Vec<&Found>>::new();

@@ -11,7 +11,7 @@ pub const MAGIC: &[u8] = b"AKS2";
 pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const ZIP_DIRECTORY_MAGIC: &[u8] = b"PK\x01\x02";
 
-/// One bundle for each code object, whose name becomes its `member`.
+/// Returns one bundle for each code object, with the object's name as its `member`.
 pub fn parse(span: Span) -> Parsed<Vec<Bundle>> {
     const HEADER: &str = "the AKS2 header";
     let (size, directory_size) = (span.uint(4, 4, HEADER)?, span.uint(12, 4, HEADER)?);
@@ -21,7 +21,8 @@ pub fn parse(span: Span) -> Parsed<Vec<Bundle>> {
         let read = |(name, offset, size): (String, u64, u64)| {
             let image = images.part(offset, size, "an image")?;
             image.release()?;
-            // With a timeout set, a kernel that fails to compile becomes an empty image.
+            // If aotriton's build has a timeout set, it stores a kernel that failed to compile as an empty
+            // image.
             let code = if size == 0 {
                 Err(image.damage(0, "the code object is empty"))
             } else {
@@ -39,7 +40,7 @@ pub fn parse(span: Span) -> Parsed<Vec<Bundle>> {
     })
 }
 
-/// Each image's name, offset and size.
+/// Reads each image's name, offset and size.
 fn entries(mut directory: Span) -> Parsed<Vec<(String, u64, u64)>> {
     const ENTRY: &str = "an entry of the directory";
     const FIXED_BYTES: u64 = 20;
@@ -53,7 +54,7 @@ fn entries(mut directory: Span) -> Parsed<Vec<(String, u64, u64)>> {
     Ok(entries)
 }
 
-/// `None` for any other zip file, such as a wheel.
+/// Parses a zip file of `.aks2` members. Returns `None` for any other zip file, such as a wheel.
 pub fn parse_zip(mut span: Span) -> Parsed<Option<Vec<Bundle>>> {
     if !zip_member(span).and_then(|member| member.head(4)).is_ok_and(|head| head == MAGIC) {
         return Ok(None);

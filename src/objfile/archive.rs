@@ -12,9 +12,9 @@ pub const THIN_MAGIC: &[u8] = b"!<thin>\n";
 const MAX_NESTING: usize = 8;
 const MAX_NAME_BYTES: usize = 4096;
 
-/// Opens a member of a thin archive, and gives its size.
+/// A callback that opens a member of a thin archive and returns it with its size.
 pub type Open<'a, S> = &'a dyn Fn(&Path) -> io::Result<(S, u64)>;
-/// Takes a member's name, the file that holds it, and its place there.
+/// A callback that gets a member's name, the file that holds it, and its place in that file.
 pub type Visit<'a, S> = &'a mut dyn FnMut(&str, &S, Span) -> Parsed<()>;
 
 /// Visits each member in order. An archive among the members is replaced by its own members.
@@ -58,7 +58,7 @@ fn visit_member<S>(file: &S, data: Span, name: &str, depth: usize, visit: Visit<
     }
 }
 
-/// Calls `each` with a member's name and its data; in a thin archive, with its header.
+/// Calls `each` with every member's name and data. A thin archive holds no data, so there it gets the header.
 fn members(span: Span, thin: bool, mut each: impl FnMut(&[u8], Span) -> Parsed<()>) -> Parsed<()> {
     const HEADER_BYTES: u64 = size_of::<Header>() as u64;
     let mut long_names = Vec::new();

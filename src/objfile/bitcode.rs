@@ -32,7 +32,7 @@ const KERNEL_CALLING_CONVENTION: u64 = 91;
 
 #[derive(Default)]
 pub struct Module {
-    /// `None` for host code, and for device libraries, which suit every target.
+    /// This is `None` for host code, and for device libraries, which suit every target.
     target: Option<Target>,
     kernels: u64,
     /// The contents of the variables in the sections that were asked for.
@@ -40,13 +40,15 @@ pub struct Module {
 }
 
 impl Module {
-    /// The module as one target's code; `label` is the target that its container gives it.
+    /// Describes the module as one target's code. `label`, the target that its container names, wins over the
+    /// module's own. Returns `None` if neither names a target.
     pub fn code(&self, label: Option<Target>, span: Span) -> Option<Code> {
         let target = label.or_else(|| self.target.clone())?;
         Some(Code { target, form: Form::Bitcode, version: None, kernels: Some(self.kernels), size: span.len })
     }
 }
 
+/// Reads a module's target and kernel count, and the contents of the variables that it places in `sections`.
 pub fn read(span: Span, sections: &[&'static str]) -> Parsed<Module> {
     let (mut stream, mut top) = Bitstream::new(span);
     loop {
@@ -72,11 +74,13 @@ pub fn producer(start: &[u8]) -> Option<u32> {
 fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]) -> Parsed<Module> {
     let mut module = Module::default();
     let mut sections = Vec::new();
-    // Globals and then constants are numbered in order; a variable names its value by number.
+    // LLVM numbers the globals and then the constants in order, and a variable refers to its initial value by
+    // that number.
     let mut next_value = 0;
     let (mut wanted_values, mut zeros) = (HashMap::new(), HashSet::new());
     while let Some(item) = stream.next(&mut block)? {
-        // No section is asked for in an image, whose container names its target.
+        // Callers ask for no section when the module lies in a container. The container's label then has the
+        // features, so they need not be read from the metadata.
         let needs_features = module.target.is_some() && !wanted.is_empty();
         match item {
             Item::Block(mut groups) if groups.id == ATTRIBUTE_GROUP_BLOCK => {
@@ -108,12 +112,13 @@ fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]
             }
             Item::Record(Record { code, operands, .. }) => {
                 match (code, operands.as_slice()) {
-                    // Both numbers count from 1, since 0 stands for none.
+                    // The numbers of the value and of the section count from 1, since 0 means that there is
+                    // none.
                     (VARIABLE, &[_, _, _, _, value @ (1..), _, _, section @ (1..), ..]) => {
                         let section = sections.get(section as usize - 1).copied().flatten();
                         wanted_values.extend(section.map(|it| (value - 1, it)));
                     }
-                    // The zero marks a definition.
+                    // The operand after the calling convention is 0 for a definition, and 1 for a declaration.
                     (FUNCTION, [_, _, _, KERNEL_CALLING_CONVENTION, 0, ..]) => module.kernels += 1,
                     _ => {}
                 }
@@ -136,7 +141,7 @@ fn text(record: Record) -> Vec<u8> {
 fn attribute_target(group: &[u8]) -> Option<Target> {
     let value = |key: &[u8]| {
         let mut strings = group.split(|&byte| byte == 0);
-        // A key follows the number that gives its kind.
+        // Each key is preceded by the byte 4, which marks a string attribute with a value.
         strings.find(|string| string.ends_with(key))?;
         strings.next().map(printable)
     };

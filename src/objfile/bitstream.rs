@@ -25,7 +25,7 @@ type Abbreviation = Rc<[Field]>;
 pub struct Block {
     pub id: u64,
     width: u32,
-    /// In bits.
+    /// The block ends at this position, in bits.
     end: u64,
     abbreviations: Vec<Abbreviation>,
 }
@@ -36,7 +36,7 @@ pub struct Record {
     pub operands: Vec<u64>,
     /// An array of 8-bit values. It is kept apart because it can be a whole embedded file.
     pub bytes: Vec<u8>,
-    /// The position, in bits, of bytes that the record carries as they are. They are not read with it.
+    /// The position in bits of the record's blob, a run of raw bytes. Reading the record skips the blob.
     blob_start: u64,
 }
 
@@ -47,16 +47,16 @@ pub enum Item {
 
 pub struct Bitstream<'a> {
     span: Span<'a>,
-    /// In bits.
+    /// The next read starts at this position, in bits.
     position: u64,
     chunk: Vec<u8>,
     chunk_start: u64,
-    /// Abbreviations that every block of a given id starts with.
+    /// Every block with a given ID starts with these abbreviations, which the BLOCKINFO block defines.
     shared: BTreeMap<u64, Vec<Abbreviation>>,
 }
 
 impl<'a> Bitstream<'a> {
-    /// The stream after its magic number, and the implicit block that holds all others.
+    /// Returns the stream, positioned after its magic number, and the implicit block that holds all others.
     pub fn new(span: Span<'a>) -> (Self, Block) {
         let stream = Self { span, position: 32, chunk: Vec::new(), chunk_start: 0, shared: BTreeMap::new() };
         let top = Block { id: u64::MAX, width: 2, end: span.len * 8, abbreviations: Vec::new() };
@@ -91,8 +91,8 @@ impl<'a> Bitstream<'a> {
         self.position = block.end;
     }
 
-    /// The index of each of `names` in a table of metadata strings. Its blob holds their lengths and then
-    /// their text, and its operands are their number and the offset of the text.
+    /// Finds the index of each of `names` in a table of metadata strings. The table's blob holds the strings'
+    /// lengths and then their text. Its operands are the number of strings and the offset of the text.
     pub fn find_strings<const N: usize>(
         &mut self,
         table: &Record,
@@ -238,7 +238,8 @@ impl<'a> Bitstream<'a> {
 
     fn array(&mut self, element: Field, record: &mut Record) -> Parsed<()> {
         let length = self.length()?;
-        // Such elements take no bits, so nothing would bound the time spent on them.
+        // Literal elements take no bits, so the file's size would not bound the time spent on a huge array of
+        // them.
         let length = if matches!(element, Field::Literal(_)) { length.min(1) } else { length };
         for _ in 0..length {
             let value = self.scalar(element)?;
@@ -269,7 +270,7 @@ impl<'a> Bitstream<'a> {
         }
     }
 
-    /// A number in pieces of `width` bits, whose top bit says that another piece follows.
+    /// Reads a number in pieces of `width` bits. The top bit of a piece says that another follows.
     fn variable(&mut self, width: u32) -> Parsed<u64> {
         let more = 1 << (width - 1);
         let mut value = 0;

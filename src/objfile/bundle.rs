@@ -17,7 +17,7 @@ pub const MAX_LABEL_BYTES: u64 = 1024;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// Only its table. A link would otherwise unpack gigabytes.
+    /// Only the table of entries is unpacked. A link would otherwise unpack gigabytes.
     Targets,
 }
 
@@ -41,7 +41,7 @@ fn parse_compressed(span: Span, scope: Scope) -> Parsed<Bundle> {
     }
 }
 
-/// Takes the labels' word for what the entries of a bundle of linked code hold.
+/// Reads a bundle of linked code from its table alone. It trusts the labels and reads no entry's data.
 fn parse_linked_labels(span: Span) -> Parsed<Bundle> {
     let (entries, _) = read_table(span)?;
     let mut code = Vec::new();
@@ -76,7 +76,7 @@ fn parse(span: Span) -> Parsed<Bundle> {
     Ok(Bundle::new(Container::Bundle, span.start, end, code))
 }
 
-/// The entries, and the offset at which their table ends.
+/// Returns the entries, and the offset at which their table ends.
 fn read_table(span: Span) -> Parsed<(Vec<Entry>, u64)> {
     const TABLE: &str = "the bundle's table";
     let mut at = MAGIC.len() as u64;
@@ -103,7 +103,7 @@ fn read_table(span: Span) -> Parsed<(Vec<Entry>, u64)> {
     Ok((entries, at))
 }
 
-/// The code in an entry; none for the host's entry or another vendor's.
+/// Reads the code in an entry. Returns `None` for the host's entry or another vendor's.
 pub fn read_entry(label: &str, data: Span) -> Parsed<Option<Code>> {
     let Some(target) = label::target_in(label) else { return Ok(None) };
     image::read_labelled(target, data).map_err(|damage| damage.inside(format!("entry {label}")))

@@ -31,13 +31,14 @@ impl Row {
 }
 
 const OS_ABI_HSA: u8 = 64;
-/// Tensile writes one for each kernel, some thousands in all.
+/// This limit is far above real files: Tensile writes a note for each kernel, some thousands in all.
 const MAX_NOTES: u32 = 1 << 20;
 const NOTE_METADATA: u32 = 32;
-/// The symbol type of a kernel in version 2, which has no descriptors.
+/// Code object version 2 has no kernel descriptors, and marks a kernel by this symbol type.
 const SYMBOL_HSA_KERNEL: u8 = 10;
 
-/// `label` names the processor if its number is newer than rocwrap's table.
+/// Reads a code object. The target in `label` is used if the header's processor number is not in rocwrap's
+/// table.
 pub fn read(span: Span, label: Option<&Target>) -> Parsed<Code> {
     let elf = Elf::parse(span)?.filter(Elf::is_gpu_code);
     let elf = elf.ok_or_else(|| span.damage(0, "this ELF file is not AMD GPU code"))?;
@@ -68,7 +69,8 @@ fn header_target(elf: &Elf, version: Option<u8>) -> Option<Target> {
     let index = (flags as u8).checked_sub(FIRST_PROCESSOR)?;
     let distant = || DISTANT.iter().find(|row| row.number == flags as u8).map(|row| &row.name);
     let processor = PROCESSORS.get(usize::from(index)).or_else(distant).filter(|name| !name.is_empty())?;
-    // 0 and 1 stand for "unsupported" and "either". Before version 4 there was no "either".
+    // Each feature has two bits: 0 is "unsupported", 1 "either", 2 "off" and 3 "on". Headers before version 4
+    // cannot say "either", so their features are not read.
     let setting = |bits: u32| (version >= Some(4) && bits & 2 != 0).then_some(bits & 1 != 0);
     let target =
         Target { processor: String::new(), sramecc: setting(flags >> 10), xnack: setting(flags >> 8) };
@@ -86,9 +88,10 @@ fn metadata_target(note: Span) -> Parsed<Target> {
     parse_target(target_in(text).unwrap_or(text), note)
 }
 
-/// The MessagePack documents that describe the kernels: one for each object that was linked in.
+/// Finds the MessagePack documents that describe the kernels. There is one for each object that was linked in.
 fn metadata_notes<'a>(elf: &Elf<'a>) -> Parsed<Vec<Span<'a>>> {
-    // Segments are described at the front of the file, which spares a compressed one a long read.
+    // A linked file is read by its segments. Their table is at the front, so little of a compressed file has to
+    // be unpacked.
     let ranges: Vec<_> = if elf.is_relocatable() {
         let sections = elf.sections()?.into_iter();
         let notes = sections.filter(|it| it.sh_type.get(LE) == elf::SHT_NOTE);
@@ -119,10 +122,11 @@ fn metadata_notes<'a>(elf: &Elf<'a>) -> Parsed<Vec<Span<'a>>> {
     Ok(documents)
 }
 
-/// LLVM sorts the keys, which puts the kernel list, and so its length, in a note's first bytes.
-/// `None` for code without such notes: version 2, or hand-written assembly.
+/// Counts the kernels without parsing the metadata: LLVM sorts the keys, so the length of the kernel list is in
+/// a note's first bytes. Returns `None` for code without such notes, which is version 2 or hand-written
+/// assembly.
 fn listed_kernels(metadata: &[Span]) -> Parsed<Option<u64>> {
-    // A small map, the key, and an array header in one of its three sizes.
+    // The note starts with a small map's header, the key, and an array's header in one of its three sizes.
     let list_length = |head: &[u8]| {
         let [0x81..=0x8f, rest @ ..] = head else { return None };
         match *rest.strip_prefix(b"\xaeamdhsa.kernels")? {
@@ -153,7 +157,7 @@ fn kernel_symbols(elf: &Elf) -> Parsed<u64> {
     let count = table.len / size_of::<Sym64<LE>>() as u64;
     let symbols: Vec<Sym64<LE>> = table.table(0, count, "the symbol table")?;
     let names = names.bytes(0, names.len, "the table of symbol names")?;
-    // Found once, since any number of symbols may share one long name.
+    // The ends of the names are found once, because any number of symbols may share one long name.
     let ends: Vec<u32> = memchr::memchr_iter(0, &names).map(|at| at as u32).collect();
     let is_kernel = |symbol: &&Sym64<LE>| {
         let start = symbol.st_name.get(LE);

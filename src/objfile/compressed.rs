@@ -17,14 +17,15 @@ pub const MAGIC: &[u8] = b"CCOB";
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
-/// The most of one entry that is held at once. A linked code object needs only its first pages.
+/// At most this much of one entry is held in memory. A linked code object needs only its first pages.
 const MAX_HELD_BYTES: u64 = 256 << 20;
-/// zstd's best case is 4 bytes for a block of 128 KiB; zlib's is far lower.
+/// No real data unpacks by more than this factor. zstd's best case is 4 bytes for a block of 128 KiB, and zlib's
+/// ratio is far lower.
 const MAX_RATIO: u64 = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unpack {
-    /// To the end, which shows that the data is sound and has the size that it claims.
+    /// The data is unpacked to its end, which shows that it is sound and has the size that it claims.
     Whole,
     AsNeeded,
 }
@@ -82,7 +83,8 @@ pub fn parse_xz<T>(packed: Span, size: u64, parse_plain: impl FnOnce(Span) -> Pa
     parsed.map_err(|problem| packed.damage(0, problem))
 }
 
-/// Appends the `size` bytes that `packed` unpacks to. Returns the method, which its first bytes tell.
+/// Appends the `size` bytes that `packed` unpacks to. Returns the compression method, which is told from the
+/// first bytes.
 pub fn unpack_into(bytes: &mut Vec<u8>, packed: Span, size: u64) -> Parsed<Method> {
     let method = if packed.head(4)? == ZSTD_MAGIC { Method::Zstd } else { Method::Zlib };
     check_size(packed, size).map_err(|problem| packed.damage(0, problem))?;
@@ -96,14 +98,16 @@ pub fn unpack_into(bytes: &mut Vec<u8>, packed: Span, size: u64) -> Parsed<Metho
 
 fn decode<T>(input: &mut BufReader<Span>, method: Method, read: impl FnOnce(&mut dyn Read) -> T) -> T {
     thread_local! {
-        /// Kept between bundles: faulting in a new window for each costs more than unpacking does.
+        /// The context is kept between bundles, because faulting in a new window for each costs more than
+        /// unpacking does.
         static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
     }
     match method {
         Method::Xz => read(&mut XzReader::new_mem_limit(input, false, (MAX_HELD_BYTES >> 10) as u32)),
         Method::Zlib => read(&mut ZlibDecoder::new(input)),
         Method::Zstd => ZSTD.with_borrow_mut(|context| {
-            // A damaged bundle leaves it in the middle of a frame. This kind of reset cannot fail.
+            // A damaged bundle may have left the context in the middle of a frame. Resetting the session cannot
+            // fail.
             _ = context.reset(ResetDirective::SessionOnly);
             read(&mut zstd::Decoder::with_context(input, context).single_frame())
         }),

@@ -17,7 +17,7 @@ pub struct Elf<'a> {
 }
 
 impl<'a> Elf<'a> {
-    /// `None` for the 32-bit and big-endian kinds, for which ROCm does not exist.
+    /// Parses the header. Returns `None` for 32-bit and big-endian files, for which ROCm does not exist.
     pub fn parse(span: Span<'a>) -> Parsed<Option<Self>> {
         let header: FileHeader64<LE> = span.read(0, "the ELF header")?;
         match (header.e_ident.class, header.e_ident.data) {
@@ -66,7 +66,7 @@ impl<'a> Elf<'a> {
         names.bytes(0, names.len, "the table of section names")
     }
 
-    /// The symbols that a loader sees or, in a file without those, all symbols; and their names.
+    /// Returns the symbol table and its string table. The dynamic symbols are preferred, if the file has them.
     pub fn symbols(&self, sections: &[Section]) -> Parsed<Option<(Span<'a>, Span<'a>)>> {
         let of_type = |kind| sections.iter().find(|it| it.sh_type.get(LE) == kind);
         let Some(table) = of_type(elf::SHT_DYNSYM).or_else(|| of_type(elf::SHT_SYMTAB)) else {

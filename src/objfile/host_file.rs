@@ -34,7 +34,8 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
         has_interpreter |= name == b".interp";
     }
     let mut bundles = Vec::new();
-    // The runtime ignores whatever splitting has left behind in a library.
+    // Once a library refers to kernel packs, the runtime ignores any GPU code that is left in the library
+    // itself.
     for (name, data) in whole.into_iter().filter(|_| reference.is_none()) {
         bundles.extend(read_section(name, data, scope)?);
     }
@@ -55,7 +56,7 @@ pub fn scan_elf(elf: &Elf, scope: Scope) -> Parsed<Scanned> {
     Ok(Scanned { contents, reference })
 }
 
-/// Host code that `-flto` left as bitcode. Offsets count from the start of the section.
+/// Reads host code that `-flto` left as bitcode. Offsets count from the start of the section.
 pub fn scan_bitcode(module: bitcode::Module, scope: Scope) -> Parsed<Contents> {
     let mut bundles = Vec::new();
     for (name, bytes) in module.embedded {
@@ -74,7 +75,8 @@ fn read_section(name: &str, data: Span, scope: Scope) -> Parsed<Vec<Bundle>> {
     Ok(bundles.into_iter().map(|bundle| Bundle { section: Some(name.to_owned()), ..bundle }).collect())
 }
 
-/// `-fgpu-rdc` gives each target a section, named by the label it would have in a bundle.
+/// Reads the sections that `-fgpu-rdc` writes, one for each target, as one bundle. Each is named by the label
+/// that it would have in a bundle.
 fn read_per_target(sections: &[(String, Span)]) -> Parsed<Option<Bundle>> {
     let mut code = Vec::new();
     for (label, data) in sections.iter().filter(|(_, data)| data.len > 0) {
@@ -84,8 +86,9 @@ fn read_per_target(sections: &[(String, Span)]) -> Parsed<Option<Bundle>> {
     Ok(sections.first().map(|(_, first)| Bundle::new(Container::Sections, first.start, size, code)))
 }
 
-/// Linking `-fgpu-rdc` objects for a target they were not compiled for succeeds, and gives that
-/// target an empty code object. The host code still registers its kernels, which gives it away.
+/// Records the targets whose kernels a link has lost. Linking `-fgpu-rdc` objects for a target that they were
+/// not compiled for succeeds, and gives that target an empty code object. The sign of this is host code that
+/// still registers kernels.
 fn note_lost_kernels(contents: &mut Contents, elf: &Elf, table: &[Section]) -> Parsed<()> {
     let empty = totals(&contents.bundles).into_iter().filter(|(_, total)| total.kernels == Some(0));
     let empty: Vec<_> = empty.map(|(target, _)| target.clone()).collect();

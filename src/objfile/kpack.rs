@@ -1,5 +1,5 @@
-//! TheRock's kernel packs. A split library keeps only a reference; each pack holds the code of
-//! several libraries for one target or family, listed in a MessagePack table at its end.
+//! TheRock's kernel packs. A library whose GPU code was moved out keeps only a reference to the packs. Each pack
+//! holds the code of several libraries for one target or family, listed in a MessagePack table at its end.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub const MAGIC: &[u8] = b"KPAK";
 pub struct Reference {
     /// The library's name in the packs.
     pub kernel_name: String,
-    /// Relative to the library. `@GFXARCH@` stands for the processor.
+    /// These paths are relative to the library, and `@GFXARCH@` in them stands for the processor.
     pub kpack_search_paths: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ pub struct Reference {
 struct Table {
     #[serde(default)]
     compression_scheme: String,
-    /// By `LIBRARY#INDEX`, then by target.
+    /// The entries are keyed by `LIBRARY#INDEX`, and then by target.
     toc: BTreeMap<String, BTreeMap<String, Entry>>,
 }
 
@@ -39,7 +39,7 @@ pub fn parse_reference(span: Span) -> Parsed<Reference> {
     span.message_pack("the kpack reference")
 }
 
-/// One bundle for each of the table's names, which becomes its `member`.
+/// Returns one bundle for each name in the table, with that name as its `member`.
 pub fn parse(span: Span) -> Parsed<Vec<Bundle>> {
     const HEADER: &str = "the kpack header";
     let version = span.uint(4, 4, HEADER)?;

@@ -3,8 +3,9 @@
 use super::span::{Parsed, Span};
 use crate::target::Target;
 
-/// The target follows a triple, as in `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. Older compilers leave out
-/// the triple's empty fourth field, and with it one hyphen; LLVM 24 writes `unknown` there.
+/// Returns the target that follows AMD's triple in a label such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`.
+/// Older compilers leave out the triple's empty fourth field, and with it one hyphen; LLVM 24 writes `unknown`
+/// there.
 pub fn target_in(label: &str) -> Option<&str> {
     Some(label.split_once("-amd-amdhsa")?.1.trim_start_matches("-unknown").trim_start_matches('-'))
 }

@@ -26,7 +26,7 @@ use span::{Parsed, Span};
 
 use model::{Bundle, Code, Container, Contents, FileType};
 
-/// Reads anything but an archive. `None` for a format that is not known.
+/// Reads a file in any known format except an archive. Returns `None` if the format is not known.
 pub(crate) fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
     let head = span.head(bundle::MAGIC.len() as u64)?;
     let contents = match &head[..head.len().min(4)] {

@@ -14,9 +14,9 @@ use crate::target::Target;
 pub struct Contents {
     pub kind: FileType,
     pub bundles: Vec<Bundle>,
-    /// Targets without a single kernel, in a linked file whose host code launches kernels.
+    /// These targets have no kernel at all, although the linked file's host code launches kernels.
     pub without_kernels: Vec<Target>,
-    /// For a library whose GPU code was moved out: where it looks for that code.
+    /// A library whose GPU code was moved into kernel packs looks for them at these paths.
     pub external: Vec<String>,
 }
 
@@ -43,7 +43,7 @@ pub struct Bundle {
     pub member: Option<String>,
     pub section: Option<String>,
     pub offset: u64,
-    /// The bytes it takes in the file.
+    /// This many bytes of the file hold the bundle.
     pub size: u64,
     pub compression: Option<Compression>,
     /// The code is for OpenMP's offloading, which uses the same containers as HIP.
@@ -61,14 +61,14 @@ pub enum Container {
     OffloadBinary,
     Kpack,
     Aks2,
-    /// The file is the code.
+    /// There is no container: the whole file is one target's code.
     Bare,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Compression {
     pub method: Method,
-    /// Of the container's header.
+    /// This is the version of the header around the compressed data.
     pub version: u8,
 }
 
@@ -87,7 +87,7 @@ pub struct Code {
     /// The code object version.
     pub version: Option<u8>,
     pub kernels: Option<u64>,
-    /// In bytes, unpacked.
+    /// The size is in bytes, after unpacking.
     pub size: u64,
 }
 
@@ -106,7 +106,7 @@ pub struct Total {
     pub bundles: usize,
     pub forms: BTreeSet<Form>,
     pub versions: BTreeSet<u8>,
-    /// `None` if any of the code does not say.
+    /// This is `None` if any of the code does not record its number of kernels.
     pub kernels: Option<u64>,
     pub size: u64,
     pub compression: BTreeSet<Method>,

@@ -1,4 +1,4 @@
-//! The features of a target in bitcode from LLVM 24 on, which keeps them in module flags.
+//! Reads a target's features from bitcode of LLVM 24 or later, which keeps them in module flags.
 
 use std::collections::HashSet;
 
@@ -12,15 +12,16 @@ const VALUE: u64 = 2;
 const NODE: u64 = 3;
 const STRINGS: u64 = 35;
 
-/// Reads a module's metadata. `zeros` has the numbers of the constants that are zero.
+/// Sets the features of `target` from a module's metadata block. `zeros` holds the numbers of the constants
+/// whose value is zero.
 pub fn read_features(
     stream: &mut Bitstream,
     mut block: Block,
     zeros: &HashSet<u64>,
     target: &mut Target,
 ) -> Parsed<()> {
-    // Metadata is numbered with the strings first and the constants next. A node refers to one by its
-    // number plus one, and a flag is a node of three: how to merge it, its name and its value.
+    // Metadata is numbered with the strings first and the constants next, and a node refers to an item by its
+    // number plus one. A module flag is a node of three items: how to merge it, its name and its value.
     let (mut names, mut string_count, mut settings) = ([None; 2], 0, Vec::new());
     while let Some(record) = stream.next_record(&mut block)? {
         match (record.code, record.operands.as_slice()) {

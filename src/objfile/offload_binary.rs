@@ -13,7 +13,8 @@ const HEADER: &str = "the offload binary's header";
 const HEADER_BYTES: u64 = 32;
 /// Version 3 adds the size that the binary unpacks to, header included, or 0 if it is not compressed.
 const VERSION_3_HEADER_BYTES: u64 = 40;
-/// A compressed binary is unpacked in memory. It holds one source file's bitcode, for every target.
+/// A compressed binary is unpacked in memory, up to this limit. It holds one source file's bitcode for every
+/// target.
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const ENTRY_BYTES: u64 = 40;
 const MAX_STRINGS: u64 = 256;
@@ -35,7 +36,8 @@ pub fn parse_all(span: Span) -> Parsed<Vec<Bundle>> {
         let [size] = rest.words(8, HEADER)?;
         let (images, compression) = unpack_and_parse(rest.part(0, size, "the offload binary")?)?;
         for Image { code, is_openmp } in images {
-            // Nothing marks where the next source file begins, except that a target comes again.
+            // Nothing marks where the next source file begins, so a repeated target is taken as the start of a
+            // new bundle.
             let continues = |last: &&mut Bundle| {
                 last.is_openmp == is_openmp
                     && !last.holds(&code.target)

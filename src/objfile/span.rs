@@ -11,7 +11,7 @@ use std::{
 use object::pod::{self, Pod};
 use serde::de::DeserializeOwned;
 
-/// The most that one table (of sections, symbols or names) may take.
+/// One table of sections, symbols or names may take at most this much memory.
 const MAX_TABLE_BYTES: u64 = 256 << 20;
 
 pub type Parsed<T> = Result<T, Damage>;
@@ -90,7 +90,7 @@ impl<'a> Span<'a> {
         Damage { within: Vec::new(), offset: self.start + offset.min(self.len), problem: problem.to_string() }
     }
 
-    /// The `len` bytes at `offset`; `what` names them if they are not all there.
+    /// Returns the `len` bytes at `offset`. `what` names them in the error if they are not all there.
     pub fn part(self, offset: u64, len: u64, what: &str) -> Parsed<Self> {
         match self.len.checked_sub(offset) {
             Some(left) if len <= left => Ok(Self::new(self.source, self.start + offset, len)),
@@ -145,20 +145,20 @@ impl<'a> Span<'a> {
         Ok(self.table(offset, 1, what)?[0])
     }
 
-    /// A little-endian integer of `width` bytes.
+    /// Reads a little-endian integer of `width` bytes.
     pub fn uint(self, offset: u64, width: usize, what: &str) -> Parsed<u64> {
         let mut bytes = [0; 8];
         self.fill(offset, &mut bytes[..width], what)?;
         Ok(u64::from_le_bytes(bytes))
     }
 
-    /// `N` little-endian 64-bit integers.
+    /// Reads `N` little-endian 64-bit integers.
     pub fn words<const N: usize>(self, offset: u64, what: &str) -> Parsed<[u64; N]> {
         let words: Vec<[u8; 8]> = self.table(offset, N as u64, what)?;
         Ok(std::array::from_fn(|at| u64::from_le_bytes(words[at])))
     }
 
-    /// The MessagePack document at the start.
+    /// Decodes the MessagePack document at the start of the span.
     pub fn message_pack<T: DeserializeOwned>(self, what: &str) -> Parsed<T> {
         let bytes = self.bytes(0, self.len, what)?;
         let mut decoder = rmp_serde::Deserializer::from_read_ref(&bytes);
@@ -168,7 +168,7 @@ impl<'a> Span<'a> {
         })
     }
 
-    /// What follows the leading zero bytes, which linkers put between bundles.
+    /// Skips the leading zero bytes, which linkers put between bundles.
     pub fn skip_padding(mut self) -> Parsed<Self> {
         while self.len > 0 {
             let chunk = self.head(4096)?;
@@ -202,8 +202,8 @@ impl Read for Span<'_> {
     }
 }
 
-/// Counts the parts of a span as they are read. Parts of a sound file never overlap, so they add
-/// up to no more than the whole; checking that keeps the work in proportion to the file's size.
+/// Adds up the sizes of the parts of a span as they are read. Parts of a sound file never overlap, so the sum
+/// cannot exceed the whole. Checking that keeps the work in proportion to the file's size.
 pub struct Parts<'a> {
     whole: Span<'a>,
     left: u64,

@@ -9,7 +9,7 @@ pub fn parent() -> Process {
     Process(parent_id())
 }
 
-/// The parent first.
+/// Returns this process's ancestors, starting with its parent.
 pub fn all() -> impl Iterator<Item = Process> {
     iter::successors(Some(parent()), |process| process.status_field(4)?.parse().ok().map(Process))
 }
@@ -21,12 +21,13 @@ impl Process {
         Some(status.rsplit(") ").next()?.split(' ').nth(number - 3)?.to_owned())
     }
 
-    /// In clock ticks since boot.
+    /// Returns when the process started, in clock ticks since boot.
     pub fn start_time(self) -> Option<String> {
         self.status_field(22)
     }
 
-    /// The program's file. For another user's process only the name that it was called by is known.
+    /// Returns the file that the process runs. For another user's process, only the name that it was called by
+    /// can be read.
     pub fn program(self) -> PathBuf {
         fs::read_link(format!("/proc/{}/exe", self.0))
             .unwrap_or_else(|_| self.words("cmdline").into_iter().next().unwrap_or_default().into())

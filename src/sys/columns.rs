@@ -1,6 +1,6 @@
 //! Rows of text lined up in columns.
 
-/// One indented line for each row. Colour codes in a cell take no room.
+/// Returns one indented line for each row. Colour codes do not count towards a cell's width.
 pub fn align(rows: &[Vec<String>]) -> String {
     let width =
         |cell: &str| anstream::adapter::strip_str(cell).map(|text| text.chars().count()).sum::<usize>();

@@ -1,4 +1,4 @@
-//! The path patterns of `toolchains/`.
+//! Expands the path patterns that the tables in `toolchains/` use.
 
 use std::{cmp::Reverse, env::consts::ARCH};
 
@@ -6,9 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::sys::text;
 
-/// The paths under `base` that exist and match, highest version first. A component may hold one
-/// `*`, and `..` removes the last component of `base`, which should therefore have no links.
-/// `{arch}` is this machine's processor.
+/// Returns the paths under `base` that exist and match, highest version first. A component may hold one `*`, and
+/// `{arch}` is this machine's processor. `..` removes the last component without looking at the disk, so `base`
+/// should hold no links.
 pub fn expand(base: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
     let mut paths = vec![base.to_owned()];
     for component in
@@ -24,7 +24,8 @@ pub fn expand(base: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
     paths
 }
 
-/// The matches of each pattern in turn. A pattern is not read until the earlier ones are used up.
+/// Returns the matches of each pattern in turn. The disk is read for a pattern only once the earlier patterns'
+/// matches are used up.
 pub fn expand_all<'a>(base: &'a Utf8Path, patterns: &'a [&str]) -> impl Iterator<Item = Utf8PathBuf> + 'a {
     patterns.iter().flat_map(|pattern| expand(base, pattern))
 }

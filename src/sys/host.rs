@@ -1,4 +1,5 @@
-//! A snapshot of the process's surroundings. Nothing else reads the environment.
+//! A snapshot of the process's environment, working directory and name. Other code reads variables from here, so
+//! that tests can supply their own.
 
 use std::{
     collections::BTreeMap,
@@ -37,15 +38,15 @@ impl Host {
         self.env.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
-    /// A variable that has to be text.
+    /// Like `var`, but a value that is not UTF-8 is an error.
     pub fn text(&self, name: &str) -> Result<Option<&str>> {
         self.var(name)
             .map(|value| value.to_str().ok_or_else(|| Error::new(format!("{name} is not valid UTF-8"))))
             .transpose()
     }
 
-    /// Where a fixed path such as `/opt/rocm` lies. `ROCWRAP_SYSTEM_ROOT` moves all of them, to
-    /// examine a system that is unpacked in a directory.
+    /// Returns where a fixed path such as `/opt/rocm` lies. `ROCWRAP_SYSTEM_ROOT` is put before every such path,
+    /// so that a system unpacked in a directory can be examined.
     pub fn system_path(&self, path: &str) -> Utf8PathBuf {
         match self.var("ROCWRAP_SYSTEM_ROOT").and_then(OsStr::to_str) {
             Some(root) => Utf8Path::new(root).join(path.trim_start_matches('/')),
@@ -53,7 +54,7 @@ impl Host {
         }
     }
 
-    /// `path` as an absolute one, for a file that is stored or compared. Links and `..` stay.
+    /// Makes `path` absolute, so that it can be stored or compared. Links and `..` are not resolved.
     pub fn absolute(&self, path: impl AsRef<Path>) -> Result<Utf8PathBuf> {
         Utf8PathBuf::from_path_buf(self.cwd.join(path).components().collect())
             .map_err(|path| Error::new(format!("the path {} is not valid UTF-8", path.display())))
@@ -74,16 +75,16 @@ impl Host {
     }
 }
 
-/// Device and inode.
+/// A file's device and inode numbers.
 pub type FileId = (u64, u64);
 
-/// What makes two paths the same file or directory, however they are spelled.
+/// Returns an ID that is equal for all paths to one file or directory, or `None` if there is no such file.
 pub fn file_id(path: impl AsRef<Path>) -> Option<FileId> {
     path.as_ref().metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-/// Whether `dir` exists or can be made in a directory of this user's. Under sudo, HOME can be another user's, who
-/// could not remove what root leaves there.
+/// Whether `dir`, or else its nearest existing ancestor, is a writable directory that this user owns. Under
+/// sudo, HOME can belong to another user, who could not remove what root leaves there.
 pub fn is_mine_to_make(dir: &Path) -> bool {
     use nix::unistd::{AccessFlags, eaccess, geteuid};
 

@@ -1,4 +1,4 @@
-//! `ROCWRAP_LOG`. Off by default, since configure checks read stderr.
+//! The log that `ROCWRAP_LOG` turns on. It is off by default, because configure checks read stderr.
 
 use std::{fs::File, io, sync::Arc};
 
@@ -7,7 +7,8 @@ use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
 use crate::error::{Error, Result};
 
-/// `setting` is a level, for stderr, or the path of a file that takes everything.
+/// Starts the log. `setting` is either a level, which logs to stderr, or the path of a file, which gets every
+/// level.
 pub fn start(setting: &str) -> Result<()> {
     let (level, writer) = if setting.contains('/') {
         let file = File::options()

@@ -28,24 +28,24 @@ pub fn read(path: impl AsRef<Path>) -> Result<Option<String>> {
     }
 }
 
-/// The words as a line that sh and fish split back into them.
+/// Quotes the words as one line, which sh and fish split back into the same words.
 pub fn shell_line<W: AsRef<OsStr>>(words: impl IntoIterator<Item = W>) -> Vec<u8> {
     let words: Vec<W> = words.into_iter().collect();
     let quoter = shlex::bytes::Quoter::new().allow_nul(true);
     quoter.join(words.iter().map(|word| word.as_ref().as_bytes())).expect("NUL is allowed")
 }
 
-/// `shell_line` for a message.
+/// Like `shell_line`, but returns text for a message, in which invalid UTF-8 is replaced.
 pub fn shown<W: AsRef<OsStr>>(words: impl IntoIterator<Item = W>) -> String {
     String::from_utf8_lossy(&shell_line(words)).into_owned()
 }
 
-/// The numbers in a name, for ordering versions: `rocm-10.0` follows `rocm-7.2`.
+/// Returns the numbers in a name, by which versions are ordered: `rocm-10.0` follows `rocm-7.2`.
 pub fn numbers(text: &str) -> Vec<u32> {
     text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
-/// As in "1 file" and "2 files".
+/// Puts a number before a noun, as in "1 file" and "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 #[derive(Default)]
 pub struct Wish<'a> {
     pub named: &'a [Item],
-    /// Those of `named` that the project adds to its build system's list. Kokkos names the one GPU that it
-    /// is set up for in this way, so only these tell the wavefront size.
+    /// These items of `named` were added by the project itself, beyond its build system's list. If there are
+    /// any, only they tell the wavefront size: Kokkos names the one GPU that it is set up for in this way.
     pub added: &'a [Item],
-    /// `-mwavefrontsize64` gives every target the same wavefront size.
+    /// The command has `-mwavefrontsize64`, which gives every target the same wavefront size.
     pub forces_wave64: bool,
 }
 
@@ -45,7 +45,7 @@ pub(super) fn adapt(
         wish.named.iter().all(|item| meets(item, &configured, |one, other| one.processor == other.processor));
     let set_up_for =
         Some(targets_of(wish.added)).filter(|added| !added.is_empty()).unwrap_or_else(|| own.clone());
-    // AddressSanitizer needs xnack+, so a command that names a processor in no other way keeps it.
+    // AddressSanitizer needs xnack+, so a command that names a processor only with xnack+ keeps that feature.
     let needs_xnack = |processor: &str| {
         let mut variants = own.iter().filter(|own| own.processor == processor).peekable();
         variants.peek().is_some() && variants.all(|own| own.xnack == Some(true))
@@ -72,8 +72,8 @@ pub(super) fn adapt(
     Ok(())
 }
 
-/// A configured target with the features that the command adds. If the command's features contradict
-/// every configured variant of the processor, the config wins.
+/// Returns the variants of a configured target that have the features which the command asks for. If those
+/// contradict every configured variant of the processor, the config wins.
 fn variants_asked_for(target: &Target, own: &[Target], configured: &[Target]) -> Vec<Target> {
     let of_processor = own.iter().filter(|own| own.processor == target.processor);
     let is_contradicted = |own: &Target| !configured.iter().any(|other| own.shares_cards_with(other));

@@ -2,7 +2,7 @@
 
 use super::Target;
 
-/// Not a processor: the runtime compiles this code for whichever card it finds.
+/// This target is no processor: the runtime compiles its code for whichever card it finds.
 pub const SPIRV_TARGET: &str = "amdgcnspirv";
 
 /// Whether a card finds code that it can load among `code`.

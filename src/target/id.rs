@@ -38,7 +38,8 @@ impl Target {
         self.gpu().map(|gpu| gpu.generic).filter(|name| !name.is_empty())
     }
 
-    /// The lanes in a wavefront: 64 up to gfx9, and 32 from gfx10 on. SPIR-V leaves it to the card.
+    /// Returns the number of lanes in a wavefront: 64 up to gfx9, and 32 from gfx10 on. SPIR-V gives `None`,
+    /// since there the card decides.
     pub fn wavefront_size(&self) -> Option<u32> {
         let name = self.processor.strip_prefix("gfx")?;
         let first_part = name.split('-').next()?;
@@ -65,7 +66,8 @@ impl Target {
         self.processor == other.processor && self.overlap(other).as_ref() == Some(other)
     }
 
-    /// The same features on another processor, less those that it lacks.
+    /// Returns the target with the same features on another processor, without the features that this processor
+    /// lacks.
     pub fn moved_to(&self, processor: &str) -> Self {
         let row = gpu(processor);
         Self {
@@ -75,7 +77,7 @@ impl Target {
         }
     }
 
-    /// The target for exactly the cards that both stand for, if there are any.
+    /// Returns the target for exactly the cards that both targets cover, or `None` if they share no card.
     pub fn overlap(&self, other: &Self) -> Option<Self> {
         let narrower = if self.processor == other.processor || self.generic() == Some(&other.processor) {
             self

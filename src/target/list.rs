@@ -19,7 +19,7 @@ impl Row {
 #[allow(clippy::needless_update, reason = "the table is generated")]
 static GROUPS: &[Row] = table!("gpus.group");
 
-/// All of AMD's processors with every feature setting come to about 130.
+/// A longer list is refused. All of AMD's processors with every feature setting come to about 130 items.
 const MAX_ITEMS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub enum Item {
     Family(String),
     /// The GPUs of this machine.
     Native,
-    /// `gfx000`: no GPU code, on purpose.
+    /// `gfx000`, which asks for no GPU code at all.
     Nothing,
 }
 
@@ -44,7 +44,8 @@ impl Item {
         })
     }
 
-    /// The targets that the item names outright.
+    /// Returns the targets that the item names by itself. `native` gives none here, since it depends on the
+    /// machine.
     pub fn targets(&self) -> Vec<Target> {
         match self {
             Self::Target(target) => vec![target.clone()],
@@ -54,7 +55,8 @@ impl Item {
     }
 }
 
-/// A family is an architecture (`rdna3`) or one of TheRock's groups (`gfx110x-all`, `gfx950-dcgpu`, `dgpu-all`).
+/// Returns the processors of a family, which is an architecture (`rdna3`) or one of TheRock's groups
+/// (`gfx110x-all`, `gfx950-dcgpu`, `dgpu-all`).
 fn members(family: &str) -> impl Iterator<Item = &'static Gpu> {
     let (stem, kind) = family.split_once('-').unwrap_or((family, "all"));
     let series = stem.strip_suffix('x');
@@ -84,7 +86,7 @@ pub fn parse_items(text: &str) -> Result<Vec<Item>> {
     words.map(Item::parse).collect()
 }
 
-/// A list that has to name its targets: families are expanded and `gfx000` adds none.
+/// Parses a list in which `native` is not allowed. Families are expanded, and `gfx000` adds no target.
 pub fn parse_list(text: &str) -> Result<Vec<Target>> {
     let items = parse_items(text)?;
     if items.contains(&Item::Native) {
@@ -106,7 +108,7 @@ pub fn processors(targets: &[Target]) -> Vec<&str> {
     names
 }
 
-/// `items`, less one occurrence of each of `others`.
+/// Returns `items` with one occurrence of each of `others` removed.
 pub fn without(items: &[Item], others: &[Item]) -> Vec<Item> {
     let mut rest = items.to_vec();
     for other in others {

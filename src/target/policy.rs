@@ -28,14 +28,15 @@ pub struct Policy {
     pub origin: String,
     pub mode: Mode,
     pub exclude: Vec<Item>,
-    /// From processor to processor.
+    /// Maps a processor to the one that is built in its place.
     pub substitute: BTreeMap<String, String>,
     pub generic: bool,
 }
 
-/// What the policy asks of the machine, and only when it has to.
+/// The questions that the policy has about the machine. They are asked only when needed, since the answers read
+/// the disk.
 pub trait Surroundings {
-    /// A list that another tool's setting gives, and that setting's name.
+    /// Returns the targets that another tool's variable or file lists, and the name of that variable or file.
     fn listed(&self) -> Result<Option<(Vec<Item>, String)>>;
     fn gpus(&self) -> Vec<Target>;
     fn can_build(&self, target: &Target) -> bool;
@@ -50,8 +51,8 @@ pub fn no_target() -> Error {
 }
 
 impl Policy {
-    /// The targets for a command that names `named`; `None` when no source has any. Here `auto` acts
-    /// as `replace`.
+    /// Chooses the targets for a command that names `named`, or returns `None` if nothing gives any. The mode
+    /// `auto` acts as `replace` here; `select_for_build` applies its own rules.
     pub fn select(&self, named: &[Item], around: &impl Surroundings) -> Result<Option<Selection>> {
         let names_some = named.iter().any(|item| matches!(item, Item::Target(_) | Item::Family(_)));
         let keeps_own = self.targets.is_empty() || self.mode == Mode::Fill;
@@ -87,7 +88,7 @@ impl Policy {
         Ok(selection)
     }
 
-    /// What substitution and folding make of a target.
+    /// Applies `substitute` and then `generic` to a target.
     pub fn renamed(&self, target: &Target) -> Target {
         self.folded(&self.substituted(target))
     }
@@ -100,13 +101,14 @@ impl Policy {
         target.moved_to(target.generic().filter(|_| self.generic).unwrap_or(&target.processor))
     }
 
-    /// The command's own list, in which `native` stands for the default one.
+    /// Expands the command's own list, in which `native` means the default list.
     fn own(&self, named: &[Item], around: &impl Surroundings) -> Result<Option<Selection>> {
         let native = || Ok(self.default(around)?.ok_or_else(no_target)?.targets);
         expand(named, "the command line".into(), around, native)
     }
 
-    /// The list for a command that names none.
+    /// Returns the list for a command that names no target: the configured one, else another tool's, else the
+    /// machine's GPUs.
     fn default(&self, around: &impl Surroundings) -> Result<Option<Selection>> {
         let configured = (!self.targets.is_empty()).then(|| (self.targets.clone(), self.origin.clone()));
         let (items, origin) = match configured {
@@ -160,7 +162,8 @@ impl Policy {
     }
 }
 
-/// A family stands for those of its members that the toolchain can build, if there are any.
+/// Expands `native` and families. A family gives the members that the toolchain can build, or all members if it
+/// can build none.
 fn expand(
     items: &[Item],
     origin: String,
@@ -191,7 +194,7 @@ mod tests {
     use super::*;
     use crate::target::{parse_items, parse_list};
 
-    /// A list in a variable and the machine's GPUs. gfx1103 cannot be built.
+    /// The fields are a variable's list and the machine's GPUs. The toolchain can build everything but gfx1103.
     struct Machine(&'static str, &'static str);
 
     impl Surroundings for Machine {

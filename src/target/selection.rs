@@ -4,21 +4,21 @@ use super::{Item, Target, join};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
-    /// Empty for `gfx000`.
+    /// This is empty for `gfx000`, which asks for no GPU code.
     pub targets: Vec<Target>,
     pub origin: String,
     /// Each way in which `targets` differs from what was written.
     pub notes: Vec<String>,
-    /// Set where the mode `auto` has not given the command just what both it and the config name.
+    /// This is set if the mode `auto` has replaced one of the command's targets or left out a configured one.
     pub departure: Option<Departure>,
 }
 
 /// How a command's targets differ from its own list or from the configured one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Departure {
-    /// What the command names and does not get.
+    /// The command names these and is not built for them.
     pub replaced: Vec<Item>,
-    /// The configured targets that it does not get.
+    /// These are configured, and the command is not built for them.
     pub left_out: Vec<Target>,
 }
 
@@ -37,8 +37,8 @@ impl Selection {
         }
     }
 
-    /// Clang wants all entries for a processor to name the same features. An entry that leaves one
-    /// open stands for both settings, so it becomes both. Repeats go.
+    /// Makes all entries for a processor name the same features, as clang requires. An entry that leaves open a
+    /// feature which another one names becomes two, one for each setting. Duplicates are removed.
     pub(super) fn reconcile(&mut self) {
         let written = std::mem::take(&mut self.targets);
         for target in &written {
@@ -73,7 +73,7 @@ impl Selection {
 }
 
 impl Departure {
-    /// One line for the user.
+    /// Describes the departure in one line for the user.
     pub fn describe(&self, selection: &Selection) -> String {
         let (built, origin) = (join(&selection.targets, ", "), &selection.origin);
         let left_out = join(&self.left_out, ", ");

@@ -21,7 +21,7 @@ pub fn gpus(host: &Host) -> Vec<Target> {
         .collect()
 }
 
-/// The GPUs as the runtime will treat them, which `HSA_OVERRIDE_GFX_VERSION` changes.
+/// Returns the GPUs as the runtime will treat them: `HSA_OVERRIDE_GFX_VERSION` replaces the processor of each.
 pub fn native(host: &Host) -> Vec<Target> {
     let mut gpus = gpus(host);
     if let Some(version) = host.var("HSA_OVERRIDE_GFX_VERSION")

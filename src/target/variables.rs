@@ -22,7 +22,7 @@ pub static VARIABLES: &[Variable] = table!("variables.variable");
 impl Variable {
     const BLANK: Self = Self { name: "", is_file: false, separator: "", bare: false };
 
-    /// The list as this variable's tool wants it.
+    /// Formats the list as this variable's tool expects it.
     pub fn spell(&self, targets: &[Target]) -> String {
         if self.bare { join(processors(targets), self.separator) } else { join(targets, self.separator) }
     }
@@ -40,9 +40,10 @@ impl Variable {
 }
 
 pub const GENTOO_USE_FLAGS: &str = "AMDGPU_TARGETS";
-/// Where a generated root keeps each list that `env` and `run` have put into the variables.
+/// A generated root has a file in this directory for each list that `env` or `run` has put into the variables.
 pub const LISTS_IN_ROOT: &str = "share/rocwrap/lists";
 
+/// Returns the path, relative to the root, of the file for this list.
 pub fn list_in_root(targets: &[Target]) -> String {
     format!("{LISTS_IN_ROOT}/{}", &blake3::hash(join(targets, ",").as_bytes()).to_hex()[..16])
 }
@@ -56,7 +57,7 @@ fn is_list_of(items: &[Item], targets: &[Target]) -> bool {
     BTreeSet::from_iter(items.iter().flat_map(Item::targets)).iter().eq(BTreeSet::from_iter(targets))
 }
 
-/// The first list that is not empty, and its variable.
+/// Returns the first list that is not empty, with the name of its variable.
 pub fn first_set(host: &Host) -> Result<Option<(Vec<Item>, &'static str)>> {
     for variable in VARIABLES {
         let items = variable.read(host).map_err(|error| error.within(variable.name))?;

@@ -20,7 +20,7 @@ pub fn is_path_flag(arg: &Arg) -> bool {
     [ROCM_FLAG, HIP_FLAG, BITCODE_FLAGS, GCC_FLAGS].iter().any(|names| arg.value_of(names).is_some())
 }
 
-/// For each part the config wins over a flag, and a flag over a variable.
+/// Collects the hints. For each part the config wins over a flag, and a flag over a variable.
 pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
     let hint = |path: &OsStr, origin: &str| {
         Ok::<_, Error>(Hint { path: host.absolute(path)?, origin: origin.to_owned() })
@@ -37,7 +37,8 @@ pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
     };
     let variable = |name: &str| host.var(name).map(|path| hint(path, name)).transpose();
 
-    // A configured install is whole: variables that are left from another do not reach into it.
+    // If the config names the install, variables for single parts are ignored: they may be left over from
+    // another install.
     let part_variable = |name: &str| if config.rocm.is_some() { Ok(None) } else { variable(name) };
 
     let tiers = [
@@ -66,13 +67,15 @@ pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
     })
 }
 
-/// Tensile's users set ROCM_PATH to several directories, joined by colons.
+/// Takes the first directory that exists from a list. Tensile's users set ROCM_PATH to several, joined by
+/// colons.
 fn first_of_list(hint: Hint) -> Hint {
     let first = hint.path.as_str().split(':').map(Utf8PathBuf::from).find(|path| path.exists());
     Hint { path: first.filter(|_| !hint.path.exists()).unwrap_or(hint.path), ..hint }
 }
 
-/// `rocwrap env` points variables at a generated root. They mean the install behind it.
+/// Translates a hint that points into a generated root, as the variables of `rocwrap env` do, to the real part
+/// behind that root. The hint is dropped if that part is gone.
 fn behind_root(hint: Hint, part: fn(Toolchain) -> Option<Utf8PathBuf>) -> Option<Hint> {
     match Pin::covering(&hint.path) {
         Some(pin) => part(pin.toolchain).filter(|path| path.exists()).map(|path| Hint { path, ..hint }),

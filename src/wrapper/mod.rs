@@ -43,7 +43,8 @@ pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result
     run::finish(&plan)
 }
 
-/// Build systems parse clang's text, so it comes first. With no clang there is only our own line.
+/// Prints clang's version and then rocwrap's. Clang's comes first, because build systems parse it. If there is
+/// no clang, only rocwrap's line is printed.
 fn version(persona: &Persona, words: Vec<OsString>, context: &Context) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     if context.toolchain()?.clang.is_some()

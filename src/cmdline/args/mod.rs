@@ -71,12 +71,13 @@ pub fn last_value<'a>(args: &'a [Arg], names: &[&str]) -> Option<&'a OsStr> {
     args.iter().rev().find_map(|arg| arg.value_of(names))
 }
 
-/// The state of a pair such as `-fgpu-rdc` and `-fno-gpu-rdc`, of which the last wins.
+/// Returns the state of a pair of flags such as `-fgpu-rdc` and `-fno-gpu-rdc`. The last one wins, and `None`
+/// means that neither is present.
 pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
     args.iter().rev().find(|arg| arg.is_any(on) || arg.is_any(off)).map(|arg| arg.is_any(on))
 }
 
-/// A pattern is a whole flag, or a prefix followed by `*`.
+/// Whether `flag` matches `pattern`, which is a whole flag or a prefix followed by `*`.
 #[inline(always)]
 pub fn matches(flag: &[u8], pattern: &str) -> bool {
     match pattern.as_bytes() {
@@ -85,15 +86,15 @@ pub fn matches(flag: &[u8], pattern: &str) -> bool {
     }
 }
 
-/// `strip_prefix` without a call to memcmp: the rules make thousands of comparisons, and nearly all
-/// fail within three bytes.
+/// Works like `strip_prefix`, but without a call to memcmp: the rules make thousands of comparisons, and nearly
+/// all fail within three bytes.
 #[inline(always)]
 fn after<'a>(flag: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
     let (start, rest) = flag.split_at_checked(prefix.len())?;
     start.iter().zip(prefix).all(|(one, other)| one == other).then_some(rest)
 }
 
-/// A flag and its value as one word.
+/// Joins a flag and its value into one word.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut word = OsString::from(flag);
     word.push(value);
@@ -144,8 +145,8 @@ impl Arg {
         self.option().is_some_and(|option| patterns.iter().any(|pattern| matches(option, pattern)))
     }
 
-    /// The value, if this option has one of these names. `-o` stands for `-o X` and `-oX`;
-    /// `--output` stands for `--output X` and `--output=X`.
+    /// Returns the value, if this option has one of these names. The name `-o` matches `-o X` and `-oX`, and
+    /// `--output` matches `--output X` and `--output=X`.
     pub fn value_of(&self, names: &[&str]) -> Option<&OsStr> {
         let option = self.option()?;
         names.iter().find_map(|name| {
@@ -158,7 +159,7 @@ impl Arg {
         })
     }
 
-    /// The option with any separate value joined on, for `-Xarch_host` and the like, which take one word.
+    /// Joins the option and its values into one word, because `-Xarch_host` and its like forward only one.
     pub fn as_one_word(&self) -> OsString {
         let needs_sign = self.starts_with("--") || self.is_any(&["-Xclang", "-mllvm"]);
         self.words().cloned().collect::<Vec<_>>().join(OsStr::new(if needs_sign { "=" } else { "" }))

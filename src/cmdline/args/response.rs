@@ -102,7 +102,7 @@ pub fn split(text: &[u8]) -> Vec<OsString> {
     words
 }
 
-/// The text that `split` turns back into `words`.
+/// Returns the text that `split` turns back into `words`.
 pub fn quote(words: &[OsString]) -> Vec<u8> {
     let mut text = Vec::new();
     for word in words {

@@ -8,22 +8,22 @@ use serde::{Deserialize, Serialize};
 use super::Rejection;
 use crate::{objfile, target::card::SPIRV_TARGET};
 
-/// Enough for the block in which LLVM names itself.
+/// This much of a bitcode file holds the block that names the LLVM which wrote it.
 const IDENTIFICATION_BYTES: u64 = 256;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bitcode {
     pub dir: Utf8PathBuf,
-    /// The major version of the LLVM that wrote it. An older one cannot read it.
+    /// The major version of the LLVM that wrote the libraries. An older LLVM cannot read them.
     pub producer: u32,
-    /// The highest one that it has a library for.
+    /// The highest code object version for which there is a library.
     pub code_object_version: u32,
     #[serde(skip)]
     pub origin: String,
 }
 
 impl Bitcode {
-    /// The libraries in `dir`, or why there are none.
+    /// Examines the libraries in `dir`, or says why there are none to use.
     pub fn at(dir: &Utf8Path, origin: &str) -> Result<Self, Rejection> {
         let mut start = Vec::with_capacity(IDENTIFICATION_BYTES as usize);
         File::open(dir.join("ocml.bc"))

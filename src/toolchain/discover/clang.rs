@@ -1,4 +1,4 @@
-//! A clang, as far as its files tell.
+//! Describes a clang from its files, without running it.
 
 use std::fs;
 
@@ -15,14 +15,14 @@ use crate::{
     sys::{glob, host::Host, text},
 };
 
-/// The first with `--start-no-unused-arguments`.
+/// rocwrap needs `--start-no-unused-arguments`, which came with this release.
 const OLDEST: u32 = 14;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clang {
     /// The C++ driver, in the directory where clang really lies.
     pub path: Utf8PathBuf,
-    /// Unknown for a wrapper script such as Nix's.
+    /// The major version can be unknown for a wrapper script, such as Nix's.
     pub major: Option<u32>,
     pub resource_dir: Option<Utf8PathBuf>,
     #[serde(skip)]
@@ -30,12 +30,13 @@ pub struct Clang {
 }
 
 impl Clang {
-    /// The clang that `path` leads to, or why it is not one to use.
+    /// Examines the clang that `path` leads to, or says why it cannot be used.
     pub fn at(path: &Utf8Path, origin: &str, host: &Host) -> Result<Self, Rejection> {
         let real = program::resolve(path, host)?;
         let dir = real.parent().unwrap_or(&real);
         let first_number = |name: Option<&str>| text::numbers(name?).first().copied();
-        // One directory may hold the resources of several versions.
+        // One directory may hold the resources of several versions, so the version is first taken from the
+        // program's name or from a directory such as Gentoo's `llvm/21`.
         let slot = dir.parent().filter(|slot| slot.parent().is_some_and(|slots| slots.ends_with("llvm")));
         let named_major = first_number(real.file_name().and_then(|name| name.strip_prefix("clang")))
             .or_else(|| slot?.file_name()?.parse().ok());
@@ -54,7 +55,8 @@ impl Clang {
         if let Some(major @ ..OLDEST) = major {
             return Err(format!("it is clang {major}, and rocwrap needs {OLDEST} or later").into());
         }
-        // The name picks the C++ driver and the config file, so the last link is not followed.
+        // Clang picks its driver mode and its config file by the name that it is called by, so the path has to
+        // keep the name `clang++` although that is a link.
         let beside = dir.join("clang++");
         let is_same = path == beside || beside.canonicalize_utf8().is_ok_and(|other| other == real);
         Ok(Self {
@@ -83,12 +85,13 @@ impl Clang {
         Some(self.bin_dir().join(name)).filter(|path| path.exists())
     }
 
-    /// An unknown version counts as new.
+    /// Whether this is release `major` or later. An unknown version counts as the newest.
     pub fn at_least(&self, major: u32) -> bool {
         self.major.is_none_or(|own| own >= major)
     }
 
-    /// The GCC flag in one of clang's own config files, as Gentoo and Spack write, and that file.
+    /// Returns the flag that chooses a GCC in one of clang's own config files, with that file. Gentoo and Spack
+    /// write such files.
     pub fn configured_gcc(&self) -> Option<(args::Arg, Utf8PathBuf)> {
         glob::expand_all(self.bin_dir(), CLANG_CONFIGS).find_map(|file| {
             let text = fs::read_to_string(&file).ok()?;

@@ -4,13 +4,13 @@ use std::ops::RangeInclusive;
 
 use super::{Clang, Toolchain};
 
-/// Version 4, and one more for each of versions 5 and 6 that is there.
+/// Returns the highest version of a part that supports version 4, and perhaps 5 and 6.
 fn version(has_5: bool, has_6: bool) -> u32 {
     4 + u32::from(has_5) + u32::from(has_6)
 }
 
 impl Toolchain {
-    /// The highest that clang, the bitcode and the runtime all support.
+    /// Returns the highest version that clang, the bitcode and the runtime all support.
     pub fn max_code_object_version(&self) -> u32 {
         let limits = [
             self.clang.as_ref().map(|clang| version(clang.at_least(15), clang.at_least(19))),
@@ -22,7 +22,8 @@ impl Toolchain {
 }
 
 impl Clang {
-    /// From upstream's default to AMD's, which rises a release or two sooner under the same number.
+    /// Returns the range in which this clang's default lies. AMD's clang raises its default a release or two
+    /// before upstream's, and the major version does not tell the two apart.
     pub fn default_code_object_version(&self) -> RangeInclusive<u32> {
         let major = self.major.unwrap_or(0);
         version(major >= 18, major >= 20)..=version(self.at_least(16), self.at_least(19))

@@ -16,7 +16,8 @@ fn from_driver(path: &Utf8Path, origin: &str, host: &Host) -> Result<Gcc, Reject
     Ok(Gcc { driver: Some(driver), ..gcc })
 }
 
-/// A name is searched for on PATH and in /usr/bin; `gcc-14` stands for `g++-14`.
+/// Lists the C++ drivers that `name` may mean. A bare name is searched for on PATH and in /usr/bin, and a C
+/// driver's name such as `gcc-14` means `g++-14`.
 fn programs(name: &str, host: &Host) -> impl Iterator<Item = Utf8PathBuf> {
     let name = Utf8Path::new(name);
     let file = name.file_name().unwrap_or_default().replace("gcc", "g++");
@@ -68,7 +69,7 @@ impl Toolchain {
         Ok(())
     }
 
-    /// The user's choice stands even if it looks too new.
+    /// Takes the compiler that `toolchain.host_compiler` names, even if it looks too new for clang.
     fn take_host_compiler(&mut self, hint: &Hint, host: &Host) -> Result<()> {
         let mut why = Rejection::from("there is no such program");
         for path in programs(hint.path.as_str(), host) {
@@ -85,7 +86,8 @@ impl Toolchain {
         Err(hint.wrong(why))
     }
 
-    /// The best GCC under a prefix, or the one in an install directory.
+    /// Chooses among the usable GCCs under a prefix: the newest that has a driver, else the newest. `dir` may
+    /// also be one GCC's install directory.
     fn gcc_within(&mut self, dir: &Utf8Path, origin: &str, host: &Host) -> Option<Gcc> {
         let dirs = if dir.join("crtbegin.o").exists() { vec![dir.to_owned()] } else { installs(dir) };
         if dirs.is_empty() {

@@ -16,7 +16,7 @@ pub struct Gcc {
     pub install_dir: Utf8PathBuf,
     /// The directory of `<vector>`.
     pub headers: Utf8PathBuf,
-    /// g++ with its links resolved. A GCC that a flag names may have none.
+    /// The path of g++, with links resolved. A GCC that a flag names by its directory may have no driver.
     pub driver: Option<Utf8PathBuf>,
     /// Clang's own config file names this GCC, so no flag has to.
     pub chosen_by_clang: bool,
@@ -89,7 +89,8 @@ impl Gcc {
             .collect()
     }
 
-    /// Clang 15 cannot parse the headers of GCC 16; newer pairs that far apart are taken to fail too.
+    /// A GCC counts as too new if its major version is above clang's. Clang 15 is known to fail on the headers
+    /// of GCC 16, and the rule is extended from that.
     pub fn is_too_new_for(&self, clang: &Clang) -> bool {
         !clang.at_least(self.major())
     }
@@ -131,7 +132,7 @@ pub(super) fn installs(prefix: &Utf8Path) -> Vec<Utf8PathBuf> {
     dirs
 }
 
-/// The install directory of a resolved driver, from its name and place.
+/// Finds the install directory of a driver from the driver's name and place. Its links must be resolved.
 pub(super) fn install_of(driver: &Utf8Path) -> Option<Utf8PathBuf> {
     let bin = driver.parent()?;
     if bin.parent()?.ends_with("gcc-bin") {
@@ -145,7 +146,8 @@ pub(super) fn install_of(driver: &Utf8Path) -> Option<Utf8PathBuf> {
         .filter(|dir| triple.is_empty() || dir.parent().is_some_and(|dir| dir.ends_with(triple)))
         .find(|dir| match named_major {
             Some(major) => major == major_of(dir),
-            // The plain name belongs to the newest GCC that has no driver of its own.
+            // A driver without a version in its name belongs to the newest GCC whose `g++-N` is absent or is the
+            // same file.
             None => file_id(bin.join(format!("g++-{}", major_of(dir))))
                 .is_none_or(|own| Some(own) == file_id(driver)),
         })

@@ -1,4 +1,4 @@
-//! Where the user says that parts are.
+//! The hints that discovery takes: paths at which the user says that parts of the toolchain are.
 
 use std::fmt::Display;
 
@@ -14,13 +14,14 @@ pub const GCC_FLAGS: &[&str] = &["--gcc-install-dir", "--gcc-toolchain"];
 #[derive(Clone, Debug)]
 pub struct Hint {
     pub path: Utf8PathBuf,
-    /// The key, flag or variable.
+    /// The config key, flag or variable that gave the path.
     pub origin: String,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Hints {
-    /// HIP's root comes before ROCm's; they differ only where an install is split.
+    /// If both are named, HIP's root comes before ROCm's. They differ only where HIP is installed apart from the
+    /// rest.
     pub roots: Vec<Hint>,
     pub clang: Option<Hint>,
     pub bitcode: Option<Hint>,

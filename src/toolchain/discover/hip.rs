@@ -25,7 +25,7 @@ pub struct Hip {
 const VERSION_FILES: &[&str] = &["share/hip/version", "bin/.hipVersion", "include/hip/hip_version.h"];
 
 impl Hip {
-    /// The HIP under `root`, or why there is none.
+    /// Examines the HIP under `root`, or says why there is none to use.
     pub fn at(root: &Utf8Path, origin: &str) -> Result<Self, Rejection> {
         if !root.join("include/hip/hip_runtime.h").exists() {
             return Err(match (root.exists(), runtime(root)) {
@@ -69,12 +69,12 @@ impl Hip {
         self.version >= [major, minor, 0]
     }
 
-    /// As in `6.4.43484`.
+    /// Formats the version, as in `6.4.43484`.
     pub fn version_text(&self) -> String {
         join(self.version, ".")
     }
 
-    /// The ROCm release. Where nothing records its patch level, that is 0.
+    /// Returns the ROCm release. If no file records it, it is HIP's major and minor version with patch level 0.
     pub fn rocm_version(&self) -> [u32; 3] {
         let read = |path| fs::read_to_string(self.root.join(path)).ok();
         let three = |text: &str| text::numbers(text).first_chunk().copied();
@@ -107,7 +107,7 @@ fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     Some(value?.trim().trim_matches('"'))
 }
 
-/// libamdhip64 under `root`. TheRock's core wheel has only the file with the version in its name.
+/// Finds libamdhip64 under `root`. TheRock's core wheel has only the file with the version in its name.
 pub fn runtime(root: &Utf8Path) -> Option<Utf8PathBuf> {
     ["libamdhip64.so", "libamdhip64.so.*"]
         .iter()

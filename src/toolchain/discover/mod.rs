@@ -1,4 +1,5 @@
-//! Finds an install's parts by reading files. No process is started, so it can run on every call.
+//! Finds an install's parts by reading files. The search starts no process, so it can run on every call. Only
+//! `support` runs clang, to explain a failure.
 
 mod bitcode;
 mod clang;
@@ -37,7 +38,7 @@ use crate::{
     },
 };
 
-/// The toolchain to use. Only a wrong hint is an error; a missing part is left empty.
+/// Finds the toolchain to use. Only a wrong hint is an error; a part that is missing is left as `None`.
 pub fn toolchain(hints: &Hints, host: &Host) -> Result<Toolchain> {
     let mut toolchain = rocm(hints, host).map_err(|error| with_installs(error, host))?;
     toolchain.find_lld(host);
@@ -98,7 +99,7 @@ fn from_named_roots(hints: &[Hint], named: &Named, host: &Host) -> Result<Toolch
     Ok(assemble(hip, hints.get(1).map(|hint| hint.path.as_path()), named, host))
 }
 
-/// The first complete install, else the first with HIP's headers, else only a compiler.
+/// Returns the first complete install, else the first with HIP's headers, else a toolchain with only a compiler.
 fn search(named: &Named, host: &Host) -> Toolchain {
     let around_clang =
         named.clangs.iter().take(1).flat_map(|clang| clang.bin_dir().ancestors().skip(1).take(4));

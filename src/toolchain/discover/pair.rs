@@ -14,7 +14,7 @@ use crate::{
     target::join,
 };
 
-/// The parts that the user named. They replace every layout's own.
+/// The parts that the user named. They are used in place of those that a layout would give.
 #[derive(Default)]
 pub struct Named {
     pub clangs: Vec<Clang>,
@@ -32,7 +32,8 @@ impl Named {
     }
 }
 
-/// A hint is a prefix, a directory or the program. Debian's /usr/bin has only `clang++-15`.
+/// Lists the clangs that a hint may mean. It names a prefix, a `bin` directory or the program. Versioned names
+/// count too, because Debian's /usr/bin has only `clang++-15`.
 fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
     let mut paths: Vec<_> = glob::expand_all(&hint.path, &["clang++", "bin/clang++"]).take(1).collect();
     if paths.is_empty() || hint.path.ends_with("usr/bin") {
@@ -45,7 +46,8 @@ fn named_clangs(hint: &Hint, host: &Host) -> Result<Vec<Clang>> {
         .iter()
         .filter_map(|path| Clang::at(path, &hint.origin, host).map_err(|reason| why = reason).ok())
         .collect();
-    // A directory of wrappers, such as rocwrap's own, says nothing about the real clang.
+    // A hint that leads to a wrapper, such as rocwrap itself, says nothing about the real clang, so it is
+    // ignored.
     if clangs.is_empty() && why.flaw != Flaw::Wrapper { Err(hint.wrong(why)) } else { Ok(clangs) }
 }
 
@@ -65,7 +67,7 @@ fn bitcode_dirs<'a>(
 
 impl Toolchain {
     pub(super) fn find_compiler(&mut self, roots: &[&Utf8Path], named: &Named, host: &Host) {
-        // Clangs with no bitcode in their own layout, for the wider search below.
+        // This collects the clangs that find no bitcode in their own layout, for the wider search below.
         let mut unpaired = named.clangs.clone();
         for (root, layout) in roots.iter().flat_map(|root| LAYOUTS.iter().map(move |layout| (root, layout))) {
             let origin = format!("the {} layout", layout.name);
@@ -122,7 +124,8 @@ impl Toolchain {
             .collect()
     }
 
-    /// Takes the first bitcode that one of the clangs can read, with the clang nearest to it in age.
+    /// Takes the first bitcode that one of the clangs can read, with the oldest clang that can read it. Returns
+    /// whether there is such a pair.
     fn pair(
         &mut self,
         clangs: &[Clang],

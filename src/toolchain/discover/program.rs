@@ -1,4 +1,4 @@
-//! Tells a real compiler from something that stands in for one.
+//! Tells a real compiler from a wrapper that goes by a compiler's name.
 
 use std::{fs, os::unix::fs::MetadataExt};
 
@@ -8,10 +8,10 @@ use super::{Flaw, Rejection};
 use crate::sys::host::Host;
 
 const WRAPPERS: &[&str] = &["rocwrap", "ccache", "sccache", "distcc", "icecc"];
-/// No compiler is this small, and no wrapper script is larger.
+/// Only files below this size are read as possible wrapper scripts. No real compiler is so small.
 const SCRIPT_SIZE: u64 = 16 << 10;
 
-/// The program with its links resolved, or why it is not to be run as a compiler.
+/// Resolves the program's links, or says why it must not be run as a compiler.
 pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, Rejection> {
     let real = path.canonicalize_utf8().map_err(|error| error.to_string())?;
     let metadata = real.metadata().map_err(|error| error.to_string())?;
@@ -21,7 +21,7 @@ pub fn resolve(path: &Utf8Path, host: &Host) -> Result<Utf8PathBuf, Rejection> {
     if let Some(wrapper) = WRAPPERS.iter().find(|name| real.file_name() == Some(name)) {
         return Err(Flaw::Wrapper.because(format!("it is {wrapper}")));
     }
-    // By size, so that a copy is caught as well as a hard link.
+    // rocwrap's own file is recognised by its size, which catches a copy as well as a hard link.
     if host.exe.metadata().is_ok_and(|own| own.len() == metadata.len()) {
         return Err(Flaw::Wrapper.because("it is rocwrap"));
     }

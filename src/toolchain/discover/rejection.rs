@@ -2,15 +2,15 @@
 
 use std::fmt;
 
-/// The kinds that call for a remedy of their own.
+/// The reasons that callers tell apart, because each has a remedy of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
     /// The runtime library is there, and HIP's headers are not.
     RuntimeOnly,
-    /// Bitcode or a GCC that is newer than clang.
+    /// The bitcode or the GCC is newer than clang.
     TooNew,
     NoCxxHeaders,
-    /// rocwrap, ccache or the like under a compiler's name.
+    /// The program is rocwrap, ccache or the like under a compiler's name.
     Wrapper,
     Other,
 }

@@ -9,7 +9,8 @@ use crate::{
 };
 
 impl Toolchain {
-    /// Judged from files alone. Bitcode for a processor shows that its LLVM knew it.
+    /// Judges from files alone. A device library for a processor shows that the LLVM which wrote it knew that
+    /// processor.
     pub fn can_build(&self, target: &Target) -> bool {
         let dropped = target
             .gpu()
@@ -24,7 +25,8 @@ impl Toolchain {
         self.bitcode.as_ref().is_some_and(|bitcode| bitcode.has(&target.processor))
     }
 
-    /// Says what is missing. Clang is asked only here, when the build is about to fail anyway.
+    /// Fails, saying what is missing, if the toolchain cannot build for `target`. Clang is run only after
+    /// `can_build` has said no, so a working build never pays for it.
     pub fn check_target(&self, target: &Target) -> Result<()> {
         let (clang, bitcode) = (self.clang()?, self.bitcode()?);
         if self.can_build(target) {
@@ -58,12 +60,13 @@ impl Toolchain {
 }
 
 impl Clang {
-    /// Runs clang.
+    /// Runs clang to ask whether it supports the processor.
     pub fn knows(&self, processor: &str) -> bool {
         let listing = Command::new(&self.path)
             .args(["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"])
             .output();
-        // LLVM keeps no entry for the processors that it has dropped.
+        // The listing is on stderr. A processor that LLVM has dropped is missing from it, like one that is too
+        // new.
         listing.is_ok_and(|output| {
             String::from_utf8_lossy(&output.stderr).split_whitespace().any(|word| word == processor)
         })

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Bitcode, Clang, Flaw, Gcc, Hip, HostCompiler, Rejection};
 use crate::error::{Error, Result};
 
-/// An install's parts. Any may be missing; the methods of the same names say so as an error.
+/// An install's parts. Any may be missing, and the method with a part's name then returns an error that says
+/// where rocwrap looked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Toolchain {
     /// The row of `toolchains/layouts.toml` that matched.
@@ -19,7 +20,7 @@ pub struct Toolchain {
     pub lld: Option<Located>,
     pub bitcode: Option<Bitcode>,
     pub gcc: Option<Gcc>,
-    /// Set when `host_compiler` names a clang. Otherwise the host compiler is `gcc`'s driver.
+    /// This is set if `host_compiler` names a clang. Otherwise the host compiler is the driver of `gcc`.
     pub host_clang: Option<Clang>,
     #[serde(skip)]
     pub rejected: Vec<Rejected>,
@@ -43,6 +44,7 @@ pub enum Part {
     Gcc,
 }
 
+/// A candidate for a part, with the reason why it was not used.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rejected {
     pub part: Part,

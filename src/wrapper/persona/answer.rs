@@ -2,7 +2,7 @@
 
 use crate::cmdline::plan::Plan;
 
-/// What a call comes to: text to print, and then perhaps a command to run.
+/// A call first prints `stdout`, and then runs the plan if there is one.
 #[derive(Default)]
 pub struct Answer {
     pub stdout: Vec<u8>,

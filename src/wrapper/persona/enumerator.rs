@@ -1,4 +1,5 @@
-//! The tools that list this machine's GPUs. They list the targets in force, and open no device.
+//! Acts as the tools that list this machine's GPUs. rocwrap lists the targets in force instead, and opens no
+//! device.
 
 use std::ffi::OsString;
 
@@ -21,7 +22,7 @@ fn lines<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string() + "\n").collect()
 }
 
-/// rocm_agent_enumerator.
+/// Returns the output of rocm_agent_enumerator.
 pub fn agents(words: &[OsString], context: &Context) -> Result<String> {
     if has(words, &["-h", "--help"]) {
         return Ok("usage: rocm_agent_enumerator [-t GPU|CPU|ALL] [-name]\nLists the GPU targets in force; -name adds their features.\n".into());
@@ -40,7 +41,8 @@ pub fn agents(words: &[OsString], context: &Context) -> Result<String> {
     Ok(cpu + &if has(words, &["-name"]) { lines(targets) } else { lines(target::processors(&targets)) })
 }
 
-/// amdgpu-arch and offload-arch. Callers pass the result to `--offload-arch`, so it keeps its features.
+/// Returns the output of amdgpu-arch and offload-arch. The targets keep their features, because callers pass
+/// them to `--offload-arch`.
 pub fn offload_arch(words: &[OsString], context: &Context) -> Result<String> {
     if has(words, &["-h", "--help"]) {
         return Ok("usage: offload-arch\nLists the GPU targets in force.\n".into());

@@ -24,7 +24,8 @@ use crate::{
     wrapper::rewrite::{self, Draft},
 };
 
-/// `cmake/hipcc-rules.cmake` puts this before each C++ compile, with `-x hip` after it.
+/// `cmake/hipcc-rules.cmake` puts this macro and then `-x hip` into each C++ compile, so that clangd reads the
+/// source as HIP. Both are removed before the compile.
 const LANGUAGE_FOR_CLANGD: &str = "-DROCWRAP_LANGUAGE_FOR_CLANGD";
 
 pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
@@ -120,7 +121,7 @@ fn translate_own_flags(draft: &mut Draft) {
             .value_of(&["--amdhsa-code-object-version"])
             .map(|version| args::joined("-mcode-object-version=", version));
         let genco = arg.is("--genco").then(|| "--cuda-device-only".into());
-        // Clang would read it as `-u se_fast_math`.
+        // Clang would read `-use_fast_math` as `-u se_fast_math`.
         let fast_math = arg.is_any(&["-use_fast_math", "--use_fast_math"]).then(|| "-DHIP_FAST_MATH".into());
         version.or(genco).or(fast_math).map(|flag| vec![flag])
     });
@@ -130,7 +131,7 @@ fn translate_own_flags(draft: &mut Draft) {
 }
 
 fn classify_sources(draft: &mut Draft, cxx_is_hip: bool) {
-    // OpenMP's targets keep the C++ files after them from being HIP.
+    // hipcc does not take a C++ file for HIP if `-fopenmp-targets=` comes before it.
     let openmp_at =
         draft.args.iter().position(|arg| arg.starts_with("-fopenmp-targets=")).unwrap_or(draft.args.len());
     let after_openmp: BTreeSet<_> =
@@ -147,7 +148,8 @@ fn classify_sources(draft: &mut Draft, cxx_is_hip: bool) {
     });
 }
 
-/// Beside `-fopenmp`, clang takes a target for a request to offload C and C++. To hipcc it is HIP's target.
+/// Removes the targets from a compile without HIP sources. hipcc means them for HIP only, but beside `-fopenmp`
+/// clang would take them as a request to offload C and C++.
 fn keep_targets_from_openmp(draft: &mut Draft) {
     let invocation = Invocation::of(&draft.args);
     let is_host_compile = invocation.mode != Mode::Link && !invocation.compiles(Language::Hip);
@@ -187,7 +189,7 @@ fn add_defaults(draft: &mut Draft, context: &Context, forces_inlining: bool) -> 
     }
     if host.var("HIP_CLANG_HCC_COMPAT_MODE").is_some() {
         draft.prepend("HIP_CLANG_HCC_COMPAT_MODE", ["-D__HIP_HCC_COMPAT_MODE__=1"]);
-        // Later clangs always allow it, and reject the flag.
+        // From release 16 on, clang always allows half-precision arguments, and rejects this flag.
         if !context.toolchain()?.clang()?.at_least(16) {
             draft.prepend("HIP_CLANG_HCC_COMPAT_MODE", ["-Xclang", "-fallow-half-arguments-and-returns"]);
         }

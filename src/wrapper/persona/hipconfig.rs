@@ -1,4 +1,4 @@
-//! hipconfig. Build systems use its values unstripped, so they end without a newline.
+//! Acts as hipconfig. Its values end without a newline, because build systems use them without stripping one.
 
 use std::ffi::OsString;
 
@@ -52,13 +52,15 @@ pub fn answer(words: &[OsString], context: &Context) -> Result<String> {
     Ok(if newline && !text.ends_with('\n') { text + "\n" } else { text })
 }
 
-/// As in `6.4.43484-9999`. With no hash, the Perl tools of ROCm 5 print 0.
+/// Formats the version, as in `6.4.43484-9999`. Where HIP records no git hash, the stock tools print 9999, or 0
+/// in ROCm 5.
 pub fn version(hip: &Hip) -> String {
     let unknown = if hip.at_least(6, 0) { "9999" } else { "0" };
     format!("{}-{}", hip.version_text(), if hip.git_hash.is_empty() { unknown } else { &hip.git_hash })
 }
 
-/// The generated root that this copy of rocwrap lies in. Callers of hipconfig should stay inside it.
+/// Returns the generated root that this copy of rocwrap lies in. hipconfig reports paths inside it, so that its
+/// callers go on using rocwrap.
 fn generated_root(context: &Context) -> Option<&Utf8Path> {
     context.pin.as_ref()?.root()
 }

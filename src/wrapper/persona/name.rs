@@ -16,7 +16,8 @@ pub const NAMES: &[&str] = &[
     "crosstool_wrapper_driver_is_not_gcc",
 ];
 pub const CLANG_NAMES: &[&str] = &["clang", "clang++", "amdclang", "amdclang++"];
-/// What `env` and `run` put in HIPCXX. Makefiles expect hipcc there, and CMake refuses that name.
+/// `env` and `run` put this name in HIPCXX. Makefiles expect that variable to act as hipcc, but CMake refuses a
+/// compiler that is named hipcc.
 pub const HIPCXX_NAME: &str = "hip-clang++";
 pub const SCAN_DEPS_NAME: &str = "clang-scan-deps";
 
@@ -28,9 +29,9 @@ pub enum Persona {
         cross_triple: Option<String>,
     },
     Hipcc,
-    /// hipcc, but clang++ to CMake's HIP language.
+    /// This name acts as clang++ in commands from CMake's HIP language, and as hipcc in all others.
     Hipcxx,
-    /// FindHIP links through it: hipcc, with clang's directory as the first argument.
+    /// CMake's FindHIP links through this name. It acts as hipcc, but its first argument is clang's directory.
     LinkerHelper,
     Crosstool,
     Hipconfig,
@@ -40,14 +41,15 @@ pub enum Persona {
 }
 
 impl Persona {
-    /// Any name that is not one of the others is `rocwrap`.
+    /// A name that is not recognised acts as `rocwrap`.
     pub fn of(program: &Path) -> Self {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let name = unversioned.strip_suffix('-').unwrap_or(&name);
         let (triple, last) =
             name.rsplit_once('-').map_or((None, name), |(triple, last)| (Some(triple), last));
-        // `hipify-clang` is no clang.
+        // The part before the last hyphen is dropped only if it is a triple, so that `hipify-clang` is not taken
+        // for clang.
         let last = if triple.is_none_or(is_triple) { last } else { name };
         let cross_triple = triple.filter(|triple| !triple.starts_with(ARCH)).map(str::to_owned);
         match (name, last) {

@@ -37,7 +37,7 @@ pub fn plan(mut words: Vec<OsString>, context: &Context, rewriter: Rewriter) -> 
         words.push(plan.program.clone().into());
         words.append(&mut plan.args);
     }
-    // The compile that follows prints the same notices.
+    // The plan's notices are dropped, because the compile that follows prints the same ones.
     Ok(Plan { program: scanner.into(), args: words, env: plan.env, changes: plan.changes, ..Plan::default() })
 }
 
@@ -48,7 +48,8 @@ fn rewritten(
     rewriter: Rewriter,
 ) -> Result<Plan> {
     let mut args = args::parse(response::expand(words, &context.host.cwd)?);
-    // CMake ends with `-x c++`, so a HIP source is scanned as C++. It has no use for targets, but needs ROCm's headers.
+    // CMake appends `-x c++` to the command, so a HIP source is scanned as C++. The scan then has no use for
+    // targets, but still needs ROCm's headers.
     if invocation::states_language(&args, "hip") {
         args.retain(|arg| !rewrite::is_target_flag(arg));
         persona = if persona == Persona::Hipcc { persona } else { Persona::Rocwrap };

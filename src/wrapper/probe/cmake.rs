@@ -48,7 +48,8 @@ pub(super) fn recognise(Files { source, output, host }: &Files) -> Option<Probe>
         .then(|| if self_tests.contains(&source) { Probe::SelfTest } else { Probe::FeatureTest })
 }
 
-/// The targets that a feature test asks about: its own, less those that CMake passes to every test.
+/// Returns the targets that a feature test asks about. They are those in `named`, less the ones that CMake
+/// passes to every test.
 pub fn targets_under_test(named: &[Item], invocation: &Invocation, host: &Host) -> Vec<Item> {
     let read = |name| text::read(host.cwd.join(name)).ok().flatten().unwrap_or_default();
     let (cache, project) = (read("CMakeCache.txt"), read("CMakeLists.txt"));

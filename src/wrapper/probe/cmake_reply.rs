@@ -30,11 +30,13 @@ pub fn give(question: Question, context: &Context) -> Result<()> {
 
 fn default_target(context: &Context) {
     let host = &context.host;
-    // CMake asks for the root from the user's directory, so only this earlier probe knows the build tree.
+    // CMake runs its later query for the root in the user's directory, so only this probe can record where the
+    // build tree is.
     if !context.pin.as_ref().is_some_and(Pin::has_settings) {
         _ = symlink(&host.cwd, link_to_build_tree(host));
     }
-    // A project may lead CMake to another enumerator. If that lists nothing, CMake takes one plain word from here.
+    // A project may make CMake run another enumerator than rocwrap's. If that lists nothing, CMake takes its
+    // default from the word after `-target-cpu` in this output, which can be only one plain name.
     let default =
         Some(default_architectures(context)).filter(|list| list.chars().all(|c| c.is_ascii_alphanumeric()));
     stderr::say(format!("for CMake, -target-cpu {} is the default", default.as_deref().unwrap_or("native")));
@@ -46,22 +48,23 @@ fn rocm_root(context: &Context) -> Result<()> {
         None => context.pin.as_ref().and_then(|pin| pin.root()).map(Into::into),
     };
     if let Some(root) = root {
-        // CMake takes the first such line; clang's own follows.
+        // CMake takes the first line of this form, so it ignores the one that clang prints later.
         let version = context.toolchain()?.hip()?.version_text();
         stderr::write(format!("Found HIP installation: {root}, version {version}\n"));
     }
     Ok(())
 }
 
-/// A link that one probe leaves for the next, named for the CMake process that starts both.
+/// Returns the path of the symbolic link by which the first probe tells the second where the build tree is. It
+/// is named for the CMake process that starts both.
 fn link_to_build_tree(host: &Host) -> PathBuf {
     let parent = ancestors::parent();
-    // With its start time, since containers that share /tmp repeat process IDs.
+    // The name includes the process's start time, because containers that share /tmp repeat process IDs.
     let name = format!("rocwrap-cmake-{}-{}", parent.0, parent.start_time().unwrap_or_default());
     Path::new(host.var("TMPDIR").unwrap_or("/tmp".as_ref())).join(name)
 }
 
-/// The build's `CMakeFiles`.
+/// Reads and removes the first probe's link, and returns the build's `CMakeFiles` directory.
 fn build_tree(host: &Host) -> Option<Utf8PathBuf> {
     let link = link_to_build_tree(host);
     let is_ours =
@@ -81,8 +84,9 @@ fn write(dir: Utf8PathBuf, context: &Context) -> Result<Utf8PathBuf> {
     Ok(dir)
 }
 
-/// One a line. CMake cuts features off, and guesses when the list is empty; `native` leaves the choice
-/// to each compile, which is also where an error in the targets can be seen.
+/// Returns the default targets for CMake, one on each line. CMake would cut features off, and would guess if the
+/// list were empty. In both cases the list is `native`, which leaves the choice to each compile, where an error
+/// in the targets is also visible to the user.
 fn default_architectures(context: &Context) -> String {
     let targets = context.targets().ok().flatten().map(|selection| selection.targets).unwrap_or_default();
     if targets.is_empty() || targets.iter().any(Target::has_features) {

@@ -1,5 +1,6 @@
-//! Recognises a build system's test compiles. A project may call its own files anything, so a name counts
-//! only in the place, and with the company, that the build system gives it.
+//! Recognises probes, the trial compiles and queries with which a build system tests the compiler. A project may
+//! give its own files any name, so a file's name counts only together with the directory and the other files
+//! that the build system uses.
 
 pub mod cmake;
 pub mod cmake_reply;
@@ -47,20 +48,21 @@ fn meson(Files { source, output, .. }: &Files) -> Option<Probe> {
     (is_temporary && is_mesons).then_some(Probe::FeatureTest)
 }
 
-/// `confdefs.h` exists only while configure runs. Automake and libtool run some tests one directory below.
+/// Autoconf's tests are named `conftest`, and `confdefs.h` exists only while configure runs. Automake and
+/// libtool run some tests one directory below it.
 fn autoconf(Files { source, output, host }: &Files) -> Option<Probe> {
     let is_test = source.as_deref().or(output.as_deref()).is_some_and(|file| stem(file) == "conftest");
     let is_configuring = || host.cwd.ancestors().take(2).any(|dir| dir.join("confdefs.h").exists());
     (is_test && is_configuring()).then_some(Probe::FeatureTest)
 }
 
-/// flag-o-matic.eclass writes its test into the package's temporary directory.
+/// Portage's flag-o-matic.eclass writes its test into the package's temporary directory, `$T`.
 fn portage(Files { source, host, .. }: &Files) -> Option<Probe> {
     let source = source.as_deref().filter(|source| stem(source) == "test-flag")?;
     (file_id(source.parent()?)? == file_id(host.var("T")?)?).then_some(Probe::FeatureTest)
 }
 
-/// A script's test of a flag has no source, or keeps no output.
+/// A script that tests a flag uses /dev/null as the source or as the output.
 fn throwaway(Files { source, output, .. }: &Files) -> Option<Probe> {
     [source, output]
         .into_iter()

@@ -6,18 +6,18 @@ use crate::sys::host::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probe {
-    /// It only learns the compiler's name and version. CMake would take any target that it saw here for
-    /// the project's default.
+    /// The build system only learns the compiler's name and version. This probe gets no target, because CMake
+    /// would take one that it saw here for the project's default.
     Identification,
-    /// It tests the compiler itself, with the targets that real compiles will get.
+    /// The build system tests that the compiler works. This probe gets the targets that real compiles will get.
     SelfTest,
-    /// It tests a feature, which may be a target.
+    /// The build system tests one feature, which may be the support for a target.
     FeatureTest,
 }
 
 /// The paths of a command, all absolute.
 pub struct Files<'a> {
-    /// Its one source. A link has none, and a command with several is no probe.
+    /// This is the command's only source. A link has none, and a command with several is never a probe.
     pub source: Option<PathBuf>,
     pub output: Option<PathBuf>,
     pub host: &'a Host,

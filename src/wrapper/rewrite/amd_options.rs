@@ -1,4 +1,4 @@
-//! Drops the option of AMD's clang that only affects speed, where clang is upstream's.
+//! Drops `-parallel-jobs` if clang is upstream's. Only AMD's clang has that option, and it affects only speed.
 
 use super::{Draft, Facts};
 use crate::error::Result;

@@ -13,7 +13,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     draft.replace(WHY, |arg| match arg.value_of(&["-Wp,"]).and_then(|list| list.to_str()) {
-        // Fedora joins several macros in one flag; the others stay on both sides.
+        // Fedora joins several macros in one `-Wp` flag. Only the one for assertions becomes host-only.
         Some(list) => {
             let (ours, others): (Vec<_>, Vec<_>) =
                 list.split(',').partition(|word| word.strip_prefix("-D").is_some_and(turns_on));
@@ -25,7 +25,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         }
         None => defines(arg).then(|| facts.for_side(Side::Host, arg.as_one_word())),
     });
-    // From GCC 15 they are on in every unoptimised build.
+    // From GCC 15 on, libstdc++ turns its assertions on in every unoptimised build.
     if facts.toolchain.gcc.as_ref().is_some_and(|gcc| gcc.major() >= 15) && !facts.invocation.host_only {
         draft.prepend_optional(WHY, ["-Xarch_device", "-D_GLIBCXX_NO_ASSERTIONS"]);
     }

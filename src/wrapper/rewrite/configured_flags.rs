@@ -25,7 +25,8 @@ pub fn apply_to_compile(facts: &Facts, draft: &mut Draft) -> Result<()> {
             }
         });
         for (name, side, edits) in [("host", Side::Host, host), ("device", Side::Device, device)] {
-            // Clang before 16 has no one-word form of -mllvm; LLVM's AMDGPU options do not affect the host.
+            // Before release 16, clang has no one-word form of `-mllvm` to put after `-Xarch_device`. Both sides
+            // then get the option, which is harmless for LLVM's AMDGPU options.
             let place = |arg: Arg| {
                 if arg.is("-mllvm") && !facts.clang.at_least(16) {
                     args::print([arg])
@@ -53,8 +54,8 @@ fn edit(draft: &mut Draft, side: &str, edits: &FlagEdits) {
     add(draft, side, edits.add.iter().map(OsString::from).collect());
 }
 
-/// The flags have to come last to win, so a copy in the caller's command does not count. One
-/// after the last input does: that is this rule's own.
+/// Appends the configured flags. They have to come last to win, so a copy earlier in the caller's command is not
+/// enough. A copy after the last input is taken to be from this rule, and is not repeated.
 fn add(draft: &mut Draft, side: &str, words: Vec<OsString>) {
     let wanted = args::parse(&words);
     let end = draft.end_of_options();
@@ -64,7 +65,8 @@ fn add(draft: &mut Draft, side: &str, words: Vec<OsString>) {
     }
 }
 
-/// An option's separate value is matched as if it were joined: `-DX` also removes `-D X`.
+/// Whether the config removes this argument. An option's separate value is matched as if it were joined, so
+/// `-DX` also removes `-D X`. A flag that the config adds is never removed.
 fn removes(edits: &FlagEdits, arg: &Arg) -> bool {
     if edits.remove.is_empty() || arg.input().is_some() {
         return false;

@@ -21,7 +21,8 @@ use crate::{
     sys::host::{Host, file_id},
 };
 
-/// Flags that cannot tell two objects apart, and that come and go between builds of one object.
+/// These flags are left out of the ID. They come and go between builds of one object, and never tell two objects
+/// apart.
 const INCIDENTAL: &[&str] = &[
     "-Xarch_gfx*",
     "--offload-compress*",
@@ -39,12 +40,13 @@ const INCIDENTAL: &[&str] = &[
     "-fno-diagnostics-*",
     "-fmessage-length=*",
 ];
+/// These match `-W*` above, but are not warnings, and so count towards the ID.
 const PASSED_ON: &[&str] = &["-Wp,*", "-Wa,*"];
 const STATED_DIRECTORY: &[&str] = &["-ffile-compilation-dir=*", "-fdebug-compilation-dir*"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let invocation = &facts.invocation;
-    // One flag would give several sources the same ID.
+    // A command with several sources keeps clang's own IDs, because one `-cuid` would give them all the same.
     let sources = invocation.inputs.iter().filter(|input| input.language == Language::Hip).count();
     if sources == 1 && invocation.mode > Mode::Preprocess && !draft.has_match(&["-cuid=*", "-fuse-cuid=*"]) {
         let flag = format!("-cuid={}", id(&draft.args, invocation, &facts.context.host));
@@ -56,7 +58,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 fn id(args: &[Arg], invocation: &Invocation, host: &Host) -> String {
     let matters =
         |arg: &&Arg| arg.matches_any(PASSED_ON) || !arg.matches_any(INCIDENTAL) && !target_flags::is_one(arg);
-    // A cache in front of rocwrap reorders the arguments, and states the language and the output.
+    // The ID must not change when a cache in front of rocwrap reorders the arguments, or spells out the language
+    // and the output.
     let is_restated = |arg: &&Arg| arg.value_of(LANGUAGE).or(arg.value_of(OUTPUT)).is_some();
     let mut words: Vec<_> =
         args.iter().filter(|arg| matters(arg) && !is_restated(arg)).map(Arg::as_one_word).collect();
@@ -69,8 +72,8 @@ fn id(args: &[Arg], invocation: &Invocation, host: &Host) -> String {
     for word in words {
         hasher.update(word.as_bytes()).update(b"\0");
     }
-    // Recursive make can run one command in two directories and link both objects. Bazel's paths are unique
-    // by themselves, and its directory is new for each run.
+    // Recursive make can run one command in two directories and link both objects, so the directory has to
+    // count. Under Bazel it must not: output paths are unique there, and the directory is new for each run.
     let has_unique_output = invocation.output.as_ref().is_some_and(|output| Path::new(output).is_absolute());
     if !has_unique_output && !invocation.is_under_bazel(host) {
         if args.iter().any(|arg| arg.matches_any(STATED_DIRECTORY)) {
@@ -83,8 +86,8 @@ fn id(args: &[Arg], invocation: &Invocation, host: &Host) -> String {
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
-/// The text of the source and of the headers that it reaches by relative paths. Files with absolute paths
-/// are the same from every directory.
+/// Returns the text of the source and of the headers that it reaches by relative paths. Files with absolute
+/// paths are left out, since they are the same from every directory.
 fn local_sources(args: &[Arg], invocation: &Invocation, host: &Host) -> impl Iterator<Item = Vec<u8>> {
     let values = |names| args.iter().filter_map(move |arg| arg.value_of(names)).map(PathBuf::from);
     let dirs: Vec<_> = values(&["-I", "-iquote", "-isystem"][..]).filter(|dir| dir.is_relative()).collect();

@@ -19,7 +19,7 @@ use crate::{
 
 const WHY: &str = "it is a default directory, and naming it breaks #include_next";
 const FLAGS: &[&str] = &["-isystem", "-cxx-isystem"];
-/// Each hands the next word to the compiler proper.
+/// Each of these options forwards the next word to the compiler proper.
 const CARRIERS: &[&str] = &["-Xclang", "-Xpreprocessor", "-Xarch_host", "-Xarch_device"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -84,7 +84,7 @@ fn defaults(facts: &Facts) -> Vec<FileId> {
     system.into_iter().chain(clang.chain(rocm).chain(gcc).map(Into::into)).filter_map(file_id).collect()
 }
 
-/// ROCm's include directory, if the C library's headers are there too, as in /usr or a Gentoo prefix.
+/// Returns ROCm's include directory if the C library's headers are in it too, as in /usr or a Gentoo prefix.
 pub fn shared_with_c_library(facts: &Facts) -> Option<Utf8PathBuf> {
     let dir = facts.toolchain.hip.as_ref()?.include_dir();
     (dir == facts.context.host.system_path("/usr/include") || dir.join("stdlib.h").exists()).then_some(dir)

@@ -1,4 +1,5 @@
-//! Links the GPU code of `-fgpu-rdc` objects, and never without their kernels.
+//! Makes a link generate the GPU code of its `-fgpu-rdc` objects, and refuses a link that would lose their
+//! kernels.
 
 use super::{Draft, Facts, link::GpuObject, show_inputs};
 use crate::{
@@ -42,7 +43,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     show_inputs::apply(facts, draft, &contents.unlinked, is_new_driver)
 }
 
-/// Each of clang's two offload drivers links only its own objects. Returns whether they are the new one's.
+/// Selects the offload driver that compiled the objects, since each of clang's two links only its own. Returns
+/// whether that is the new driver.
 fn choose_driver(facts: &Facts, draft: &mut Draft, objects: &[GpuObject]) -> Result<bool> {
     let [old, new] =
         [false, true].map(|is_new| objects.iter().find(|object| object.is_from_new_driver == is_new));
@@ -64,15 +66,16 @@ fn choose_driver(facts: &Facts, draft: &mut Draft, objects: &[GpuObject]) -> Res
     Ok(wanted)
 }
 
-/// With `-fgpu-rdc` and no object that calls for it, the link is left as it was asked for, unless it
-/// would repeat an earlier device link.
+/// Whether the command has to link GPU code. It has to if an input holds unlinked code. It also does if the
+/// caller passed `-fgpu-rdc`, unless that would only repeat a device link whose result is among the inputs.
 pub fn is_needed(facts: &Facts, draft: &Draft) -> Result<bool> {
     let contents = facts.link_contents(draft)?;
     let is_asked_for = facts.invocation.rdc && (facts.is_hip() || !contents.has_device_link());
     Ok(facts.is_link() && (is_asked_for || !contents.unlinked.is_empty()))
 }
 
-/// What a link that names no target means: the targets that its objects were compiled for.
+/// Returns the targets that the unlinked objects were compiled for. A link that names no target is treated as
+/// naming these.
 pub fn targets_of_objects(facts: &Facts, draft: &Draft) -> Result<Vec<Item>> {
     let mut named = Vec::new();
     for target in facts.link_contents(draft)?.unlinked.iter().flat_map(|object| &object.targets) {
@@ -84,12 +87,14 @@ pub fn targets_of_objects(facts: &Facts, draft: &Draft) -> Result<Vec<Item>> {
     Ok(named)
 }
 
-/// Clang would link a target that an object lacks without a word, and leave out its kernels.
+/// Fails if an object lacks one of the link's targets. Clang would link that target without a warning, and leave
+/// out the object's kernels.
 pub fn check_objects(facts: &Facts, draft: &Draft, selection: &Selection) -> Result<()> {
     let objects = &facts.link_contents(draft)?.unlinked;
     let serves =
         |object: &GpuObject, wanted: &Target| object.targets.iter().any(|held| held.includes(wanted));
-    // A project may restrict a file to some of the targets, if that can be told from a file left over.
+    // A project may restrict a file to some of the targets. That is accepted only if such an object can be told
+    // from a leftover of earlier settings, and if each target is in some object.
     let allows_restriction = facts.can_tell_restriction()
         && selection.targets.iter().all(|wanted| objects.iter().any(|object| serves(object, wanted)));
     let suits = |object: &&GpuObject| {

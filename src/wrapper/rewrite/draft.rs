@@ -13,11 +13,12 @@ pub struct Draft {
     pub args: Vec<Arg>,
     /// The name under which edits are recorded.
     pub rule: &'static str,
-    /// Flags that go first, where clang does not warn if it has no use for them.
+    /// These flags go at the front, inside `--start-no-unused-arguments`, so clang does not warn if it has no
+    /// use for them.
     optional: Vec<Arg>,
     /// A file that takes the compiler's standard output.
     pub stdout: Option<PathBuf>,
-    /// Everything of the plan but the command and `stdout`.
+    /// The plan so far. `finish` fills in its program, its arguments and `stdout`.
     pub(super) plan: Plan,
 }
 
@@ -34,36 +35,38 @@ impl Draft {
         self.args.iter().any(|arg| arg.matches_any(patterns))
     }
 
-    /// Whether the last option lacks its value. The compiler reports that itself, and would take anything
-    /// appended for the value.
+    /// Whether the last option lacks its value. Such a command is left for the compiler to report, because an
+    /// appended flag would be taken for the value.
     pub fn is_cut_short(&self) -> bool {
         self.args.last().is_some_and(Arg::lacks_value)
     }
 
-    /// Where an appended flag goes: before any `--`.
+    /// Returns the index at which flags are appended, which is before any `--`.
     pub(super) fn end_of_options(&self) -> usize {
         self.args.iter().position(|arg| arg.is("--")).unwrap_or(self.args.len())
     }
 
-    /// Adds flags that the caller's own override. Like the two below, it adds nothing twice.
+    /// Adds flags at the front, where the caller's own override them. Flags that are already present are not
+    /// added again; the same holds for `prepend_optional` and `append`.
     pub fn prepend<W: Into<OsString>>(&mut self, why: &str, words: impl IntoIterator<Item = W>) {
         let added = self.fresh(why, words);
         self.args.splice(..0, added);
     }
 
-    /// The same, for flags that some commands have no use for.
+    /// Like `prepend`, but clang does not warn if the command has no use for the flags.
     pub fn prepend_optional<W: Into<OsString>>(&mut self, why: &str, words: impl IntoIterator<Item = W>) {
         let added = self.fresh(why, words);
         self.optional.extend(added);
     }
 
-    /// Adds flags that override the caller's.
+    /// Adds flags at the end, where they override the caller's.
     pub fn append<W: Into<OsString>>(&mut self, why: &str, words: impl IntoIterator<Item = W>) {
         let added = self.fresh(why, words);
         self.insert_last(added);
     }
 
-    /// Adds a user's own flags even if they are present, since a later flag may have undone them.
+    /// Appends flags that the user configured, even if they are present, since a later flag may have undone the
+    /// earlier copy.
     pub fn append_again(&mut self, why: &str, words: Vec<OsString>) {
         if !words.is_empty() {
             self.record(why, Vec::new(), words.clone());
@@ -134,14 +137,15 @@ impl Draft {
         self.remove(why, |_| unwanted.next() == Some(true));
     }
 
-    /// Puts `-x` before inputs. `wanted` sees an input and whether the caller has stated a language,
-    /// and gives the name for `-x`, or `None` to leave the input under the caller's.
+    /// Puts `-x` before inputs. `wanted` gets an input and the language that the caller has stated for it, if
+    /// any. It returns the name for `-x`, or `None` to keep the caller's language.
     pub fn set_languages(
         &mut self,
         why: &str,
         wanted: impl Fn(&Arg, Option<Language>) -> Option<&'static str>,
     ) {
-        // After `--` a `-x` would be a file, so those inputs become ordinary ones.
+        // After `--`, a `-x` would be read as a file. So the `--` is removed, and inputs that look like options
+        // get a leading `./`.
         if self.args.iter().skip_while(|arg| !arg.is("--")).skip(1).any(|arg| wanted(arg, None).is_some()) {
             self.replace(why, |arg| match arg.input() {
                 Some(path) if path != "-" && path.as_encoded_bytes().starts_with(b"-") => {
@@ -173,7 +177,7 @@ impl Draft {
         self.plan.env.push((name, value));
     }
 
-    /// Has a program such as ccache run the compiler, unless one does already.
+    /// Makes a program such as ccache run the compiler, unless a launcher has been set already.
     pub fn launch_with(&mut self, why: &str, launcher: Vec<OsString>) {
         if self.plan.launcher.is_empty() {
             self.record(why, Vec::new(), launcher.clone());

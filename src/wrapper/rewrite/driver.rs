@@ -1,10 +1,10 @@
 //! The clang drivers that rocwrap acts as.
 
-/// Which kind of clang the caller takes rocwrap for.
+/// Which clang driver the caller takes rocwrap for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
     C,
     Cxx,
-    /// `rocwrap` or `hipcc`: clang++, in a build whose other compiler may be GCC.
+    /// The caller used the name `rocwrap` or `hipcc`. This runs clang++, but the rest of the build may use GCC.
     Hip,
 }

@@ -24,7 +24,8 @@ use crate::{
     wrapper::probe::Probe,
 };
 
-/// What the rules know about a command. It is gathered before any of them runs.
+/// What the rules know about a command. It describes the command as it was before any rule ran, except for the
+/// two cells, which are filled on first use.
 pub struct Facts<'a> {
     pub context: &'a Context,
     pub toolchain: &'a Toolchain,
@@ -64,7 +65,8 @@ impl Facts<'_> {
         self.is_hip() || self.compiles_openmp_for_gpus
     }
 
-    /// A flag for one side of a compile with GPU code, or nothing if that side does not run.
+    /// Returns the words that give `flag` to one side of a compile with GPU code, or none if that side does not
+    /// run.
     pub fn for_side(&self, side: Side, flag: OsString) -> Vec<OsString> {
         match side {
             Side::Host if !self.invocation.device_only => vec!["-Xarch_host".into(), flag],
@@ -73,7 +75,7 @@ impl Facts<'_> {
         }
     }
 
-    /// A query such as `-print-file-name=`, whose answer depends on where the parts are.
+    /// Whether the command is a query such as `-print-file-name=`, whose answer depends on where the parts are.
     pub fn asks_for_paths(&self, draft: &Draft) -> bool {
         self.invocation.mode == Mode::Query && draft.has_match(&["-print-*", "--print-*"])
     }
@@ -82,7 +84,8 @@ impl Facts<'_> {
         self.invocation.mode == Mode::Link
     }
 
-    /// Empty for a command that does not link.
+    /// Returns what the link's inputs hold, which is nothing for a command that does not link. The inputs are
+    /// read on the first call only, so later edits to `draft` are not seen.
     pub fn link_contents(&self, draft: &Draft) -> Result<&LinkContents> {
         self.link.get_or_try_init(|| match self.is_link() {
             true => LinkContents::read(&mut self.link_mentions(draft)?),
@@ -99,7 +102,7 @@ impl Facts<'_> {
         Probe::of(&self.invocation, &self.context.host)
     }
 
-    /// A path of the system that the command builds for.
+    /// Moves a system path such as `/usr/include` under the command's sysroot, if it has one.
     pub fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         self.sysroot

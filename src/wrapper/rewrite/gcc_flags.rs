@@ -28,7 +28,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     for row in TRANSLATIONS.iter().filter(|row| row.until == 0 || !facts.clang.at_least(row.until)) {
         let for_compile = if facts.invocation.has_sources() { row.to } else { &[] };
         let for_link = row.to_link.iter().filter(|flag| facts.is_link() && !for_compile.contains(flag));
-        // A row may keep its flag and add another, which then marks the work as done.
+        // A row may keep its flag and add others. If one of those is present, the row has been applied before
+        // and is skipped.
         if for_compile.first().is_some_and(|flag| row.from.contains(flag)) && draft.has(&for_compile[1..]) {
             continue;
         }

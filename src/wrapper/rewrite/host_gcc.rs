@@ -13,7 +13,8 @@ use crate::{
     toolchain::discover::{GCC_FLAGS, Gcc, Part},
 };
 
-/// A sysroot's own GCC goes with its C library, so it wins unless the command names another.
+/// Returns the GCC that the command uses. A sysroot's own GCC matches that sysroot's C library, so it wins
+/// unless the command names another.
 pub fn chosen<'a>(facts: &Facts<'a>) -> Option<Cow<'a, Gcc>> {
     let of_sysroot = facts.sysroot.as_ref().filter(|_| !facts.names_gcc).and_then(|root| {
         let root = facts.context.host.absolute(root).ok()?;
@@ -34,7 +35,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             .into_iter()
             .any(|language| facts.invocation.compiles(language));
     let Some(gcc) = chosen(facts) else {
-        // A wrapped clang, or one that defaults to libc++, may do without.
+        // A clang behind a wrapper script, or one that comes with libc++, may work without any GCC.
         let has_own_library = facts.clang.resource_dir.is_none()
             || facts.clang.prefix().join("include/c++/v1").exists()
             || facts.context.host.var("NIX_CC").is_some();

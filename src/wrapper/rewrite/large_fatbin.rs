@@ -4,7 +4,8 @@
 use super::{Draft, Facts, lto};
 use crate::{error::Result, objfile::sections};
 
-/// Half of that reach. The host's own sections take some, and a device link may add to what the inputs hold.
+/// GPU code is moved from this size on, which is half of the 2 GiB. The margin is for the host's own sections,
+/// and for what a device link adds to the inputs.
 const LARGE: u64 = 1 << 30;
 const WHY: &str = "over 1 GiB of GPU code has to lie behind the host's code and data";
 
@@ -19,7 +20,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             arg.value_of(lto::LINKER).map(|_| vec![linker.into()])
         });
     }
-    // On standard input the script needs no file, so the command from `explain` still runs by itself.
+    // The script is passed on standard input. It then needs no file, so the command that `explain` prints still
+    // runs by itself.
     draft.append(WHY, ["-Wl,-T,/dev/stdin"]);
     draft.plan.stdin = Some(sections::FATBIN_LAST_SCRIPT);
     Ok(())

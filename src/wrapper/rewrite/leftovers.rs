@@ -18,10 +18,10 @@ use crate::{
 struct Expectation<'a> {
     mode: Mode,
     configured: &'a [Target],
-    /// What a compile that named this link's own targets would get, if it names any.
+    /// If the link names targets, these are the ones that a compile with the same flags would get.
     for_own_list: Option<Vec<Target>>,
     settings_changed: Option<SystemTime>,
-    /// The targets of all of a file's objects together.
+    /// Maps each file to the targets of all its objects together.
     targets_by_file: HashMap<FileId, BTreeSet<&'a Target>>,
 }
 
@@ -54,7 +54,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if let Some(object) = unexplained().find(|object| expectation.is_left_over(object, is_mixed)) {
         return Err(refusal(object, &selection));
     }
-    // An archive does not record when its members were compiled. CMake always has dependency files.
+    // An archive's date does not say when its members were compiled, so a new archive may hold old ones. Under
+    // CMake it cannot, because CMake's dependency files rebuild them after a change of settings.
     let is_cmake = facts
         .invocation
         .inputs
@@ -78,7 +79,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 
 fn settings_changed(facts: &Facts) -> Option<SystemTime> {
     let files = facts.context.settings_files().map(ToOwned::to_owned).chain(facts.context.list_in_root());
-    // A date in the future would condemn every object, however often it is compiled.
+    // A date in the future is ignored. It would make every object look old, however often it is compiled.
     files.filter_map(|file| file.metadata().ok()?.modified().ok()).filter(|time| time.elapsed().is_ok()).max()
 }
 
@@ -104,23 +105,27 @@ impl Expectation<'_> {
         self.configured.iter().any(|target| !has_card_of(held, target))
     }
 
-    /// `is_mixed` says that another part of the link has the configured targets.
+    /// Whether the object seems to come from earlier settings. `is_mixed` says that another part of the link has
+    /// the configured targets.
     fn is_left_over(&self, object: &GpuObject, is_mixed: bool) -> bool {
         let is_old = self.is_old(object);
         let lacks = self.lacks(&object.targets);
         if self.mode == Mode::Fill {
-            // Commands keep their own targets here, so only a change in the middle of a build is suspect.
+            // In the mode `fill` commands keep their own targets, so only a change of settings in the middle of
+            // a build is suspect.
             return is_old && lacks && is_mixed;
         }
         if is_old && object.is_in_archive() {
-            // This may be a ready-made library, with members for different GPUs.
+            // An old archive may be a prebuilt library with members for different GPUs, so it is judged by all
+            // its members together.
             return self
                 .lacks(&Vec::from_iter(self.targets_by_file[&object.file.id].iter().copied().cloned()));
         }
         let is_restriction = self.mode != Mode::Replace
             && !object.targets.is_empty()
             && object.targets.iter().all(|target| has_card_of(self.configured, target));
-        // The old offload driver takes only the link's own targets from -fgpu-rdc code.
+        // The old offload driver takes only the link's own targets from `-fgpu-rdc` code, so extra targets in
+        // such an object do no harm.
         let drops_spare_targets = object.is_unlinked && !object.is_from_new_driver;
         lacks && !is_restriction || is_old && (lacks || !drops_spare_targets)
     }

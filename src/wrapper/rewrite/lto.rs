@@ -14,9 +14,9 @@ use crate::{
 };
 
 pub const LINKER: &[&str] = &["-fuse-ld=", "--ld-path"];
-/// GCC generates the debug information in the link, so that is where it applies these.
+/// With LTO, GCC generates the debug information during the link, so the link needs these flags too.
 const PREFIX_MAPS: &[&str] = &["-ffile-prefix-map=*", "-fdebug-prefix-map=*", "-fmacro-prefix-map=*"];
-/// Only clang has these, and they need its LTO.
+/// These flags of clang work only with its LTO, so a command that has one keeps `-flto`.
 const NEED_LTO: &[&str] = &["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi*"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -58,7 +58,7 @@ pub fn linker(draft: &Draft) -> Option<String> {
     args::last_value(&draft.args, LINKER).map(|name| name.to_string_lossy().into_owned())
 }
 
-/// Does what g++ does for such a link. Without the plugin the linker would leave the code out.
+/// Adds GCC's LTO plugin to the link, as g++ would. Without it, the linker would leave out the code of `object`.
 fn add_gcc_plugin(facts: &Facts, draft: &mut Draft, object: &str) -> Result<()> {
     let gcc = facts.toolchain.gcc.as_ref();
     let parts = gcc.and_then(|gcc| {
@@ -88,7 +88,7 @@ fn add_gcc_plugin(facts: &Facts, draft: &mut Draft, object: &str) -> Result<()> 
     Ok(())
 }
 
-/// GCC reads only this form of the shell's quoting.
+/// Quotes a word for `COLLECT_GCC_OPTIONS`, in which GCC accepts only single quotes.
 fn in_quotes(word: &OsStr) -> Vec<u8> {
     let parts: Vec<_> = word.as_bytes().split(|&byte| byte == b'\'').collect();
     [b"'", &parts.join(&br"'\''"[..])[..], b"'"].concat()

@@ -8,7 +8,8 @@ use crate::{
     target::{self, Item},
 };
 
-/// The toolchain file defines this as a digest of the settings, so that commands change when they do.
+/// The CMake toolchain file defines this macro as a digest of the pinned settings, so that commands change when
+/// the settings do.
 const PIN: &str = "-DROCWRAP_PIN=";
 /// The `hip-lang` package defines this as the `HIP_ARCHITECTURES` of what is being built.
 const ARCHITECTURES: &str = "-DROCWRAP_HIP_ARCHITECTURES=";
@@ -24,9 +25,10 @@ pub fn is_from_toolchain_file(args: &[Arg]) -> bool {
     args.iter().any(|arg| arg.starts_with(PIN))
 }
 
-/// `None` unless the command comes from CMake's HIP language.
+/// Returns the `HIP_ARCHITECTURES` of what is being built, or `None` unless the command comes from CMake's HIP
+/// language.
 pub fn cmake_architectures(args: &[Arg]) -> Option<Vec<Item>> {
-    // The property may also be OFF.
+    // The property may also be `OFF`, which gives an empty list.
     Some(
         target::parse_items(&args::last_value(args, &[ARCHITECTURES])?.to_string_lossy()).unwrap_or_default(),
     )

@@ -59,9 +59,10 @@ use crate::{
 
 type Rule = (&'static str, fn(&Facts, &mut Draft) -> Result<()>);
 
-/// The order matters: each rule sees what the earlier ones have made of the command. A link's inputs are
-/// read once, so the rules that add or remove any come before `lto`, and the last three have to see the
-/// whole command.
+/// The rules for a clang command, in the order in which they run. The order matters, because each rule sees what
+/// the earlier ones have made of the command. A link's inputs are read only once, in `lto`, so the configured
+/// link flags, which may add or remove inputs, come before it. The rules that read the targets come after
+/// `targets`. The last three have to see the finished command.
 const FOR_CLANG: &[Rule] = &[
     ("markers", markers::apply),
     ("real-paths", real_paths::apply),
@@ -92,7 +93,7 @@ const FOR_CLANG: &[Rule] = &[
     ("outer-cache", outer_cache::apply),
 ];
 
-/// The rules whose additions GCC understands too.
+/// The rules for the host compiler, in the same order. GCC understands everything that these add.
 const FOR_HOST: &[Rule] = &[
     ("markers", markers::apply),
     ("default-includes", default_includes::apply),
@@ -130,7 +131,7 @@ fn may_rewrite(draft: &Draft) -> bool {
     !draft.args.first().is_some_and(|arg| arg.starts_with("-cc1")) && !draft.is_cut_short()
 }
 
-/// The plan that runs the host compiler.
+/// Returns the plan that runs the host compiler.
 pub fn for_host(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
     let compiler = context.toolchain()?.host_compiler()?;
     apply(FOR_HOST, context, &mut draft, driver)?;
@@ -175,7 +176,7 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
     Ok(())
 }
 
-/// Refuses to stand in for HIP on NVIDIA's or another vendor's GPUs.
+/// Fails if HIP's variables ask for NVIDIA's or another vendor's platform, for which rocwrap cannot build.
 pub fn check_platform(host: &Host) -> Result<()> {
     for (name, ours) in [
         ("HIP_PLATFORM", ["amd", "hcc"]),

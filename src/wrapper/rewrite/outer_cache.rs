@@ -1,9 +1,9 @@
 //! Makes a ccache or sccache in front of rocwrap see the settings.
 //!
-//! Such a cache files an object under the preprocessor's output, so a digest of the settings is put into
-//! that output. It then skips the preprocessor for as long as the files named there stay the same (its
-//! "direct mode"). A pin is named as one of those files. Settings that are not pinned can also change by a
-//! variable, so for them a file that does not exist is named, which turns the direct mode off.
+//! Such a cache keys an object by the preprocessor's output, so rocwrap puts a digest of the settings into that
+//! output. In its "direct mode" the cache skips the preprocessor while the files named in the output stay the
+//! same, so a pin is named as one of those files. Settings that are not pinned can also change through a
+//! variable. For them a file that does not exist is named, which turns the direct mode off.
 
 use std::process::Command;
 
@@ -16,7 +16,7 @@ use crate::{
     toolchain::pin,
 };
 
-/// Scripts may stand between the cache and rocwrap.
+/// This many ancestors are searched for the cache, since scripts may run between it and rocwrap.
 const MAX_DISTANCE: usize = 4;
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -37,7 +37,8 @@ fn runs(process: Process, name: &str) -> bool {
     process.program().file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(name.as_bytes()))
 }
 
-/// A cache that was itself given `-E` only passes the user's own command on.
+/// Whether a cache runs this `-E` command to compute its key. A cache that was itself given `-E` is only passing
+/// on the user's command, whose output must not change.
 fn cache_wants_preprocessed_text() -> bool {
     let is_cache = |process: &Process| {
         runs(*process, "ccache")
@@ -63,8 +64,8 @@ fn show_settings(facts: &Facts, draft: &mut Draft) {
     }
 }
 
-/// Covers what rocwrap adds to a compile: the settings, the compiler, and the options that come from
-/// variables or from the machine.
+/// Hashes everything by which rocwrap affects a compile: the settings, the compiler, and the options that it
+/// added because of variables or the machine.
 fn digest(facts: &Facts, draft: &Draft) -> String {
     let mut settings = facts.context.config.to_pin();
     settings.retain(|name, _| config::changes_output(name));
@@ -79,7 +80,8 @@ fn digest(facts: &Facts, draft: &Draft) -> String {
     blake3::hash(all.to_string().as_bytes()).to_hex()[..32].to_owned()
 }
 
-/// In its depend mode ccache runs no preprocessor, and watches only what the dependency file lists.
+/// Fails if ccache's depend mode would miss a change of settings. In that mode ccache runs no preprocessor, and
+/// watches only the files that the dependency file lists.
 fn refuse_depend_mode(facts: &Facts, draft: &Draft) -> Result<()> {
     let is_watched =
         facts.context.pinned_settings_file().is_some() && settings_dependency::lists_settings(facts, draft);

@@ -1,5 +1,5 @@
-//! CMake's precompiled headers in HIP compiles. One precompiled header serves one pass, and a HIP compile has
-//! several, so the header is included as text. CMake names it as text too, in every command.
+//! Turns off CMake's precompiled headers in HIP compiles. One precompiled header serves one pass, and a HIP
+//! compile has several. CMake also includes the header as text in every command, and that include remains.
 
 use std::ffi::OsString;
 

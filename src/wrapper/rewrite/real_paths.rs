@@ -17,7 +17,8 @@ use crate::{
 
 const WHY: &str = "what is built has to work without the generated root";
 const SEARCH_DIRS: &[&str] = &["-I", "-isystem", "-idirafter", "-iquote", "-cxx-isystem"];
-/// `-L` is not here. It leaves no trace, and `/usr/lib` in its place would hide the libraries of later `-L` flags.
+/// Paths in these options are replaced too. `-L` is left out on purpose: it leaves no trace in the output, and
+/// `/usr/lib` in its place would hide the libraries of later `-L` flags.
 const OTHER_PATHS: &[&str] = &["-D*", "-include", "-imacros", "-B*", "-Wl,*", "-Xlinker", "-rpath"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -57,7 +58,8 @@ fn leave(root: &Root, facts: &Facts, draft: &mut Draft) {
         let holds_paths = arg.input().is_some()
             || arg.matches_any(OTHER_PATHS)
             || searched(arg).is_some() && (can_search_real_include || !is_whole_include(arg));
-        // CMake ends a run path with a colon when it is going to edit it at the install, and expects to find it as it was.
+        // A run path that ends with a colon is left alone. CMake writes one when it is going to edit the path at
+        // install time, and then expects to find it unchanged.
         let is_cmakes = arg.words().last().is_some_and(|word| word.as_bytes().ends_with(b":"));
         (holds_paths && !is_cmakes)
             .then(|| arg.words().map(|word| with_real_paths(word, root, arg)).collect())
@@ -81,7 +83,8 @@ fn with_real_paths(word: &OsStr, root: &Root, arg: &Arg) -> OsString {
     let text = word.as_bytes();
     let mentions =
         memmem::find_iter(text, root.dir.as_str()).filter_map(|start| root.mention_at(text, start));
-    // A user may keep sources and outputs in the root's directory, and name that for them.
+    // A user may keep sources and outputs in the root's directory. So a path is replaced only if it exists in
+    // the root, and the root's own path only in a macro.
     let is_the_roots =
         |within: &Utf8Path| if within == "" { arg.starts_with("-D") } else { root.dir.join(within).exists() };
     let replacements = mentions

@@ -69,7 +69,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// The caller's flag stays if it names the same directory.
+/// Makes the flag in `names` point at `dir`. The caller's own flag is kept if it names the same directory.
 fn set(facts: &Facts, draft: &mut Draft, names: &[&str], dir: &Utf8Path, origin: &str) {
     let why =
         if origin.is_empty() { "from the generated toolchain".into() } else { format!("from {origin}") };

@@ -25,7 +25,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     let (host, contents) = (&facts.context.host, facts.link_contents(draft)?);
     let needs_runtime = if draft.has(&["-nostdlib"]) {
-        // libtool links like this, and adds the libraries that it saw in a test link, which had no kernels.
+        // libtool links with `-nostdlib` and adds the libraries that it saw in a test link. That link had no
+        // kernels, so the runtime is not among them.
         let has_other_runtime = contents.files.iter().any(|file| {
             file.path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libamdhip64"))
                 && facts
@@ -83,8 +84,9 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// A path leaves no doubt which file is meant. But tools that have the link line printed and replay it, as
-/// libtool does, keep only `-l`; they get that, if it finds the same file.
+/// Returns the words that name the runtime for the linker. A path is preferred, since it leaves no doubt which
+/// file is meant. But tools that print the link line and replay it, as libtool does, keep only `-l` flags. So a
+/// verbose link gets `-l`, if that finds the same file.
 fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<OsString>> {
     let by_path = vec!["-Xlinker".into(), runtime.into()];
     if !draft.has(&["-v", "--verbose", "-###"]) {

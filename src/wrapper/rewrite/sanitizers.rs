@@ -9,7 +9,7 @@ use crate::{
 };
 
 const SANITIZE: &[&str] = &["-fsanitize="];
-/// The one sanitizer that GPU code can have, on a target with `xnack+`.
+/// This is the only sanitizer that GPU code can have, and only on a target with `xnack+`.
 const ADDRESS: &str = "address";
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {

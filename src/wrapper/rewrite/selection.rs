@@ -11,7 +11,8 @@ use crate::{
 pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection> {
     let (context, probe) = (facts.context, facts.probe());
     let policy = &context.config.policy;
-    // The caller files the result, or the answer, under the name that it gave.
+    // A feature test and a device-only compile keep the targets that they name, because the caller records the
+    // answer or the code object under that name.
     let kept = match probe {
         Some(Probe::Identification) => return Ok(Selection::empty("CMake's identification of the compiler")),
         Some(Probe::FeatureTest) if facts.is_hip() => {
@@ -31,7 +32,8 @@ pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection>
         match policy
             .select_for_build(&Wish { named, added: &added, forces_wave64: forces_wave64(draft) }, context)
         {
-            // A probe would hide the refusal and draw a wrong conclusion. A link is judged by its objects.
+            // A probe is never refused for its targets, because the build system would hide the error and draw a
+            // wrong conclusion. A link is not refused here either, since its objects are checked instead.
             Err(_) if probe.is_some() || !facts.compiles_gpu_code() => policy.select(named, context)?,
             selection => selection?,
         }
@@ -66,8 +68,9 @@ impl Facts<'_> {
         self.is_from_toolchain_file || is_in_variable() || self.context.list_in_root().is_some()
     }
 
-    /// Whether an object with only some of the targets is known to be restricted by its project, and not left
-    /// over, if it is newer than the settings. Nothing records when a variable was changed.
+    /// Whether an object that has only some of the targets, and is newer than the settings, must have been
+    /// restricted by its project. That needs a file that dates the settings: nothing records when a variable was
+    /// changed.
     pub(super) fn can_tell_restriction(&self) -> bool {
         let policy = &self.context.config.policy;
         let is_from_file = self.context.settings_files().any(|file| policy.origin.starts_with(file.as_str()));

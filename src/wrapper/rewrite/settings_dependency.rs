@@ -47,8 +47,9 @@ pub fn writes_dependencies(facts: &Facts, draft: &Draft) -> bool {
     facts.invocation.has_sources() && draft.has_match(ASKING)
 }
 
-/// Bazel has the pin as a declared input, and refuses other paths. A command line that is recorded in the
-/// object would carry the user's home directory into a package.
+/// Whether the settings files are added to the dependency file. Under Bazel they are not: it has the pin as a
+/// declared input, and refuses other paths. Nor are they if the command line is recorded in the object, which
+/// would carry the user's home directory into a package.
 pub fn lists_settings(facts: &Facts, draft: &Draft) -> bool {
     let is_recorded = RECORDING.iter().any(|[on, off]| args::switch(&draft.args, on, off) == Some(true));
     writes_dependencies(facts, draft) && !facts.invocation.is_under_bazel(&facts.context.host) && !is_recorded

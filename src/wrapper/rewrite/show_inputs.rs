@@ -45,7 +45,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft, objects: &[GpuObject], is_new_dri
     let mut paths: HashSet<_> =
         spellings.iter().map(|(mention, _)| mention.path.clone().into_os_string()).collect();
 
-    // These are named by a linker script, or need more than a path.
+    // The remaining files are named only by a linker script, or are archives that clang before 16 does not take
+    // by path.
     for object in objects.iter().filter(|object| shown.insert(object.file.id)) {
         if !object.is_in_archive() {
             return Err(left_out(object).remedy("name it on the command line, and not in a linker script"));

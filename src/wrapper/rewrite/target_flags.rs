@@ -16,7 +16,7 @@ pub fn is_one(arg: &Arg) -> bool {
     arg.value_of(ADDING).or(arg.value_of(REMOVING)).is_some()
 }
 
-/// The list that the flags come to, in order.
+/// Returns the targets that the flags name, in order, less those that a later `--no-offload-arch` removes.
 pub fn read(args: &[Arg]) -> Result<Vec<Item>> {
     let mut named = Vec::new();
     for arg in args {
@@ -33,7 +33,8 @@ pub fn read(args: &[Arg]) -> Result<Vec<Item>> {
     Ok(named)
 }
 
-/// Puts one flag for each target where the first flag stood. Clang 21 drops most of a comma list.
+/// Replaces the target flags by one flag for each target, where the first one stood. A comma list is avoided,
+/// because clang 21 drops most of it.
 pub fn write(draft: &mut Draft, why: &str, targets: &[Target]) {
     let mut flags: Vec<OsString> =
         targets.iter().map(|target| format!("--offload-arch={target}").into()).collect();
@@ -43,8 +44,8 @@ pub fn write(draft: &mut Draft, why: &str, targets: &[Target]) {
     }
 }
 
-/// Makes each `-Xarch_gfxNNN` name the targets that now stand for it. One for a target that is not
-/// built goes, since clang would call it unused.
+/// Rewrites each `-Xarch_gfxNNN` to name the targets that are built in its place. One for a target that is not
+/// built is removed, since clang would warn that it is unused.
 pub fn follow(draft: &mut Draft, policy: &Policy, targets: &[Target]) {
     draft.replace("flags for one target follow that target", |arg| {
         let written: Target = str::from_utf8(arg.option()?.strip_prefix(b"-Xarch_")?).ok()?.parse().ok()?;

@@ -46,8 +46,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// OpenMP offloading takes the same flags as HIP. `-fopenmp` alone does not ask for it in
-/// a link, where the flags are usually meant for HIP's objects.
+/// Whether the command's target flags are meant for OpenMP, which takes the same ones as HIP. In a link,
+/// `-fopenmp` alone does not make them so, because there they are usually meant for HIP's objects.
 fn offloads_openmp(facts: &Facts, draft: &Draft) -> Result<bool> {
     let is_hip_link = draft.has(&["--hip-link"]);
     Ok(openmp::is_on(&draft.args)
@@ -67,7 +67,8 @@ fn report_departure(facts: &Facts, draft: &mut Draft, selection: &Selection) {
     }
 }
 
-/// Left alone, clang would build for a default of its own. An empty GPU binary keeps the object linkable.
+/// Makes the command build no GPU code. Without a target clang would pick a default of its own, so only the host
+/// side is compiled, with an empty GPU binary that keeps the object linkable.
 fn build_none(facts: &Facts, draft: &mut Draft, origin: &str) -> Result<()> {
     if facts.invocation.device_only {
         return Err(Error::new(format!("this command makes only GPU code, and {origin} gives no target"))

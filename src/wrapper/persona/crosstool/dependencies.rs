@@ -11,7 +11,8 @@ use crate::{
     wrapper::rewrite::Draft,
 };
 
-/// Has each pass print its rule, and returns the file that is to take them all.
+/// Makes each pass print its dependency rule on stdout. Returns the dependency file, to which stdout has to be
+/// sent.
 pub fn apply(draft: &mut Draft, invocation: &Invocation) -> Option<PathBuf> {
     let file = args::last_value(&draft.args, &["-MF"]).filter(|file| *file != "-")?.into();
     let object = invocation.output.as_ref().filter(|object| *object != "-")?;
@@ -19,7 +20,8 @@ pub fn apply(draft: &mut Draft, invocation: &Invocation) -> Option<PathBuf> {
     if !has_both_sides || !draft.has(&["-MD", "-MMD"]) {
         return None;
     }
-    // -Wp splits at commas. Bazel does not read a rule's target.
+    // `-Wp` splits its value at commas, so the rule's target must have none. Changing it is safe, since Bazel
+    // does not read it.
     let target = object.to_string_lossy().replace([',', ' '], "_");
     let system_headers = if draft.has(&["-MD"]) { ",-sys-header-deps" } else { "" };
     let device_flag = format!("-Wp,-dependency-file,-,-MT,{target}{system_headers}");

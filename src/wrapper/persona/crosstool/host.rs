@@ -11,7 +11,7 @@ use crate::{
     wrapper::rewrite::{self, Draft, Driver},
 };
 
-/// XLA's toolchain marks a link with this flag of GCC's, and so does the generated one.
+/// XLA's Bazel toolchain passes this GCC flag in every link, and so does the one that rocwrap generates.
 const LINK_MARK: &str = "-pass-exit-codes";
 
 const HIP_FLAGS: &[&str] = &[
@@ -52,7 +52,8 @@ pub fn plan(mut draft: Draft, invocation: &Invocation, context: &Context) -> Res
     }
 }
 
-/// HIP's headers need the first macro from ROCm 6 on; XLA's wrapper defines the second.
+/// Defines the platform macros that the command does not mention. HIP's headers need the first from ROCm 6 on,
+/// and XLA's own wrapper defines the second.
 fn select_platform(draft: &mut Draft) {
     for name in ["__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"] {
         let mut macros = draft.args.iter().filter_map(|arg| arg.value_of(&["-D", "-U"]));
@@ -62,7 +63,8 @@ fn select_platform(draft: &mut Draft) {
     }
 }
 
-/// A program that calls none of these libraries does not come to depend on them.
+/// Adds the HIP runtime and its companions to a link from Bazel. They are linked `--as-needed`, so a program
+/// that calls none of them does not depend on them.
 pub fn link_runtime(draft: &mut Draft, context: &Context) -> Result<()> {
     if !draft.has(&[LINK_MARK]) || draft.has(&["-r", "-nostdlib", "-nodefaultlibs"]) {
         return Ok(());

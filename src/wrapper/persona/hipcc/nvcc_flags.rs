@@ -1,4 +1,4 @@
-//! The flags for nvcc that a `setup.py` hands to hipcc too.
+//! Drops or translates the nvcc flags that a `setup.py` hands to hipcc too.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -37,7 +37,8 @@ fn value<'a>(arg: &'a Arg, names: &[&str]) -> Option<&'a [u8]> {
     })
 }
 
-/// nvcc takes a list with commas, and PyTorch puts quotes around its own.
+/// Splits the value of `-Xcompiler` into flags. nvcc separates them with commas, and PyTorch puts quotes around
+/// its own.
 fn split(list: &[u8]) -> Vec<OsString> {
     let flags = list.split(|byte| b",'".contains(byte)).filter(|flag| !flag.is_empty());
     flags.map(|flag| OsStr::from_bytes(flag).to_owned()).collect()

@@ -1,4 +1,5 @@
-//! What a link's objects and archives hold that needs more than a plain link.
+//! Reads a link's objects and archives for what needs more than a plain link: GPU code, and the intermediate
+//! code of LTO.
 
 use std::{
     collections::HashSet,
@@ -30,9 +31,9 @@ use crate::{
 
 #[derive(Default)]
 pub struct LinkContents {
-    /// An object that holds only GCC's intermediate code.
+    /// The name of the first object that holds only GCC's intermediate code.
     pub gcc_lto: Option<String>,
-    /// An object that is LLVM bitcode.
+    /// The name of the first object that is LLVM bitcode.
     pub llvm_lto: Option<String>,
     /// The `-fgpu-rdc` objects whose GPU code has yet to be linked.
     pub unlinked: Vec<GpuObject>,
@@ -52,12 +53,12 @@ pub struct LinkFile {
     pub path: PathBuf,
     pub id: FileId,
     pub modified: SystemTime,
-    /// It lies in a library directory of the system or of ROCm.
+    /// The file lies in a library directory of the system or of ROCm, so this build has not made it.
     pub is_installed: bool,
 }
 
 pub struct GpuObject {
-    /// Its path, or `libx.a(y.o)`.
+    /// The object's path, or `libx.a(y.o)` for a member of an archive.
     pub name: String,
     pub file: Rc<LinkFile>,
     pub targets: Vec<Target>,
@@ -68,7 +69,8 @@ pub struct GpuObject {
 
 struct DeviceLink {
     object: GpuObject,
-    /// Clang's own object for the linked GPU code holds no host code; the result of `-r` holds both.
+    /// This is false for the object that clang makes of linked GPU code alone, and true for the result of a
+    /// partial link (`-r`).
     has_host_code: bool,
 }
 
@@ -96,7 +98,8 @@ impl LinkContents {
         let mut pending: Vec<_> =
             mentions.list.iter().rev().map(|it| (it.path.clone(), it.is_static)).collect();
         while let Some((path, is_static)) = pending.pop() {
-            // The linker reports a file that is missing, and only it may read a pipe.
+            // A missing file is left for the linker to report. A pipe is skipped too, since reading it would
+            // take its data from the linker.
             let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { continue };
             let id = (metadata.dev(), metadata.ino());
             if seen.insert(id) {
@@ -117,7 +120,7 @@ impl LinkContents {
         Ok(contents)
     }
 
-    /// Returns the file's commands, if it is a linker script.
+    /// Records the file's objects. If the file is a linker script, its commands are returned.
     fn add_file(&mut self, file: &Rc<LinkFile>) -> Result<Vec<Command>> {
         let mut commands = Vec::new();
         inspect::visit_objects(&file.path, |name, bytes| {
@@ -163,7 +166,7 @@ impl LinkContents {
                 self.unlinked.push(object(Some(bundle), summary.needed_fatbin.clone()));
             }
         }
-        // The target gfx000 leaves the section empty.
+        // An object that was compiled for gfx000 has the section, but no bundle in it.
         if bundles.is_empty() && summary.has_fatbin_section && summary.registers_kernels {
             self.linked.push(object(None, None));
         }
@@ -175,20 +178,24 @@ impl LinkContents {
         Ok(())
     }
 
-    /// An `-fgpu-rdc` object may keep its unlinked code after a device link whose result is among the inputs.
+    /// Drops from `unlinked` the objects whose device link is already among the inputs. Such an object still
+    /// holds its unlinked code, but must not be linked again.
     fn forget_linked_objects(&mut self) {
         let links = &self.device_links;
         let defined: HashSet<_> =
             links.iter().filter_map(|link| link.object.fatbin_symbol.as_deref()).collect();
         self.unlinked.retain(|object| match object.fatbin_symbol.as_deref() {
-            // The one name that old releases have does not tell whose code it stands for.
+            // Before clang 19 every object uses the same symbol, so the name does not tell which device link an
+            // object belongs to. Any that has no host code counts, if it is a loose object or in the same
+            // archive.
             Some(FATBIN_SYMBOL) => !links.iter().any(|link| {
                 !link.has_host_code && (!link.object.is_in_archive() || link.object.file.id == object.file.id)
             }),
             Some(symbol) => !defined.contains(symbol),
             None => true,
         });
-        // What is left may be device functions only, which no kernel is going to call.
+        // If the remaining objects have no kernels, they hold only device functions, which nothing is left to
+        // call.
         let has_kernels = |object: &GpuObject| object.is_from_new_driver || object.fatbin_symbol.is_some();
         if !links.is_empty() && !self.unlinked.iter().any(has_kernels) {
             self.unlinked.clear();
@@ -199,7 +206,8 @@ impl LinkContents {
         !self.device_links.is_empty()
     }
 
-    /// The result of an earlier device link, from a clang that allows a program only one.
+    /// Returns the name of an input that holds a device link from a clang before 19, which allows only one in a
+    /// program.
     pub fn exclusive_device_link(&self) -> Option<&str> {
         let mut objects = self.device_links.iter().map(|link| &link.object);
         objects

@@ -25,9 +25,10 @@ const DYNAMIC: &[&str] = &["Bdynamic", "dy", "call_shared"];
 
 pub struct Mention {
     pub path: PathBuf,
-    /// Libraries that this file names, if it is a linker script, are looked for as archives only.
+    /// If this file is a linker script, the libraries that it names are looked for as archives only.
     pub is_static: bool,
-    /// It is a path given to clang, and not a `-l` or a word that clang only passes on.
+    /// The file is given to clang as an input, and not by `-l` or in a word that clang only passes on to the
+    /// linker.
     pub is_plain: bool,
     words: Range<usize>,
 }
@@ -48,7 +49,8 @@ pub struct Mentions {
 
 /// What the linker's words say, before any file is looked for.
 struct Reading {
-    /// Each with the words that name it, and whether only archives count there.
+    /// Each entry is a file or library, whether only archives count at its place, and the range of words that
+    /// names it.
     named: Vec<(Named, bool, Range<usize>)>,
     dirs: Vec<OsString>,
     is_static: bool,
@@ -81,8 +83,8 @@ impl Mentions {
         Ok(Self { list, search, ends_static, words })
     }
 
-    /// Puts other arguments for clang in the place of some mentions. The linker gets the rest in the
-    /// same order as before. `draft` must be as it was when the mentions were read.
+    /// Replaces some mentions by other arguments for clang. The linker gets all other words in the same order as
+    /// before. `draft` must be as it was when the mentions were read.
     pub fn respell(&self, draft: &mut Draft, why: &str, spellings: &[(&Mention, Vec<OsString>)]) {
         let mut new_words = BTreeMap::<usize, &[OsString]>::new();
         for (mention, spelling) in spellings {

@@ -11,7 +11,7 @@ pub enum Command {
     SearchDir(OsString),
 }
 
-/// Nothing for text that is no script.
+/// Returns the script's commands that add files or directories. Text that is no linker script gives none.
 pub fn commands(text: &[u8]) -> Vec<Command> {
     let (mut tokens, mut commands) = (tokens(text), Vec::new());
     let word = |token: &[u8]| OsString::from_vec(token.to_vec());
@@ -42,7 +42,7 @@ pub fn commands(text: &[u8]) -> Vec<Command> {
     commands
 }
 
-/// Parentheses, names and quoted names, without comments and separators.
+/// Splits the text into parentheses, names and quoted names, and drops comments and separators.
 fn tokens(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
     let is_separator = |byte: &u8| byte.is_ascii_whitespace() || b",;".contains(byte);
     iter::from_fn(move || {

@@ -16,7 +16,7 @@ use crate::{
     toolchain::discover::Toolchain,
 };
 
-/// Clang passes these to the linker, whether or not they are among its defaults.
+/// Clang passes these directories to the linker with `-L`. `{}` stands for Debian's multiarch name.
 const SYSTEM_DIRS: &[&str] = &["/usr/lib/{}", "/lib/{}", "/usr/lib64", "/lib64", "/usr/lib", "/lib"];
 /// GNU ld and gold also search these, last.
 const LOCAL_DIRS: &[&str] = &["/usr/local/lib/{}", "/usr/local/lib64", "/usr/local/lib"];
@@ -85,7 +85,7 @@ impl Search {
         }
     }
 
-    /// A leading `=` or `$SYSROOT` stands for the sysroot.
+    /// Makes a path absolute. A leading `=` or `$SYSROOT` stands for the sysroot.
     fn resolve(&self, path: &OsStr) -> PathBuf {
         match [&b"="[..], b"$SYSROOT"].iter().find_map(|sign| path.as_bytes().strip_prefix(*sign)) {
             Some(rest) => self.in_sysroot(OsStr::from_bytes(rest).as_ref()),
@@ -125,7 +125,8 @@ impl Search {
         file.parent().and_then(file_id).is_some_and(|dir| self.installed.contains(&dir))
     }
 
-    /// The earliest directory wins, and within it the earliest name.
+    /// Finds the first of `names` in the search path. The earliest directory wins, and within it the earliest
+    /// name.
     fn first_of(&mut self, names: &[OsString]) -> Option<PathBuf> {
         if names[0].as_bytes().contains(&b'/') {
             return self
