@@ -28,6 +28,12 @@ fn flags_and_suffixes() {
         ("-Os a.cc b.o", "--hip-link -Os -x hip a.cc -x none b.o"),
         ("-c -x c++ a.cpp b.hip", "-O3 -c -x c++ a.cpp b.hip"),
         ("-c a.S", "-c a.S"),
+        ("-c -Xptxas -o --threads=2 -Xcompiler -isystem inc a.c", "-O3 -c -isystem inc -x c a.c"),
+        ("-c -Xcompiler -include -Xcompiler b.cpp a.c", "-O3 -c -include b.cpp -x c a.c"),
+        (
+            "-c -Xclang -include-pch -Xclang h.pch -Xclang -include -Xclang h.hxx a.cu",
+            "-O3 -c -Xclang -include -Xclang h.hxx -x hip a.cu",
+        ),
         ("-c -- -a.cpp", "-O3 -c -x hip ./-a.cpp"),
         ("-S a.cpp", "-O3 -S -x hip a.cpp"),
         ("-fsyntax-only a.cpp", "-O3 -fsyntax-only -x hip a.cpp"),
