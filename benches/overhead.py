@@ -65,6 +65,11 @@ def added(wrapped: Command, bare: Command, runs: int) -> float:
     return statistics.median(a - b for a, b in zip(wrapped.samples[-runs:], bare.samples[-runs:]))
 
 
+def plain_environment(home: Path) -> dict[str, str]:
+    """With ROCWRAP_SPLIT=false a HIP compile ends in a plain exec, as every other call does."""
+    return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home), "ROCWRAP_SPLIT": "false"}
+
+
 def explained(rocwrap: str, name: str, args: list[str], env: dict[str, str]) -> list[str]:
     output = subprocess.check_output([rocwrap, "explain", "--json", "--as", name, "--", *args], env=env)
     return json.loads(output)["command"]
@@ -86,7 +91,7 @@ def stock_hipcc(env: dict[str, str], runs: int) -> float:
 
 
 def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
-    env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": os.getcwd()}
+    env = plain_environment(Path.cwd())
     Path("k.hip").touch()
     Path("config.toml").write_text(CONFIG)
     idle = Path(explained(rocwrap, "rocwrap", ["-v"], env)[0])
@@ -106,6 +111,7 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
         ("hipcc, config file", "./hipcc", FLAGS, with_config),
         ("hipcc, HIP_CLANG_PATH set", "./hipcc", FLAGS, env | {"HIP_CLANG_PATH": str(idle.parent)}),
         ("clang++", "./clang++", FLAGS, env),
+        ("clang++, C++ source", "./clang++", [*FLAGS[:-1], "k.cpp"], env),
         ("hipcc in a generated root", "root/bin/hipcc", FLAGS, env),
         ("crosstool in a generated root", "root/bin/rocwrap-crosstool", ["-x", "rocm", *FLAGS], env),
         (f"hipcc, {len(many)} arguments", "./hipcc", many, env),

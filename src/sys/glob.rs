@@ -1,6 +1,6 @@
 //! Expands the path patterns that the tables in `toolchains/` use.
 
-use std::{cmp::Reverse, env::consts::ARCH};
+use std::{borrow::Cow, cmp::Reverse, env::consts::ARCH};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -10,10 +10,10 @@ use crate::sys::text;
 /// `{arch}` is this machine's processor. `..` removes the last component without looking at the disk, so `base`
 /// should hold no links.
 pub fn expand(base: &Utf8Path, pattern: &str) -> Vec<Utf8PathBuf> {
+    let pattern: Cow<str> =
+        if pattern.contains('{') { pattern.replace("{arch}", ARCH).into() } else { pattern.into() };
     let mut paths = vec![base.to_owned()];
-    for component in
-        pattern.replace("{arch}", ARCH).split('/').filter(|component| !matches!(*component, "" | "."))
-    {
+    for component in pattern.split('/').filter(|component| !matches!(*component, "" | ".")) {
         match component.split_once('*') {
             Some((start, end)) => paths = paths.iter().flat_map(|dir| children(dir, start, end)).collect(),
             None if component == ".." => paths.iter_mut().for_each(|path| _ = path.pop()),

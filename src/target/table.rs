@@ -33,5 +33,7 @@ pub static GPUS: &[Gpu] = table!("gpus.gpu");
 
 /// The row for a processor, by its name or an old code name.
 pub fn gpu(name: &str) -> Option<&'static Gpu> {
-    GPUS.iter().find(|gpu| gpu.name == name || gpu.code_names.contains(&name))
+    GPUS.iter()
+        .find(|gpu| gpu.name == name)
+        .or_else(|| GPUS.iter().find(|gpu| gpu.code_names.contains(&name)))
 }

@@ -86,12 +86,13 @@ pub fn matches(flag: &[u8], pattern: &str) -> bool {
     }
 }
 
-/// Works like `strip_prefix`, but without a call to memcmp: the rules make thousands of comparisons, and nearly
-/// all fail within three bytes.
+/// Works like `strip_prefix`, but without a call to memcmp. The rules make thousands of comparisons, and nearly
+/// all fail. The last byte is compared first, because most options start alike.
 #[inline(always)]
 fn after<'a>(flag: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
     let (start, rest) = flag.split_at_checked(prefix.len())?;
-    start.iter().zip(prefix).all(|(one, other)| one == other).then_some(rest)
+    (start.last() == prefix.last() && start.iter().zip(prefix).all(|(one, other)| one == other))
+        .then_some(rest)
 }
 
 /// Joins a flag and its value into one word.
@@ -130,7 +131,8 @@ impl Arg {
     }
 
     pub fn is_any(&self, flags: &[&str]) -> bool {
-        flags.iter().any(|flag| self.is(flag))
+        let Some(option) = self.option() else { return false };
+        flags.iter().any(|flag| flag.len() == option.len() && after(option, flag.as_bytes()).is_some())
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
