@@ -15,7 +15,7 @@ use crate::{
     sys::host::Host,
     toolchain::{
         discover::{self, Flaw, Hip},
-        hints,
+        hint_sources,
     },
 };
 
@@ -30,7 +30,7 @@ const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |
 /// Returns the context without the wrong settings and variables, and adds a finding for each.
 pub fn remove(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
-    let in_force = hints::gather(config, &[], host)?;
+    let in_force = hint_sources::gather(config, &[], host)?;
     let in_force: Vec<_> = in_force
         .roots
         .into_iter()
@@ -67,7 +67,7 @@ pub fn remove(mut context: Context, findings: &mut Vec<Finding>) -> Result<Conte
 
 /// Runs discovery, and returns its error as a finding if it fails.
 fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
-    let hints = hints::gather(config, &[], host);
+    let hints = hint_sources::gather(config, &[], host);
     let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;
     let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
     Some(match flaw {

@@ -2,11 +2,10 @@
 
 pub(crate) mod bazel;
 pub(crate) mod cmake;
-pub(crate) mod cmake_probes;
 pub(crate) mod cmake_syntax;
 pub(crate) mod default_dir;
 pub(crate) mod environment;
-mod follow_config;
+pub(crate) mod follow_config;
 pub(crate) mod package_list;
 pub(crate) mod root;
 mod setup;

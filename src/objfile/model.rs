@@ -7,24 +7,22 @@ use std::{
 
 use serde::Serialize;
 
+use super::sections;
 use crate::target::Target;
-
-/// The section of a host file that holds linked GPU code.
-pub const FATBIN_SECTION: &str = ".hip_fatbin";
 
 #[derive(Debug, Serialize)]
 pub struct Contents {
-    pub kind: Kind,
+    pub kind: FileType,
     pub bundles: Vec<Bundle>,
-    /// Targets without a single kernel, in a linked file whose host code launches kernels.
+    /// These targets have no kernel at all, although the linked file's host code launches kernels.
     pub without_kernels: Vec<Target>,
-    /// For a library whose GPU code was moved out: where it looks for that code.
+    /// A library whose GPU code was moved into kernel packs looks for them at these paths.
     pub external: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum FileType {
     Executable,
     SharedLibrary,
     Object,
@@ -45,7 +43,7 @@ pub struct Bundle {
     pub member: Option<String>,
     pub section: Option<String>,
     pub offset: u64,
-    /// The bytes it takes in the file.
+    /// This many bytes of the file hold the bundle.
     pub size: u64,
     pub compression: Option<Compression>,
     /// The code is for OpenMP's offloading, which uses the same containers as HIP.
@@ -63,14 +61,14 @@ pub enum Container {
     OffloadBinary,
     Kpack,
     Aks2,
-    /// The file is the code.
+    /// There is no container: the whole file is one target's code.
     Bare,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Compression {
     pub method: Method,
-    /// Of the container's header.
+    /// This is the version of the header around the compressed data.
     pub version: u8,
 }
 
@@ -89,7 +87,7 @@ pub struct Code {
     /// The code object version.
     pub version: Option<u8>,
     pub kernels: Option<u64>,
-    /// In bytes, unpacked.
+    /// The size is in bytes, after unpacking.
     pub size: u64,
 }
 
@@ -108,7 +106,7 @@ pub struct Total {
     pub bundles: usize,
     pub forms: BTreeSet<Form>,
     pub versions: BTreeSet<u8>,
-    /// `None` if any of the code does not say.
+    /// This is `None` if any of the code does not record its number of kernels.
     pub kernels: Option<u64>,
     pub size: u64,
     pub compression: BTreeSet<Method>,
@@ -117,7 +115,7 @@ pub struct Total {
 }
 
 impl Contents {
-    pub fn new(kind: Kind, mut bundles: Vec<Bundle>) -> Self {
+    pub fn new(kind: FileType, mut bundles: Vec<Bundle>) -> Self {
         bundles.retain(|bundle| !bundle.code.is_empty());
         Self { kind, bundles, without_kernels: Vec::new(), external: Vec::new() }
     }
@@ -152,7 +150,7 @@ impl Bundle {
 
     /// Whether the runtime can load this as it is. SPIR-V is finished by the runtime, not by a link.
     pub fn is_linked(&self) -> bool {
-        self.section.as_deref() == Some(FATBIN_SECTION)
+        self.section.as_deref() == Some(sections::FATBIN)
             || self.code.iter().all(|code| code.form == Form::CodeObject)
     }
 
@@ -181,7 +179,7 @@ pub fn totals<'a>(bundles: impl IntoIterator<Item = &'a Bundle>) -> BTreeMap<&'a
     totals
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for FileType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Executable => "executable",

@@ -1,7 +1,8 @@
 //! A call under a compiler's or a query tool's name, from arguments to exec.
 
 pub mod persona;
-pub mod rewrite;
+mod probe;
+pub(crate) mod rewrite;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -10,19 +11,20 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    generate::cmake_probes,
     sys::{host::Host, log, stderr, text},
 };
 use persona::Persona;
 
-pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
     let context = Context::of_wrapper(host)?;
     context.config.log.as_deref().map_or(Ok(()), log::start)?;
     tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
     if *persona == Persona::Rocwrap && words == ["--version"] {
         return version(persona, words, &context);
     }
-    cmake_probes::answer(&words, &context)?;
+    if let Some(question) = probe::cmake::Question::of(&words) {
+        probe::cmake_reply::give(question, &context)?;
+    }
     let answer = persona.answer(words, &context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;
@@ -41,7 +43,8 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
     run::finish(&plan)
 }
 
-/// Build systems parse clang's text, so it comes first. With no clang there is only our own line.
+/// Prints clang's version and then rocwrap's. Clang's comes first, because build systems parse it. If there is
+/// no clang, only rocwrap's line is printed.
 fn version(persona: &Persona, words: Vec<OsString>, context: &Context) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     if context.toolchain()?.clang.is_some()

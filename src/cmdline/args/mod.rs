@@ -3,6 +3,8 @@
 pub mod response;
 mod table;
 
+pub(crate) use table::linker_takes_value;
+
 use std::{
     ffi::{OsStr, OsString},
     iter,
@@ -18,22 +20,45 @@ pub struct Arg {
 }
 
 pub fn parse<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Vec<Arg> {
-    let mut words = words.into_iter().map(Into::into);
+    group(&mut words.into_iter().map(Into::into), &[])
+}
+
+/// Parses the same words again, for a compiler in which `also_with_value` take the next word too.
+pub fn regroup(args: &[Arg], also_with_value: &[&str]) -> Vec<Arg> {
+    group(&mut args.iter().flat_map(Arg::words).cloned(), also_with_value)
+}
+
+fn group(words: &mut dyn Iterator<Item = OsString>, also_with_value: &[&str]) -> Vec<Arg> {
     let mut args = Vec::with_capacity(words.size_hint().0);
     let mut only_inputs = false;
     while let Some(word) = words.next() {
         let bytes = word.as_bytes();
         // Clang ignores an empty word, so it is neither an input nor an option.
         let is_input = !bytes.is_empty() && (only_inputs || bytes == b"-" || bytes[0] != b'-');
-        let count = if is_input { 0 } else { table::separate_values(bytes) };
+        let count = if is_input {
+            0
+        } else if also_with_value.iter().any(|option| word == *option) {
+            1
+        } else {
+            table::separate_values(bytes)
+        };
         only_inputs |= bytes == b"--";
-        args.push(Arg { values: words.by_ref().take(count).collect(), word, is_input });
+        args.push(Arg { values: (&mut *words).take(count).collect(), word, is_input });
     }
     args
 }
 
 pub fn print(args: impl IntoIterator<Item = Arg>) -> Vec<OsString> {
     args.into_iter().flat_map(|arg| iter::once(arg.word).chain(arg.values)).collect()
+}
+
+/// Returns the option that the start of `args` forwards to the compiler proper. Each of `carriers` forwards one
+/// word, so `-Xclang -include -Xclang FILE` is `-include FILE`, and takes as many arguments as that has words.
+pub fn forwarded(args: &[Arg], carriers: &[&str]) -> Option<Arg> {
+    let mut words =
+        args.iter().map_while(|arg| arg.values.first().filter(|_| arg.is_any(carriers))).peekable();
+    words.peek()?;
+    parse(words.take(2)).into_iter().next()
 }
 
 /// Whether any of these flags is present.
@@ -46,12 +71,13 @@ pub fn last_value<'a>(args: &'a [Arg], names: &[&str]) -> Option<&'a OsStr> {
     args.iter().rev().find_map(|arg| arg.value_of(names))
 }
 
-/// The state of a pair such as `-fgpu-rdc` and `-fno-gpu-rdc`, of which the last wins.
+/// Returns the state of a pair of flags such as `-fgpu-rdc` and `-fno-gpu-rdc`. The last one wins, and `None`
+/// means that neither is present.
 pub fn switch(args: &[Arg], on: &[&str], off: &[&str]) -> Option<bool> {
     args.iter().rev().find(|arg| arg.is_any(on) || arg.is_any(off)).map(|arg| arg.is_any(on))
 }
 
-/// A pattern is a whole flag, or a prefix followed by `*`.
+/// Whether `flag` matches `pattern`, which is a whole flag or a prefix followed by `*`.
 #[inline(always)]
 pub fn matches(flag: &[u8], pattern: &str) -> bool {
     match pattern.as_bytes() {
@@ -60,15 +86,16 @@ pub fn matches(flag: &[u8], pattern: &str) -> bool {
     }
 }
 
-/// `strip_prefix` without a call to memcmp: the rules make thousands of comparisons, and nearly all
-/// fail within three bytes.
+/// Works like `strip_prefix`, but without a call to memcmp. The rules make thousands of comparisons, and nearly
+/// all fail. The last byte is compared first, because most options start alike.
 #[inline(always)]
 fn after<'a>(flag: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
     let (start, rest) = flag.split_at_checked(prefix.len())?;
-    start.iter().zip(prefix).all(|(one, other)| one == other).then_some(rest)
+    (start.last() == prefix.last() && start.iter().zip(prefix).all(|(one, other)| one == other))
+        .then_some(rest)
 }
 
-/// A flag and its value as one word.
+/// Joins a flag and its value into one word.
 pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut word = OsString::from(flag);
     word.push(value);
@@ -94,16 +121,22 @@ impl Arg {
         (!self.is_input).then(|| self.word.as_bytes())
     }
 
+    /// The rest of the first word, if this is an option that starts with `prefix`.
+    pub fn after(&self, prefix: &str) -> Option<&[u8]> {
+        after(self.option()?, prefix.as_bytes())
+    }
+
     pub fn is(&self, flag: &str) -> bool {
-        self.option().and_then(|option| after(option, flag.as_bytes())).is_some_and(<[u8]>::is_empty)
+        self.word.len() == flag.len() && self.starts_with(flag)
     }
 
     pub fn is_any(&self, flags: &[&str]) -> bool {
-        flags.iter().any(|flag| self.is(flag))
+        let Some(option) = self.option() else { return false };
+        flags.iter().any(|flag| flag.len() == option.len() && after(option, flag.as_bytes()).is_some())
     }
 
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.option().is_some_and(|option| after(option, prefix.as_bytes()).is_some())
+        self.after(prefix).is_some()
     }
 
     pub fn matches(&self, pattern: &str) -> bool {
@@ -111,11 +144,11 @@ impl Arg {
     }
 
     pub fn matches_any(&self, patterns: &[&str]) -> bool {
-        patterns.iter().any(|pattern| self.matches(pattern))
+        self.option().is_some_and(|option| patterns.iter().any(|pattern| matches(option, pattern)))
     }
 
-    /// The value, if this option has one of these names. `-o` stands for `-o X` and `-oX`;
-    /// `--output` stands for `--output X` and `--output=X`.
+    /// Returns the value, if this option has one of these names. The name `-o` matches `-o X` and `-oX`, and
+    /// `--output` matches `--output X` and `--output=X`.
     pub fn value_of(&self, names: &[&str]) -> Option<&OsStr> {
         let option = self.option()?;
         names.iter().find_map(|name| {
@@ -128,7 +161,7 @@ impl Arg {
         })
     }
 
-    /// The option with any separate value joined on, for `-Xarch_host` and the like, which take one word.
+    /// Joins the option and its values into one word, because `-Xarch_host` and its like forward only one.
     pub fn as_one_word(&self) -> OsString {
         let needs_sign = self.starts_with("--") || self.is_any(&["-Xclang", "-mllvm"]);
         self.words().cloned().collect::<Vec<_>>().join(OsStr::new(if needs_sign { "=" } else { "" }))

@@ -37,6 +37,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             }
         }
     }
+    // `Facts` cannot answer for OpenMP here, since earlier rules may have added or removed its flags.
     if facts.is_hip() || draft.has(&["--hip-link"]) || is_gpu_target || openmp::is_for_amd_gpus(&draft.args) {
         // Naming the root stops clang from looking anywhere else for the bitcode.
         toolchain
@@ -68,7 +69,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// The caller's flag stays if it names the same directory.
+/// Makes the flag in `names` point at `dir`. The caller's own flag is kept if it names the same directory.
 fn set(facts: &Facts, draft: &mut Draft, names: &[&str], dir: &Utf8Path, origin: &str) {
     let why =
         if origin.is_empty() { "from the generated toolchain".into() } else { format!("from {origin}") };

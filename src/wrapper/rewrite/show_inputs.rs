@@ -24,7 +24,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft, objects: &[GpuObject], is_new_dri
     }
     let files: BTreeMap<FileId, &GpuObject> = objects.iter().map(|object| (object.file.id, object)).collect();
     let needs_library_flag = |object: &GpuObject| object.is_in_archive() && !facts.clang.at_least(16);
-    let mut mentions = Mentions::of(facts, &draft.args)?;
+    let mut mentions = facts.link_mentions(draft)?;
     let (mut shown, mut spellings) = (HashSet::new(), Vec::new());
     for mention in &mentions.list {
         let object = file_id(&mention.path).and_then(|id| files.get(&id));
@@ -45,7 +45,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft, objects: &[GpuObject], is_new_dri
     let mut paths: HashSet<_> =
         spellings.iter().map(|(mention, _)| mention.path.clone().into_os_string()).collect();
 
-    // These are named by a linker script, or need more than a path.
+    // The remaining files are named only by a linker script, or are archives that clang before 16 does not take
+    // by path.
     for object in objects.iter().filter(|object| shown.insert(object.file.id)) {
         if !object.is_in_archive() {
             return Err(left_out(object).remedy("name it on the command line, and not in a linker script"));
