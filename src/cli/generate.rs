@@ -4,29 +4,37 @@ use std::process::ExitCode;
 
 use camino::Utf8PathBuf;
 
+use super::project;
 use crate::{
+    context::Context,
     error::Result,
     finding::Severity,
-    generate::{Setup, Tree, bazel, cmake, root},
-    project::{self, Request},
+    generate::{
+        Setup, Tree,
+        bazel::{self, workspace},
+        cmake, root,
+    },
+    project::Project,
     sys::{host::Host, stderr},
 };
 
 #[derive(clap::Subcommand)]
-pub enum Kind {
+pub enum Generator {
     /// Write DIR/toolchain.cmake
     Cmake {
         #[command(flatten)]
         common: Common,
-        #[command(flatten)]
-        options: cmake::Options,
+        /// Your own toolchain file, to be read first; what it sets wins, except for the GPU targets
+        #[arg(long, value_name = "FILE")]
+        chain: Option<Utf8PathBuf>,
     },
     /// Write DIR as the Bazel repository @rocwrap, and DIR/rocwrap.bazelrc
     Bazel {
         #[command(flatten)]
         common: Common,
-        #[command(flatten)]
-        options: bazel::Options,
+        /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
+        #[arg(long, value_name = "VERSION")]
+        bazel_version: Option<String>,
     },
     /// Write DIR as a tree shaped like /opt/rocm
     Root(Common),
@@ -41,40 +49,53 @@ pub struct Common {
     project: project::Options,
 }
 
-pub fn run(kind: Kind, host: Host) -> Result<ExitCode> {
-    let (Kind::Cmake { common, .. } | Kind::Bazel { common, .. } | Kind::Root(common)) = &kind;
-    let context = common.project.load_context(host)?;
-    let request = Request::new(&common.project, &context)?;
-    let mut tree = Tree::pinned(context.host.absolute(&common.out)?, &context)?;
-    if !matches!(kind, Kind::Bazel { .. }) {
-        root::add(&mut tree, "", context.toolchain()?)?;
-        root::add_real_paths_for_cmake(&mut tree, context.toolchain()?)?;
-    }
-    let setup = request.prepare(&mut tree)?;
-    let builds_gpu_code = match kind {
-        // Triton and aotriton make theirs without this compiler.
-        Kind::Cmake { .. } => request.project.is_none(),
-        Kind::Bazel { .. } => true,
-        Kind::Root(_) => false,
-    };
-    if builds_gpu_code && context.targets()?.is_some() {
-        context.usable_targets()?;
-    }
-    match &kind {
-        Kind::Cmake { options, .. } => cmake::add(&mut tree, options, &context, &setup)?,
-        Kind::Bazel { options, .. } => {
-            bazel::add(&mut tree, options, &context, request.source.as_deref(), &setup)?
+pub fn run(generator: Generator, host: Host) -> Result<ExitCode> {
+    let (Generator::Cmake { common, .. } | Generator::Bazel { common, .. } | Generator::Root(common)) =
+        &generator;
+    let (project, context) = common.project.load(host)?;
+    let dir = context.host.absolute(&common.out)?;
+    let (tree, setup) = match &generator {
+        Generator::Cmake { chain, .. } => {
+            let (mut tree, setup) = root_for(&*project, dir, &context)?;
+            if project.compiles_hip_with_cmake() {
+                check_targets(&context)?;
+            }
+            cmake::add(&mut tree, chain.as_deref(), &context, &setup)?;
+            (tree, setup)
         }
-        Kind::Root(_) => {}
-    }
+        Generator::Bazel { bazel_version, .. } => {
+            let way = workspace::choose_way(bazel_version.as_deref(), project.source(), &context.host)?;
+            let mut tree = Tree::pinned(dir, &context)?;
+            let setup = project.prepare(&context, &mut tree)?;
+            check_targets(&context)?;
+            bazel::add(&mut tree, way, &context, &setup)?;
+            (tree, setup)
+        }
+        Generator::Root(_) => root_for(&*project, dir, &context)?,
+    };
     tree.write()?;
     Ok(report(&setup))
 }
 
-/// Prints a project's notes. The status is 1 if one of them is going to stop the build.
+fn root_for(project: &dyn Project, dir: Utf8PathBuf, context: &Context) -> Result<(Tree, Setup)> {
+    let mut tree = Tree::pinned(dir, context)?;
+    root::add_at_top(&mut tree, context.toolchain()?)?;
+    let setup = project.prepare(context, &mut tree)?;
+    Ok((tree, setup))
+}
+
+/// Fails if the compiler cannot build one of the targets. Having no targets is allowed, since a build may name its own.
+fn check_targets(context: &Context) -> Result<()> {
+    if context.targets()?.is_some() {
+        context.usable_targets()?;
+    }
+    Ok(())
+}
+
+/// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.
 pub fn report(setup: &Setup) -> ExitCode {
     for note in &setup.notes {
-        stderr::say(format!("{}: {}", format!("{:?}", note.severity).to_lowercase(), note.cause));
+        stderr::say(format!("{}: {}", note.severity, note.cause));
         if !note.remedy.is_empty() {
             stderr::say(format!("remedy: {}", note.remedy));
         }

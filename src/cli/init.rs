@@ -10,7 +10,7 @@ use crate::{
     generate::fill,
     sys::{host::Host, stderr},
     target::{self, Item, join, sysfs, variables},
-    toolchain::{discover, hints},
+    toolchain::{discover, hint_sources},
 };
 
 #[derive(clap::Args)]
@@ -31,12 +31,13 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         return Err(Error::new(format!("{path} exists")).remedy("edit it, or pass --force to start again"));
     }
     let targets = targets(options.targets.as_deref(), &host)?;
-    let toolchain = discover::toolchain(&hints::gather(&Default::default(), &[], &host)?, &host)?;
+    let toolchain = discover::toolchain(&hint_sources::gather(&Default::default(), &[], &host)?, &host)?;
     let quoted = |text: &str| toml::Value::from(text).to_string();
     let found = KEYS
         .iter()
         .filter_map(|key| Some((key.name.strip_prefix("toolchain.")?, discovered(&toolchain, key.name)?)));
-    // A part that only a variable names would not be found again without it.
+    // A part is written as a comment, unless only a variable such as `ROCM_PATH` led to it: without that
+    // variable, discovery would not find it again.
     let parts: String = found
         .map(|(name, (path, origin))| {
             format!("{}{name} = {}\n", if origin.ends_with("_PATH") { "" } else { "# " }, quoted(path))

@@ -8,6 +8,7 @@ mod explain;
 mod generate;
 mod init;
 mod inspect;
+mod project;
 mod unroot;
 
 use std::{ffi::OsString, process::ExitCode};
@@ -40,7 +41,7 @@ enum Command {
     Doctor(doctor::Options),
     /// Write a toolchain for CMake or Bazel, or a tree shaped like /opt/rocm
     #[command(subcommand)]
-    Generate(generate::Kind),
+    Generate(generate::Generator),
     /// Print the environment that points a build at rocwrap
     Env(env::EnvOptions),
     /// Run a build in that environment
@@ -54,11 +55,12 @@ enum Command {
 }
 
 /// Whether these arguments are for a subcommand and not for the compiler.
-pub fn takes(words: &[OsString]) -> bool {
+pub(crate) fn takes(words: &[OsString]) -> bool {
     match words {
         [] => true,
         [only] if only == "--help" || only == "-h" => true,
-        // A bare word that names no file is a mistyped subcommand, for clap to correct.
+        // A word of letters alone that names no file is taken for a mistyped subcommand, so that clap can
+        // suggest the right one.
         [first, ..] => first.to_str().is_some_and(|word| {
             let is_bare = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
             is_bare
@@ -67,7 +69,7 @@ pub fn takes(words: &[OsString]) -> bool {
     }
 }
 
-pub fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+pub(crate) fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
     if words.is_empty() {
         words.push("--help".into());
     }
@@ -76,7 +78,7 @@ pub fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
         Command::Config(options) => config::run(options, host),
         Command::Explain(options) => explain::run(options, host),
         Command::Doctor(options) => doctor::run(options, host),
-        Command::Generate(kind) => generate::run(kind, host),
+        Command::Generate(generator) => generate::run(generator, host),
         Command::Env(options) => env::print(options, host),
         Command::Run(options) => env::run(options, host),
         Command::Unroot(options) => unroot::run(options),

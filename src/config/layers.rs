@@ -5,14 +5,14 @@ use std::{collections::BTreeSet, mem, os::unix::ffi::OsStrExt};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::{KEYS, Setting, Settings, credentials::overlay, file, value::Kind};
+use super::{KEYS, Setting, Settings, credentials::overlay, file, value::ValueType};
 use crate::{
     error::{Error, Result},
     sys::{host::Host, text},
     target::join,
 };
 
-/// Variables that steer the loading and are no key's.
+/// These variables control where settings and the system are read from, and set no key.
 const CONTROLS: [&str; 3] = ["ROCWRAP_CONFIG", "ROCWRAP_PROFILE", "ROCWRAP_SYSTEM_ROOT"];
 
 pub fn user_file(host: &Host) -> Option<Utf8PathBuf> {
@@ -27,7 +27,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Those that the environment leads to.
+    /// Lists the system's file, the user's file and the one in `ROCWRAP_CONFIG`. Only the last has to exist.
     pub fn find(host: &Host) -> Result<Self> {
         let named = host.var("ROCWRAP_CONFIG").map(|path| host.absolute(path)).transpose()?;
         if let Some(path) = named.as_ref().filter(|path| matches!(path.try_exists(), Ok(false))) {
@@ -86,9 +86,9 @@ pub fn variables(host: &Host) -> Result<Settings> {
             continue;
         };
         // An empty path clears the setting, which is how to turn the cache off for one command.
-        if let Some(text) = host.text(variable)?.or((key.kind == Kind::Path).then_some("")) {
+        if let Some(text) = host.text(variable)?.or((key.value_type == ValueType::Path).then_some("")) {
             let value = key
-                .kind
+                .value_type
                 .normalize(text.into(), Utf8Path::new(""), host)
                 .map_err(|error| error.within(variable))?;
             settings.insert(key.name.to_owned(), Setting { value, origin: variable.to_owned() });
@@ -97,7 +97,8 @@ pub fn variables(host: &Host) -> Result<Settings> {
     Ok(settings)
 }
 
-/// Scripts may have `ROCWRAP_` variables of their own, so only a near miss is an error.
+/// Fails if `variable` is one typing error away from a known one. Other unknown names pass, since scripts may
+/// have `ROCWRAP_` variables of their own.
 fn refuse_misspelling(variable: &str) -> Result<()> {
     let mut known = KEYS.iter().map(|key| key.variable()).chain(CONTROLS.map(String::from));
     match known.find(|name| strsim::damerau_levenshtein(name, &variable.to_ascii_uppercase()) <= 1) {

@@ -5,17 +5,17 @@ mod credentials;
 mod file;
 mod keys;
 mod layers;
+mod setting;
 mod value;
-
-use std::collections::BTreeMap;
 
 pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
 pub use keys::{KEYS, Key, changes_output};
 pub use layers::{Sources, user_file};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use value::Kind;
+pub use setting::{Setting, Settings};
+use value::ValueType;
 
 use crate::{
     error::{Error, Result},
@@ -23,26 +23,10 @@ use crate::{
     target::{Mode, Policy},
 };
 
-/// By key name.
-pub type Settings = BTreeMap<String, Setting>;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Setting {
-    pub value: Value,
-    #[serde(default, skip_serializing)]
-    pub origin: String,
-}
-
-impl Setting {
-    pub fn new(value: impl Into<Value>) -> Self {
-        Self { value: value.into(), origin: String::new() }
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Config {
     settings: Settings,
-    /// Empty where the settings come from a pin.
+    /// This is empty if the settings come from a pin.
     pub sources: Sources,
     pub policy: Policy,
     pub keep_lto: bool,
@@ -63,7 +47,7 @@ pub struct Config {
 #[derive(Clone, Debug, Default)]
 pub struct FlagEdits {
     pub add: Vec<String>,
-    /// Whole flags, or prefixes followed by `*`.
+    /// Each pattern is a whole flag, or a prefix followed by `*`.
     pub remove: Vec<String>,
 }
 
@@ -74,8 +58,9 @@ impl Config {
         Ok(Self { sources, ..config })
     }
 
-    /// A generated toolchain's settings. Variables still set the keys that change no output.
-    /// `credentials` is where the remote store's were when the toolchain was generated.
+    /// Builds the config from a generated toolchain's pinned settings. Variables can override only the keys that
+    /// change no output. `credentials` names the files that held the remote store's password or token when the
+    /// toolchain was generated.
     pub fn pinned(
         mut settings: Settings,
         origin: &str,
@@ -89,7 +74,8 @@ impl Config {
         variables.retain(|name, _| !changes_output(name));
         credentials::overlay(&mut settings, variables);
         if settings.contains_key("cache.remote_url") {
-            // A build that cannot read a config goes on without it, and the store will say what it lacks.
+            // A config that cannot be read is skipped here. The build goes on without credentials, and the
+            // store's refusal is reported later.
             for mut sources in Sources::find(host).into_iter().chain(credentials.cloned()) {
                 credentials::restore(&mut settings, layers::load(&mut sources, host).unwrap_or_default());
             }
@@ -97,7 +83,8 @@ impl Config {
         Self::new(settings)
     }
 
-    /// For XLA, which names a fixed list of targets whatever its code supports.
+    /// Turns the mode `auto` into `replace`. XLA needs this, because it names a fixed list of targets that says
+    /// nothing about what its code supports.
     pub fn replace_unless_told_otherwise(&mut self) {
         if self.policy.mode == Mode::Auto {
             self.policy.mode = Mode::Replace;
@@ -105,7 +92,7 @@ impl Config {
         }
     }
 
-    /// Where the remote store's password or token is, if there is one.
+    /// Returns the config files to look in for the remote store's password or token, if one is set.
     pub fn credential_sources(&self) -> Option<Sources> {
         (credentials::are_in(&self.settings) && !self.sources.files.is_empty()).then(|| self.sources.clone())
     }
@@ -162,21 +149,23 @@ impl Config {
     /// A key's value for display, with secrets hidden.
     pub fn shown(&self, key: &Key) -> Value {
         match self.settings.get(key.name) {
-            Some(_) if key.kind == Kind::Secret => "(hidden)".into(),
-            Some(setting) if key.kind == Kind::Url => credentials::replace_user(&setting.value, "(hidden)@"),
+            Some(_) if key.value_type == ValueType::Secret => "(hidden)".into(),
+            Some(setting) if key.value_type == ValueType::Url => {
+                credentials::replace_user(&setting.value, "(hidden)@")
+            }
             Some(setting) => setting.value.clone(),
-            None if key.kind == Kind::Mode => "auto".into(),
-            None if key.kind == Kind::Switch => (key.name == "split").into(),
+            None if key.value_type == ValueType::Mode => "auto".into(),
+            None if key.value_type == ValueType::Switch => (key.name == "split").into(),
             None => Value::Null,
         }
     }
 
     /// The settings that a generated toolchain stores.
     pub fn to_pin(&self) -> Settings {
-        let stored = KEYS.iter().filter(|key| key.kind != Kind::Secret && key.name != "log");
-        let value = |key: &Key| match (key.kind, self.settings.get(key.name)) {
-            (Kind::Mode, _) => Some(self.shown(key)),
-            (Kind::Url, Some(setting)) => credentials::url_to_pin(&setting.value),
+        let stored = KEYS.iter().filter(|key| key.value_type != ValueType::Secret && key.name != "log");
+        let value = |key: &Key| match (key.value_type, self.settings.get(key.name)) {
+            (ValueType::Mode, _) => Some(self.shown(key)),
+            (ValueType::Url, Some(setting)) => credentials::url_to_pin(&setting.value),
             (_, setting) => Some(setting?.value.clone()),
         };
         stored.filter_map(|key| Some((key.name.to_owned(), Setting::new(value(key)?)))).collect()

@@ -1,11 +1,12 @@
-//! Which installed ROCm libraries have code for which targets.
-
-use std::fmt;
+//! Checks which of the installed ROCm libraries have code for which targets.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
-use super::tensile;
+use super::{
+    support::{Support, Verdict},
+    tensile,
+};
 use crate::{
     finding::{Finding, Severity},
     inspect::{
@@ -21,9 +22,9 @@ use crate::{
 struct Known {
     name: &'static str,
     file: &'static str,
-    /// The variable that moves its Tensile directory, if it has one.
+    /// For a library with Tensile kernels, the variable that overrides their directory.
     tensile: Option<&'static str>,
-    /// A library that supports few cards is only noted for lacking one.
+    /// The severity of a missing target. It is only a note for libraries that support few GPUs anyway.
     lack: Severity,
 }
 
@@ -63,26 +64,11 @@ pub struct Library {
 pub struct Cell {
     pub target: Target,
     pub support: Support,
-    /// Why the answer is not a plain yes.
+    /// The reason, if the library lacks code for the target or is broken.
     pub detail: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Support {
-    Yes,
-    Tuned,
-    Fallback,
-    Partial,
-    No,
-    Broken,
-    /// The library holds no GPU code: it compiles its kernels at run time, or keeps them elsewhere.
-    Unknown,
-}
-
-pub type Verdict = (Support, Option<String>);
-
-pub fn survey(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Library> {
+pub fn examine_all(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Library> {
     let cards = cards(targets);
     let (Ok(dir), false) = (toolchain.lib_dir(), cards.is_empty()) else { return Vec::new() };
     let installed = |known| Some((known, library_file(dir, known)?));
@@ -91,7 +77,7 @@ pub fn survey(toolchain: &Toolchain, host: &Host, targets: &[Target]) -> Vec<Lib
     })
 }
 
-/// A generic target stands for each card that runs it.
+/// Returns the GPUs to check. A generic target is replaced by each GPU that runs its code.
 fn cards(targets: &[Target]) -> Vec<Target> {
     let members = |target: &Target| match target.is_generic() {
         true => GPUS
@@ -104,7 +90,7 @@ fn cards(targets: &[Target]) -> Vec<Target> {
     targets.iter().flat_map(members).collect()
 }
 
-/// The file that a link would use, else the newest.
+/// Returns the library that the linker would use, or else the newest versioned one.
 fn library_file(dir: &Utf8Path, known: &Known) -> Option<Utf8PathBuf> {
     [".so", ".so.*"].iter().find_map(|ending| {
         glob::expand(dir, &format!("lib{}{ending}", known.file)).first()?.canonicalize_utf8().ok()
@@ -166,10 +152,4 @@ pub fn findings(library: &Library) -> Vec<Finding> {
         Finding::new("library-broken", Severity::Error, cause, format!("install or build {name} again"))
     });
     lacking.into_iter().chain(broken).collect()
-}
-
-impl fmt::Display for Support {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }

@@ -2,81 +2,74 @@
 
 mod cmake_cache;
 mod generated;
-mod hints;
 mod launchers;
 mod libraries;
 mod mixed;
 mod parts;
-mod proof;
 mod report;
+mod support;
 mod targets;
 mod tensile;
+mod test_build;
+mod wrong_paths;
 
 use std::cmp::Reverse;
 
 use camino::Utf8PathBuf;
-pub use report::Report;
+pub(crate) use report::Report;
 
 use crate::{
     context::Context,
-    error::{Error, Result},
+    error::Result,
     finding::{Finding, Severity},
-    project,
+    project::Project,
     sys::host::Host,
     target::sysfs,
 };
 
-pub struct Request<'a> {
+/// What to check besides the toolchain.
+pub(crate) struct Checks<'a> {
     /// Generated toolchains and CMake build directories to check besides those in use.
     pub dirs: &'a [Utf8PathBuf],
     /// Whether to compile and link a test kernel.
     pub build: bool,
-    pub project: &'a project::Options,
-    pub progress: &'a (dyn Fn(&str) + Sync),
+    pub project: &'a dyn Project,
 }
 
-pub fn examine(host: Host, request: &Request) -> Result<Report> {
+/// Runs every check. `progress` is given a line of text as each test build starts.
+pub(crate) fn examine(host: Host, checks: &Checks, progress: &(dyn Fn(&str) + Sync)) -> Result<Report> {
     let mut findings = Vec::new();
     let context = Context::load(host.clone())?;
     let config = context.config.clone();
-    let context = hints::without_wrong_ones(context, &mut findings)?;
+    let context = wrong_paths::remove(context, &mut findings)?;
     let toolchain = context.toolchain()?;
     findings.extend(parts::check(toolchain, &context.host));
     findings.extend(mixed::check(toolchain, &context.host));
-    let can_build = request.build && findings.iter().all(|it| it.severity != Severity::Error);
+    let can_build = checks.build && findings.iter().all(|it| it.severity != Severity::Error);
 
     let selection = targets::select(&context, &mut findings);
     let targets = selection.as_ref().map(|selection| selection.targets.as_slice());
     findings.extend(targets.iter().flat_map(|targets| targets::check(targets, toolchain, &context)));
-    findings.extend(launchers::check(&context.host, request.dirs));
-    findings.extend(generated::check(&context, request.dirs)?);
-    findings.extend(project_findings(request.project, &context)?);
+    findings.extend(launchers::check(&context.host, checks.dirs));
+    findings.extend(generated::check(&context, checks.dirs)?);
+    // A check that cannot run becomes one more finding, because the other findings often explain it.
+    let not_checked = |error| vec![Finding::from_error("project-not-checked", Severity::Error, error)];
+    findings.extend(checks.project.check(&context).unwrap_or_else(not_checked));
 
-    let libraries = libraries::survey(toolchain, &context.host, targets.unwrap_or_default());
+    let libraries = libraries::examine_all(toolchain, &context.host, targets.unwrap_or_default());
     findings.extend(libraries.iter().flat_map(libraries::findings));
-    let proofs = if can_build { proof::run(&context, targets, request.progress)? } else { Vec::new() };
-    findings.extend(proof::findings(&proofs));
+    let test_builds = if can_build { test_build::run(&context, targets, progress)? } else { Vec::new() };
+    findings.extend(test_build::findings(&test_builds));
 
     findings.sort_by_key(|finding| Reverse(finding.severity));
     Ok(Report {
         toolchain: toolchain.clone(),
         gpus: sysfs::gpus(&host),
         selection,
-        proofs,
+        test_builds,
         libraries,
         findings,
         config,
         host,
     })
-}
-
-/// A check that cannot run must not hide the other findings, which often say why.
-fn project_findings(options: &project::Options, context: &Context) -> Result<Vec<Finding>> {
-    let checked = project::Request::new(options, context)?.check();
-    Ok(checked.unwrap_or_else(|error| vec![from_error("project-not-checked", Severity::Error, error)]))
-}
-
-/// The error that a build would stop with, as a finding.
-fn from_error(id: &'static str, severity: Severity, error: Error) -> Finding {
-    Finding::new(id, severity, error.cause, error.remedy.unwrap_or_default())
 }

@@ -7,12 +7,7 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{
-    hints,
-    libraries::{Library, Support},
-    proof::Proof,
-    targets,
-};
+use super::{libraries::Library, support::Support, targets, test_build::TestBuild, wrong_paths};
 use crate::{
     config::{Config, KEYS},
     finding::{Finding, Severity},
@@ -21,7 +16,7 @@ use crate::{
     toolchain::{discover::Toolchain, packages},
 };
 
-/// Raised when a field goes away or changes its meaning.
+/// The version of the JSON report. Raise it when a field goes away or changes its meaning.
 const SCHEMA: u32 = 1;
 
 const BOLD: Style = Style::new().bold();
@@ -36,7 +31,7 @@ pub struct Report {
     pub(super) toolchain: Toolchain,
     pub(super) selection: Option<Selection>,
     pub(super) gpus: Vec<Target>,
-    pub(super) proofs: Vec<Proof>,
+    pub(super) test_builds: Vec<TestBuild>,
     pub(super) libraries: Vec<Library>,
     pub(super) findings: Vec<Finding>,
 }
@@ -85,7 +80,7 @@ impl Report {
         ]
     }
 
-    /// With colour codes. `verbose` adds the candidates that discovery turned down.
+    /// Returns the report with ANSI colour codes. `verbose` adds the candidates that discovery rejected.
     pub fn text(&self, verbose: bool) -> String {
         let rejected = self.toolchain.rejected.iter().filter(|_| verbose);
         let rejected = rejected.map(|it| vec![it.part.to_string(), format!("{}: {}", it.path, it.why)]);
@@ -110,7 +105,7 @@ impl Report {
                     format!("{path} {}", paint(DIM, format!("({origin})"))),
                 ]
             }
-            // These are looked for by way of clang.
+            // Discovery looks for these two by way of clang, so without a clang they may yet be installed.
             None if matches!(name, "lld" | "bitcode") && self.toolchain.clang.is_none() => {
                 vec![name.into(), paint(DIM, "unknown")]
             }
@@ -125,13 +120,13 @@ impl Report {
             format!("{} {}", listed(join(&it.targets, ", "), "none"), paint(DIM, format!("({})", it.origin)))
         });
         let notes = self.selection.iter().flat_map(|it| &it.notes).map(|note| ("", note.clone()));
-        let proofs = self.proofs.iter().map(|Proof { target, error }| match error {
+        let test_builds = self.test_builds.iter().map(|TestBuild { target, error }| match error {
             None => format!("{target} {}", paint(GREEN, "ok")),
             Some(_) => format!("{target} {}", paint(RED, "failed")),
         });
         let rest = [
             ("GPUs here", listed(join(&self.gpus, ", "), "none")),
-            ("test build", listed(join(proofs, ", "), "not run")),
+            ("test build", listed(join(test_builds, ", "), "not run")),
         ];
         let rows = [("in force", in_force)].into_iter().chain(notes).chain(rest);
         rows.map(|(label, text)| vec![label.to_owned(), text]).collect()
@@ -165,7 +160,8 @@ impl Report {
         }
     }
 
-    /// For a bug report: nothing about the shared cache, and `~` for the home directory.
+    /// Returns the report as JSON. Users paste it into bug reports, so it omits the remote store's settings
+    /// and writes `~` for the home directory.
     pub fn json(&self) -> Value {
         let shown = KEYS
             .iter()
@@ -173,7 +169,7 @@ impl Report {
         let settings = shown.map(|key| {
             (key.name, json!({ "value": self.config.shown(key), "origin": self.config.origin(key.name) }))
         });
-        let variables = hints::VARIABLES.iter().chain([&targets::OVERRIDE]);
+        let variables = wrong_paths::VARIABLES.iter().chain([&targets::OVERRIDE]);
         let variables = variables.filter_map(|&name| Some((name, self.host.var(name)?.to_string_lossy())));
         let mut report = json!({
             "schema": SCHEMA,
@@ -187,7 +183,7 @@ impl Report {
             "variables": variables.collect::<BTreeMap<_, _>>(),
             "targets": self.selection.as_ref().map(|it| json!({ "list": it.targets, "origin": it.origin, "notes": it.notes })),
             "gpus": self.gpus,
-            "builds": self.proofs,
+            "builds": self.test_builds,
             "libraries": self.libraries,
             "findings": self.findings,
         });
@@ -201,15 +197,16 @@ impl Report {
 }
 
 fn describe(Finding { id, severity, cause, remedy, rules }: &Finding) -> String {
-    let label = match severity {
-        Severity::Error => paint(RED, "error"),
-        Severity::Warning => paint(YELLOW, "warning"),
-        Severity::Note => paint(DIM, "note"),
+    let style = match severity {
+        Severity::Error => RED,
+        Severity::Warning => YELLOW,
+        Severity::Note => DIM,
     };
+    let label = paint(style, severity);
     let remedy =
         if remedy.is_empty() { String::new() } else { format!("\n{} {remedy}", paint(BOLD, "remedy:")) };
     let rules = rules.iter().map(|rule| {
-        let places = crate::sys::text::count(rule.places.values().sum(), "place");
+        let places = count(rule.places.values().sum(), "place");
         format!("\n{} ({places}): {}", paint(BOLD, &rule.name), rule.change)
     });
     let rules: String = rules.collect();

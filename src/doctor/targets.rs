@@ -1,8 +1,7 @@
-//! The targets in force, against the toolchain and against this machine's GPUs.
+//! Checks the targets in force against the toolchain and against this machine's GPUs.
 
 use std::collections::BTreeSet;
 
-use super::from_error;
 use crate::{
     context::Context,
     finding::{Finding, Severity},
@@ -15,9 +14,9 @@ pub const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 pub fn select(context: &Context, findings: &mut Vec<Finding>) -> Option<Selection> {
     match context.targets() {
         Ok(Some(selection)) => return Some(selection),
-        // Each build may still name its own.
-        Ok(None) => findings.push(from_error("no-targets", Severity::Note, target::no_target())),
-        Err(error) => findings.push(from_error("bad-targets", Severity::Error, error)),
+        // This is only a note, because each build may still name its own targets.
+        Ok(None) => findings.push(Finding::from_error("no-targets", Severity::Note, target::no_target())),
+        Err(error) => findings.push(Finding::from_error("bad-targets", Severity::Error, error)),
     }
     None
 }
@@ -26,7 +25,8 @@ pub fn check(targets: &[Target], toolchain: &Toolchain, context: &Context) -> Ve
     let mut findings = Vec::new();
     if toolchain.clang.is_some() && toolchain.bitcode.is_some() {
         let errors = targets.iter().filter_map(|target| toolchain.check_target(target).err());
-        findings.extend(errors.map(|error| from_error("unsupported-target", Severity::Error, error)));
+        findings
+            .extend(errors.map(|error| Finding::from_error("unsupported-target", Severity::Error, error)));
     }
     if !targets.is_empty() {
         findings.extend(overrides(targets, context));
@@ -35,13 +35,14 @@ pub fn check(targets: &[Target], toolchain: &Toolchain, context: &Context) -> Ve
     findings
 }
 
-/// sysfs does not say how a card's sramecc is set, so either setting will do.
+/// Whether the GPU can load code for any of the targets. sysfs does not say how its sramecc is set, so either
+/// setting counts.
 fn covers(targets: &[Target], gpu: &Target) -> bool {
     [false, true].iter().any(|&on| card::can_load(&Target { sramecc: Some(on), ..gpu.clone() }, targets))
 }
 
-/// The processor whose code `gpu` is given in place of its own.
-fn stand_in<'a>(gpu: &Target, targets: &[Target], context: &'a Context) -> Option<&'a String> {
+/// Returns the processor whose code `gpu` gets through the `substitute` setting, if it gets none of its own.
+fn substitute_for<'a>(gpu: &Target, targets: &[Target], context: &'a Context) -> Option<&'a String> {
     let substitute = context.config.policy.substitute.get(&gpu.processor)?;
     (!covers(targets, gpu) && covers(targets, &Target::bare(substitute))).then_some(substitute)
 }
@@ -50,7 +51,7 @@ fn overrides(targets: &[Target], context: &Context) -> Vec<Finding> {
     let (host, gpus) = (&context.host, sysfs::gpus(&context.host));
     let needed = |processor: &String| {
         let gpu = Target::bare(processor);
-        let substitute = stand_in(&gpu, targets, context)?;
+        let substitute = substitute_for(&gpu, targets, context)?;
         let version = override_version(substitute)?;
         let is_set = host.var(OVERRIDE).is_some_and(|value| value == version.as_str());
         let severity = if gpus.contains(&gpu) && !is_set { Severity::Warning } else { Severity::Note };
@@ -67,7 +68,8 @@ fn overrides(targets: &[Target], context: &Context) -> Vec<Finding> {
     context.config.policy.substitute.keys().filter_map(needed).collect()
 }
 
-/// gfx90a is 9.0.10: the last two characters are hexadecimal digits.
+/// Returns the value of `HSA_OVERRIDE_GFX_VERSION` for a processor. The last two characters of the name are
+/// hexadecimal digits, so gfx90a is 9.0.10.
 fn override_version(processor: &str) -> Option<String> {
     let digits = processor.strip_prefix("gfx")?;
     let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
@@ -80,7 +82,7 @@ fn uncovered_gpus(targets: &[Target], context: &Context) -> Vec<Finding> {
     let gpus: BTreeSet<_> =
         sysfs::gpus(&context.host).into_iter().zip(sysfs::native(&context.host)).collect();
     let uncovered = |(gpu, seen_as): (Target, Target)| {
-        let has_other_advice = stand_in(&gpu, targets, context).is_some() || excluded.contains(&gpu);
+        let has_other_advice = substitute_for(&gpu, targets, context).is_some() || excluded.contains(&gpu);
         if has_other_advice || covers(targets, &seen_as) {
             return None;
         }

@@ -1,20 +1,18 @@
-//! `rocwrap generate bazel`: the Starlark of `bazel/`, the facts that it reads, and an rc file.
+//! `rocwrap generate bazel` writes a Bazel repository: the Starlark in `bazel/`, a file of facts about this
+//! machine for that Starlark to read, and an rc file.
 
 mod facts;
 mod include_dirs;
 pub mod link_loops;
+mod quote;
 mod rc;
+pub mod workspace;
 
-use camino::Utf8Path;
-
+use self::workspace::Way;
 use super::{Setup, Tree, root};
-use crate::{
-    context::Context,
-    error::{Error, Result},
-    toolchain::discover::Toolchain,
-};
+use crate::{context::Context, error::Result, toolchain::discover::Toolchain};
 
-/// Where the repository holds its tree shaped like /opt/rocm.
+/// The repository's subdirectory that is shaped like /opt/rocm.
 pub const ROOT: &str = "rocm";
 
 const STARLARK: &[(&str, &str)] = &[
@@ -25,43 +23,20 @@ const STARLARK: &[(&str, &str)] = &[
     ("toolchain_config.bzl", include_str!("../../bazel/toolchain_config.bzl")),
 ];
 
-#[derive(Default, clap::Args)]
-#[group(id = "bazel-options")]
-pub struct Options {
-    /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
-    #[arg(long, value_name = "VERSION")]
-    bazel_version: Option<String>,
-}
-
-/// `source` is the workspace, if that is not the one around the working directory.
-pub fn add(
-    tree: &mut Tree,
-    options: &Options,
-    context: &Context,
-    source: Option<&Utf8Path>,
-    setup: &Setup,
-) -> Result<()> {
+pub fn add(tree: &mut Tree, way: Way, context: &Context, setup: &Setup) -> Result<()> {
     add_root(tree, context.toolchain()?)?;
     for (name, text) in STARLARK {
         tree.file(name, *text);
     }
     facts::add(tree, &context.host, setup)?;
-    rc::add(tree, options, context, source, setup)
+    rc::add(tree, way, &context.config.cache, setup)
 }
 
+/// Adds the root under [`ROOT`], unless a project has added it already.
 pub fn add_root(tree: &mut Tree, toolchain: &Toolchain) -> Result<()> {
     if !tree.has(ROOT) {
         root::add(tree, ROOT, toolchain)?;
         link_loops::remove(tree);
     }
     Ok(())
-}
-
-/// Text as one word of an rc file, which is also how Starlark writes a string.
-fn quoted(text: &str) -> Result<String> {
-    if text.contains(char::is_control) {
-        return Err(Error::new(format!("{text:?} holds a control character, which Bazel's files cannot"))
-            .remedy("use a path without one"));
-    }
-    Ok(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }

@@ -13,13 +13,13 @@ use crate::{
     error::{Error, Result},
     objfile::{
         self, Scanned, Scope, archive, kpack,
-        model::{Bundle, Container, Contents, Kind},
+        model::{Bundle, Container, Contents, FileType},
         span::{Damage, InMemory, Parsed, Source, Span, printable},
     },
     target::Target,
 };
 
-/// What the file holds; `None` if it is in no format that can hold GPU code.
+/// Reads what the file holds. Returns `None` if its format is none that can hold GPU code.
 pub fn read(path: &Path) -> Result<Option<Contents>> {
     let Some(Scanned { mut contents, reference }) = scan_path(path)? else {
         return Ok(None);
@@ -44,11 +44,13 @@ pub fn targets(path: impl AsRef<Path>) -> Result<Vec<Target>> {
     Ok(read(path)?.ok_or_else(|| unknown_format(path))?.targets())
 }
 
-/// The bundles in one of a link's objects. Of a compressed one, only the targets are read.
+/// Reads the bundles in one of a link's objects. For a compressed bundle only the targets are read, to keep
+/// links fast.
 pub fn bundles_for_link(object: &[u8]) -> Result<Vec<Bundle>> {
     let contents = objfile::scan(InMemory(object).span(), Scope::Targets)?.map(|scanned| scanned.contents);
-    let is_host_object =
-        |contents: &Contents| matches!(contents.kind, Kind::Object | Kind::Bitcode | Kind::Bundle);
+    let is_host_object = |contents: &Contents| {
+        matches!(contents.kind, FileType::Object | FileType::Bitcode | FileType::Bundle)
+    };
     let mut bundles = contents.filter(is_host_object).map(|contents| contents.bundles).unwrap_or_default();
     bundles.retain(|bundle| bundle.container != Container::Bare);
     Ok(bundles)
@@ -87,7 +89,7 @@ impl From<Damage> for Error {
 }
 
 fn open(path: &Path) -> io::Result<(File, u64)> {
-    // Asked first, since opening a pipe would wait for a writer.
+    // The file's type is checked first, since opening a pipe would wait for a writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("not a regular file"));
@@ -126,18 +128,19 @@ fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parse
     Ok(Some(Contents::new(kind, bundles).into()))
 }
 
-fn archive_kind(span: Span) -> Parsed<Option<Kind>> {
+fn archive_kind(span: Span) -> Parsed<Option<FileType>> {
     // A Debian package is an archive too, but of tarballs, in which no GPU code would be seen.
     const PACKAGE: &[u8] = b"!<arch>\ndebian-binary";
     Ok(match span.head(PACKAGE.len() as u64)?.as_slice() {
         PACKAGE => None,
-        head if head.starts_with(archive::MAGIC) => Some(Kind::Archive),
-        head if head.starts_with(archive::THIN_MAGIC) => Some(Kind::ThinArchive),
+        head if head.starts_with(archive::MAGIC) => Some(FileType::Archive),
+        head if head.starts_with(archive::THIN_MAGIC) => Some(FileType::ThinArchive),
         _ => None,
     })
 }
 
-/// A split library's bundles, put together again from the packs that are installed.
+/// Collects the bundles of a library whose GPU code was moved into kernel packs, from the packs that are
+/// installed.
 fn packed_bundles(library: &Path, reference: &kpack::Reference) -> Result<Vec<Bundle>> {
     let real = fs::canonicalize(library).map_err(|error| Error::io("read", library, error))?;
     let patterns = reference.kpack_search_paths.iter();

@@ -115,7 +115,6 @@ impl Child {
             })
         };
         let start = Instant::now();
-        #[expect(clippy::zombie_processes, reason = "`wait` reaps it with wait4, which also gives its usage")]
         let mut child = command.spawn()?;
         let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
         let pid = child.id() as i32;

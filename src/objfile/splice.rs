@@ -6,6 +6,8 @@ use object::{
     read::elf::{FileHeader, SectionHeader, Sym},
 };
 
+use super::sections::FATBIN;
+
 /// The placeholder has NULs inside and an odd size, as a real bundle may, so that LLVM treats the two alike.
 pub const PLACEHOLDER: &[u8] = b"rocwrap\0will\0put\0the\0GPU\0code\0in\0the\0place\0of\0this\0text\x01\x02";
 
@@ -20,7 +22,7 @@ pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
     let header = FileHeader64::<LE>::parse(object).ok()?;
     let sections = header.sections(LE, object).ok()?;
     let copies = memchr::memmem::find_iter(object, PLACEHOLDER).count();
-    let Some((index, section)) = sections.section_by_name(LE, b".hip_fatbin") else {
+    let Some((index, section)) = sections.section_by_name(LE, FATBIN.as_bytes()) else {
         // A source with no kernel or device variable embeds nothing.
         return (copies == 0).then(|| object.to_vec());
     };

@@ -1,11 +1,11 @@
 //! The order of each value's uses, which bitcode records beside the module itself.
 
 use super::{
+    bitcode::MODULE_BLOCK,
     bitstream::{Bitstream, Block, Item, MAX_OPERANDS},
     span::InMemory,
 };
 
-const MODULE_BLOCK: u64 = 8;
 const FUNCTION_BLOCK: u64 = 12;
 const USE_LIST_BLOCK: u64 = 18;
 

@@ -3,6 +3,7 @@
 mod bridge;
 mod checkout;
 mod llvm;
+mod need;
 mod pairs;
 mod prefix;
 mod search;
@@ -11,14 +12,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(super) use checkout::Checkout;
 
 use self::search::Choice;
-use super::{Request, release::Release};
+use super::{interface::Project, release::Release};
 use crate::{
     context::Context,
     error::{Error, Result},
     finding::{Finding, Severity},
-    generate::{Setup, Tree, cmake, cmake_string, environment::Variables},
+    generate::{Setup, Tree, cmake, cmake_syntax::cmake_string, environment::Variables},
     sys::{host::Host, text},
-    target::join,
     toolchain::packages::install_hint,
 };
 
@@ -39,26 +39,49 @@ pub(super) struct Build {
     pub fit: Finding,
 }
 
-pub fn prepare(request: &Request, tree: &mut Tree) -> Result<Setup> {
-    let build = Build::requested(request)?;
-    let mut setup = match &build {
-        Some(build) => build.add(tree, request.context)?,
-        None => Setup::default(),
-    };
-    // Set with no LLVM too, so that a build which starts anyway stops before it downloads one.
-    if setup.variables.is_empty() {
-        setup.variables = variables([OFFLINE]);
+pub struct Triton {
+    source: Option<Utf8PathBuf>,
+}
+
+impl Triton {
+    /// Without a `source`, the working directory is used if it is a checkout of Triton.
+    pub fn new(source: Option<Utf8PathBuf>, host: &Host) -> Self {
+        let here = || host.absolute(".").ok().filter(|dir| Checkout::containing(dir).is_some());
+        Self { source: source.or_else(here) }
     }
-    setup.variables.extend(run_time_variables(request.context)?);
-    setup.notes.splice(..0, findings(request, build));
-    Ok(setup)
+
+    fn build(&self, context: &Context) -> Result<Option<Build>> {
+        self.source().map(|dir| Build::of(dir, context)).transpose()
+    }
 }
 
-pub fn check(request: &Request) -> Result<Vec<Finding>> {
-    Ok(findings(request, Build::requested(request)?))
+impl Project for Triton {
+    fn source(&self) -> Option<&Utf8Path> {
+        self.source.as_deref()
+    }
+
+    fn prepare(&self, context: &Context, tree: &mut Tree) -> Result<Setup> {
+        let build = self.build(context)?;
+        let mut setup = match &build {
+            Some(build) => build.add(tree, context)?,
+            None => Setup::default(),
+        };
+        // Triton is kept offline even if no LLVM was found, so that a build that starts anyway fails and does not
+        // download one.
+        if setup.variables.is_empty() {
+            setup.variables = variables([OFFLINE]);
+        }
+        setup.variables.extend(run_time_variables(context)?);
+        setup.notes.splice(..0, findings(context, build));
+        Ok(setup)
+    }
+
+    fn check(&self, context: &Context) -> Result<Vec<Finding>> {
+        Ok(findings(context, self.build(context)?))
+    }
 }
 
-fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
+fn findings(context: &Context, build: Option<Build>) -> Vec<Finding> {
     let mut findings = Vec::new();
     match build {
         None => findings.push(Finding::new(
@@ -70,21 +93,21 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
         Some(Build { checkout, fit, choice }) => {
             findings.push(fit);
             findings.extend(checkout.release.warn_if_after(NEWEST, "Triton", "triton-newer"));
-            findings.extend(missing_code_generator(&checkout, &request.context.host));
+            findings.extend(missing_code_generator(&checkout, &context.host));
             findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
                 let cause =
-                    format!("pip will download nothing, so these have to be installed: {}", join(names, " "));
+                    format!("pip will download nothing, so these have to be installed: {}", names.join(" "));
                 Finding::new("triton-build-requirements", Severity::Note, cause, "")
             }));
         }
     }
-    if request.context.toolchain().is_ok_and(|toolchain| toolchain.lld.is_none()) {
+    if context.toolchain().is_ok_and(|toolchain| toolchain.lld.is_none()) {
         let cause = "there is no ld.lld, which Triton up to 3.4 runs for every kernel";
         findings.push(Finding::new(
             "triton-lld",
             Severity::Warning,
             cause,
-            install_hint(&request.context.host, "lld"),
+            install_hint(&context.host, "lld"),
         ));
     }
     findings
@@ -93,7 +116,7 @@ fn findings(request: &Request, build: Option<Build>) -> Vec<Finding> {
 fn missing_code_generator(checkout: &Checkout, host: &Host) -> Option<Finding> {
     let is_needed = checkout.dir.join("third_party/amd/backend/codegen").is_dir();
     (is_needed && host.var(CODE_GENERATOR).is_none()).then(|| {
-        let commit = checkout.code_generator_pin.as_deref().unwrap_or("in cmake/amd-llvm-info.json");
+        let commit = checkout.code_generator_commit.as_deref().unwrap_or("in cmake/amd-llvm-info.json");
         Finding::new(
             "triton-amd-codegen",
             Severity::Warning,
@@ -106,15 +129,17 @@ fn missing_code_generator(checkout: &Checkout, host: &Host) -> Option<Finding> {
     })
 }
 
+/// Returns the variables by which an installed Triton finds ld.lld and the HIP runtime.
 pub(super) fn run_time_variables(context: &Context) -> Result<Variables> {
     let toolchain = context.toolchain()?;
     let lld = toolchain.lld.as_ref().map(|lld| ("TRITON_HIP_LLD_PATH".into(), lld.path.clone().into()));
-    // Triton refuses any other file name.
+    // Triton refuses a `TRITON_LIBHIP_PATH` that ends in any other file name.
     let runtime = Some(&toolchain.runtime()?.path).filter(|path| path.ends_with("libamdhip64.so"));
     Ok(lld.into_iter().chain(runtime.map(|path| ("TRITON_LIBHIP_PATH".into(), path.into()))).collect())
 }
 
-/// pip reads the second variable's value as that of build isolation, which would download.
+/// Returns the variables that keep pip from downloading. Despite its name, `PIP_NO_BUILD_ISOLATION=0` turns
+/// build isolation off: pip takes the value for that of the option `build_isolation`.
 pub(super) fn offline_pip() -> Variables {
     variables([
         ("PIP_NO_INDEX", "1"),
@@ -128,10 +153,6 @@ fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Variables {
 }
 
 impl Build {
-    fn requested(request: &Request) -> Result<Option<Self>> {
-        request.source.as_ref().map(|dir| Self::of(dir, request.context)).transpose()
-    }
-
     pub fn of(dir: &Utf8Path, context: &Context) -> Result<Self> {
         let checkout = Checkout::read(dir)?;
         let (choice, fit) = search::choose(context, &checkout)?;
@@ -147,7 +168,8 @@ impl Build {
         for (name, content) in HOOK_FILES {
             tree.file(format!("triton/{name}"), content);
         }
-        // Only the profiler reads the JSON headers, but 3.8 wants their place in every build.
+        // Only Triton's profiler reads the JSON headers, but 3.8 demands `JSON_SYSPATH` in every offline
+        // build.
         let json = host.text("JSON_SYSPATH")?.map_or_else(|| host.system_path("/usr"), Utf8PathBuf::from);
         let shared = [
             ("LLVM_SYSPATH", prefix.as_str()),
@@ -189,7 +211,7 @@ impl Build {
     }
 }
 
-/// The user's own arguments come last, so they win.
+/// Returns the value of `TRITON_APPEND_CMAKE_ARGS`. The user's own arguments come last, so that they win.
 fn cmake_arguments(root: &Utf8Path, shadow: Option<&Utf8Path>, host: &Host) -> Result<String> {
     let own = shlex::split(host.text("TRITON_APPEND_CMAKE_ARGS")?.unwrap_or_default())
         .ok_or_else(|| Error::new("TRITON_APPEND_CMAKE_ARGS has a quote that is not closed"))?;
@@ -199,7 +221,8 @@ fn cmake_arguments(root: &Utf8Path, shadow: Option<&Utf8Path>, host: &Host) -> R
     };
     let mut arguments = vec![format!("-C{}", root.join(SETTINGS))];
     if let Some(shadow) = shadow {
-        // The later source directory wins over setup.py's. The entry lets a build directory follow it.
+        // CMake takes the last source directory that it is given, so this `-S` wins over setup.py's. Setting
+        // `CMAKE_HOME_DIRECTORY` lets an existing build directory change to the new source directory.
         arguments.extend([format!("-S{shadow}"), format!("-DCMAKE_HOME_DIRECTORY:INTERNAL={shadow}")]);
     }
     arguments.extend(own.into_iter().filter(|word| !is_from_earlier_run(word)));

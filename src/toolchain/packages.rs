@@ -1,10 +1,11 @@
-//! The command that installs a missing part on this distro, from `toolchains/packages.toml`.
+//! Words the remedy for a missing part as an install command for this distro, from
+//! `toolchains/packages.toml`.
 
+mod manager;
 mod supplier;
 
-use std::fs;
-
-use self::supplier::Supplier;
+pub use self::manager::os_release;
+use self::{manager::Manager, supplier::Supplier};
 use crate::{sys::host::Host, target::join, toolchain::discover::Hip};
 
 struct Row {
@@ -19,18 +20,19 @@ struct Row {
 
 impl Row {
     const BLANK: Self = Self { name: "", pacman: "", emerge: "", apt: "", dnf: "", amd: "", therock: "" };
+
+    fn packages(&self, manager: Manager) -> &'static str {
+        match manager {
+            Manager::Pacman => self.pacman,
+            Manager::Emerge => self.emerge,
+            Manager::Apt => self.apt,
+            Manager::Dnf => self.dnf,
+        }
+    }
 }
 
 #[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static PARTS: &[Row] = table!("packages.part");
-
-#[derive(Clone, Copy, PartialEq)]
-enum Manager {
-    Pacman,
-    Emerge,
-    Apt,
-    Dnf,
-}
 
 /// What is installed already, which the new packages have to suit.
 #[derive(Clone, Copy, Default)]
@@ -43,16 +45,16 @@ pub struct Beside<'a> {
 struct Wanted<'a> {
     part: &'a str,
     packages: Vec<String>,
-    /// Released with ROCm, so its version has to be that of the installed HIP.
+    /// Whether the part is released with ROCm, so that its version has to match the installed HIP.
     is_rocm: bool,
 }
 
-/// A remedy such as "run `apt install binutils`".
+/// Returns a remedy such as "run `apt install binutils`".
 pub fn install_hint(host: &Host, part: &str) -> String {
     install_hint_for(host, &[part], Beside::default())
 }
 
-/// One remedy for several parts. It never installs a part of another ROCm version than that of `beside.hip`.
+/// Returns one remedy for several parts. It never suggests a package of another ROCm version than `beside.hip`.
 pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     let Some(manager) = Manager::of(host) else {
         let version = beside.hip.map(|hip| format!(", to suit ROCm {}", series(hip)));
@@ -65,7 +67,7 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     if let Some(hip) = beside.hip.filter(|_| wanted.iter().any(|it| it.is_rocm)) {
         let obstacle = match (&supplier, manager) {
             (Supplier::NoPackages, _) => Some(format!("the distro's packages did not supply {}", hip.root)),
-            // Their names hold the version.
+            // TheRock's package names include the version, so they cannot install another one.
             (Supplier::TheRock { .. }, _) => None,
             (_, Manager::Apt) => choose_suite(host, &supplier, hip, &mut wanted, &mut command).err(),
             _ => None,
@@ -97,8 +99,8 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
     steps.join(", and ")
 }
 
-/// Where apt offers several versions of ROCm, names the suite with the installed one and drops the packages
-/// that this suite lacks. The error says why no suite will do.
+/// If apt offers several versions of ROCm, adds `-t SUITE` to `command` for the suite with the installed
+/// version, and drops the packages that this suite lacks. The error says why no suite will do.
 fn choose_suite(
     host: &Host,
     supplier: &Supplier,
@@ -124,7 +126,7 @@ fn choose_suite(
     Ok(())
 }
 
-/// As in `7.2`.
+/// Returns ROCm's major and minor version, as in `7.2`.
 fn series(hip: &Hip) -> String {
     join(&hip.rocm_version()[..2], ".")
 }
@@ -132,16 +134,17 @@ fn series(hip: &Hip) -> String {
 impl<'a> Wanted<'a> {
     fn new(part: &'a str, manager: Manager, supplier: &Supplier, beside: Beside) -> Self {
         let row = PARTS.iter().find(|row| row.name == part).unwrap_or(&Row::BLANK);
-        // The distro's packages beside AMD's would make a second install.
+        // If ROCm came from AMD's repositories, so must its other parts: the distro's would make a second
+        // install.
         let (names, suffix) = match supplier {
             Supplier::Amd { suffix } if !row.amd.is_empty() => (row.amd, suffix.as_str()),
             Supplier::TheRock { suffix } if !row.therock.is_empty() => (row.therock, suffix.as_str()),
-            _ => (manager.packages(row), ""),
+            _ => (row.packages(manager), ""),
         };
-        // A distro's LLVM has versions of its own.
+        // A name with `{N}` is one of the distro's LLVM packages, whose versions do not follow ROCm's.
         let is_rocm = !row.amd.is_empty() && !names.contains("{N}");
         let package = |name| match (manager.spell(name, beside.llvm_major), beside.hip) {
-            // Portage offers several versions of ROCm at once.
+            // Portage offers several versions of ROCm at once, so the atom has to name the installed one.
             (name, Some(hip)) if is_rocm && manager == Manager::Emerge => {
                 format!("'={name}-{}*'", series(hip))
             }
@@ -151,55 +154,10 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// A field of `/etc/os-release`.
-pub fn os_release(host: &Host, key: &str) -> Option<String> {
-    let read = |path| fs::read_to_string(host.system_path(path)).ok();
-    let text = read("/etc/os-release").or_else(|| read("/usr/lib/os-release"))?;
-    let value = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))?;
-    Some(value.trim().trim_matches(['"', '\'']).to_owned())
-}
-
-impl Manager {
-    fn of(host: &Host) -> Option<Self> {
-        let names = ["ID", "ID_LIKE"].map(|key| os_release(host, key).unwrap_or_default()).join(" ");
-        names.split_whitespace().find_map(|name| match name {
-            "arch" => Some(Self::Pacman),
-            "gentoo" => Some(Self::Emerge),
-            "debian" | "ubuntu" => Some(Self::Apt),
-            "fedora" | "rhel" => Some(Self::Dnf),
-            _ => None,
-        })
-    }
-
-    fn command(self) -> &'static str {
-        match self {
-            Self::Pacman => "pacman -S",
-            Self::Emerge => "emerge",
-            Self::Apt => "apt install",
-            Self::Dnf => "dnf install",
-        }
-    }
-
-    fn packages(self, row: &Row) -> &'static str {
-        match self {
-            Self::Pacman => row.pacman,
-            Self::Emerge => row.emerge,
-            Self::Apt => row.apt,
-            Self::Dnf => row.dnf,
-        }
-    }
-
-    fn spell(self, name: &str, llvm_major: Option<u32>) -> String {
-        let name = name.replace("{dev}", if matches!(self, Self::Dnf) { "devel" } else { "dev" });
-        match llvm_major {
-            Some(major) => name.replace("{N}", &major.to_string()),
-            None => name.replace("-{N}", "").replace(":{N}", ""),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn hint(os_release: &str, amd: bool, parts: &[&str], llvm_major: Option<u32>) -> String {

@@ -2,7 +2,8 @@
 
 mod compile;
 pub mod persona;
-pub mod rewrite;
+mod probe;
+pub(crate) mod rewrite;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -10,19 +11,20 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    generate::stand_in,
     sys::{host::Host, log, stderr, text},
 };
 use persona::Persona;
 
-pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
+pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
     let context = Context::of_wrapper(host)?;
     context.config.log.as_deref().map_or(Ok(()), log::start)?;
     tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
     if *persona == Persona::Rocwrap && words == ["--version"] {
         return version(persona, words, &context);
     }
-    stand_in::serve_cmake(&words, &context)?;
+    if let Some(question) = probe::cmake::Question::of(&words) {
+        probe::cmake_reply::give(question, &context)?;
+    }
     let answer = persona.answer(words, &context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;
@@ -38,7 +40,8 @@ pub fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCo
     compile::run(&plan, &context.config, &context.host)
 }
 
-/// Build systems parse clang's text, so it comes first. With no clang there is only our own line.
+/// Prints clang's version and then rocwrap's. Clang's comes first, because build systems parse it. If there is
+/// no clang, only rocwrap's line is printed.
 fn version(persona: &Persona, words: Vec<OsString>, context: &Context) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     if context.toolchain()?.clang.is_some()

@@ -50,14 +50,21 @@ fn follow(name: &str, sandbox: &Sandbox) {
             .collect::<String>()
     };
     for (script, last_line) in steps(&page) {
-        let outcome = sandbox.run_words(["bash", "-ec", script]);
-        match last_line {
-            None => drop(outcome.ok()),
-            Some(shown) => {
-                let mut printed = outcome.stdout.lines().chain(outcome.stderr.lines());
-                assert!(printed.any(|line| gist(line) == gist(shown)), "no {shown:?} in {outcome:?}");
-            }
+        let outcome = sandbox.run_words(["bash", "-ec", script]).code(last_line.map_or(0, status_after));
+        if let Some(shown) = last_line {
+            let mut printed = outcome.stdout.lines().chain(outcome.stderr.lines());
+            assert!(printed.any(|line| gist(line) == gist(shown)), "no {shown:?} in {outcome:?}");
         }
+    }
+}
+
+/// The exit status that goes with the last line that a page shows.
+fn status_after(last_line: &str) -> i32 {
+    let is_doctors_tally = last_line.ends_with(" warning.") || last_line.ends_with(" warnings.");
+    if last_line.starts_with("rocwrap: error:") {
+        2
+    } else {
+        i32::from(last_line.starts_with("rocwrap: mismatch:") || is_doctors_tally)
     }
 }
 
@@ -193,7 +200,7 @@ fn the_triton_page() {
     sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
     // doctor would warn that Debian's libraries lack the small project's gfx1151.
     sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
-    // A pin that sid's LLVM suits, in a checkout that says it has the bridge's edits.
+    // An LLVM commit that sid's LLVM suits, in a checkout that says it has the bridge's edits.
     sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
     sandbox.write("triton/cmake/rocwrap-bridge.txt", "triton-23cffbad3-llvm-23");
     sandbox.write_executable(

@@ -1,12 +1,14 @@
-//! The Triton that compiles aotriton's kernels.
+//! Chooses the Triton that compiles aotriton's kernels, and tells aotriton's build where it is.
+
+use camino::Utf8Path;
 
 use super::{checkout::Checkout, python::LocalTriton};
 use crate::{
     context::Context,
     error::Result,
     finding::{Finding, Severity},
-    generate::{Setup, Tree, cmake},
-    project::{Request, release::Release, triton},
+    generate::{Setup, Tree, cmake, cmake_syntax::assignments},
+    project::{release::Release, triton},
     target::join,
 };
 
@@ -16,22 +18,22 @@ const SITE: &str = "aotriton/site";
 pub enum KernelCompiler {
     Local(LocalTriton),
     Submodule(Box<triton::Build>),
-    /// Holds what is wrong with the submodule.
+    /// There is no usable Triton. The text says why the submodule cannot be built.
     Missing(String),
 }
 
 impl KernelCompiler {
-    /// The submodule is the Triton that aotriton is tuned with, so it goes before one that is merely
-    /// installed, provided that its LLVM is known to fit.
-    pub fn choose(request: &Request, checkout: &Checkout) -> Result<Self> {
-        if let Some(path) = &request.triton {
+    /// A Triton that the user has `named` comes first. Next is the submodule, if an LLVM here is known to fit
+    /// it, because aotriton is tuned with that Triton. Then comes an installed Triton, and last the submodule
+    /// with an LLVM that may not fit.
+    pub fn choose(named: Option<&Utf8Path>, checkout: &Checkout, context: &Context) -> Result<Self> {
+        if let Some(path) = named {
             return LocalTriton::named(path).map(Self::Local);
         }
         let dir = checkout.dir.join("third_party/triton");
-        let submodule = triton::Checkout::containing(&dir)
-            .map(|dir| triton::Build::of(dir, request.context))
-            .transpose()?;
-        Ok(match (submodule, LocalTriton::find(&request.context.host)) {
+        let submodule =
+            triton::Checkout::containing(&dir).map(|dir| triton::Build::of(dir, context)).transpose()?;
+        Ok(match (submodule, LocalTriton::find(&context.host)) {
             (Some(build), _) if build.fit.severity == Severity::Note => Self::Submodule(build.into()),
             (_, Some(local)) => Self::Local(local),
             (Some(build), None) if build.fit.severity == Severity::Warning => Self::Submodule(build.into()),
@@ -62,7 +64,7 @@ impl KernelCompiler {
                 cause: format!("building third_party/triton: {}", build.fit.cause),
                 ..build.fit.clone()
             },
-            // Not an error, since the user may yet ask CMake for no-image mode.
+            // This is only a warning, because the user may still ask CMake for no-image mode.
             Self::Missing(why) => Finding::new(
                 "aotriton-triton-missing",
                 Severity::Warning,
@@ -88,30 +90,32 @@ impl KernelCompiler {
                 String::new()
             }
             Self::Local(LocalTriton::Wheel(wheel)) => {
-                cmake::assignments([("_rocwrap_triton_package", wheel.as_str())])
+                assignments([("_rocwrap_triton_package", wheel.as_str())])
             }
-            // aotriton's own option for this sees the base interpreter only, never a virtual environment.
+            // aotriton's option for an installed Triton sees only the base interpreter's packages, never
+            // those of a virtual environment. So the package is linked into a directory that the hook puts on
+            // Python's path.
             Self::Local(LocalTriton::Installed { python, package, metadata }) => {
                 for path in [package, metadata] {
                     tree.link(format!("{SITE}/{}", path.file_name().unwrap_or_default()), path);
                 }
                 setup.cmake.extend(cmake::entries([("Python3_EXECUTABLE", python.as_str())]));
                 let python_string = serde_json::json!(tree.dir().join(SITE)).to_string();
-                cmake::assignments([("_rocwrap_triton_site", &python_string)])
+                assignments([("_rocwrap_triton_site", &python_string)])
             }
             Self::Submodule(build) => {
                 let variables = build.add(tree, context)?.variables;
                 let words = variables
                     .iter()
                     .map(|(name, value)| format!("{name}={}", value.display()).replace(';', "\\;"));
-                cmake::assignments([
+                assignments([
                     ("_rocwrap_triton_package", build.checkout.package().as_str()),
                     ("_rocwrap_triton_variables", &join(words, ";")),
                 ])
             }
             Self::Missing(_) => {
                 let Finding { cause, remedy, .. } = self.finding();
-                cmake::assignments([("_rocwrap_no_triton", &format!("{cause}; {remedy}"))])
+                assignments([("_rocwrap_no_triton", &format!("{cause}; {remedy}"))])
             }
         })
     }

@@ -6,10 +6,10 @@ use crate::{
     target::{Target, join},
 };
 
-const STAND_IN: &str = table!("aotriton.stand_in_target");
+const NO_IMAGE_TARGET: &str = table!("aotriton.no_image_target");
 
 pub struct Targets {
-    /// Without features: aotriton would ignore a name that has one.
+    /// The targets to build. They carry no features, because aotriton ignores a name that has one.
     pub built: Vec<Target>,
     dropped: Vec<Target>,
 }
@@ -24,12 +24,14 @@ impl Targets {
         }
     }
 
-    /// The value of `AOTRITON_TARGET_ARCH`, which may not be empty.
+    /// Returns the value of `AOTRITON_TARGET_ARCH`. aotriton refuses an empty list, so no-image mode names
+    /// one supported target all the same.
     pub fn setting(&self, supported: &[Target]) -> String {
         if !self.built.is_empty() {
             return join(&self.built, ";");
         }
-        join(supported.iter().find(|target| target.processor == STAND_IN).or(supported.first()), "")
+        let preferred = supported.iter().find(|target| target.processor == NO_IMAGE_TARGET);
+        preferred.or(supported.first()).map(Target::to_string).unwrap_or_default()
     }
 
     pub fn finding(&self, checkout: &Checkout) -> Option<Finding> {

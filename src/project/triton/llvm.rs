@@ -4,8 +4,8 @@ use std::{fmt, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::checkout::Checkout;
-use crate::{generate::cmake, project::release::Release};
+use super::{checkout::Checkout, need::Need};
+use crate::{generate::cmake_syntax, project::release::Release};
 
 pub struct Llvm {
     pub prefix: Utf8PathBuf,
@@ -15,18 +15,10 @@ pub struct Llvm {
     code_generators: Vec<String>,
 }
 
-/// Something that Triton needs and that distros package apart or leave out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Mlir,
-    Lld,
-    FileCheck,
-    CodeGenerator(&'static str),
-}
-
 impl Llvm {
     pub fn at(prefix: &Utf8Path) -> Option<Self> {
-        // Links lead from /usr, and from a prefix that rocwrap made, to the LLVM's own directory.
+        // The prefix may be /usr or one that rocwrap made. Both hold only links, which are resolved to find
+        // the LLVM's own directory.
         let lib = ["lib", "lib64"]
             .iter()
             .find_map(|lib| prefix.join(lib).join("cmake/llvm").canonicalize_utf8().ok())?
@@ -36,8 +28,8 @@ impl Llvm {
         let package = fs::read_to_string(lib.join("cmake/llvm/LLVMConfig.cmake")).ok()?;
         Some(Self {
             prefix: lib.parent()?.to_owned(),
-            release: Release::parse(cmake::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
-            code_generators: cmake::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
+            release: Release::parse(cmake_syntax::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
+            code_generators: cmake_syntax::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
                 .split(';')
                 .map(str::to_owned)
                 .collect(),
@@ -53,7 +45,8 @@ impl Llvm {
         ["bin", "libexec/llvm"].iter().map(|dir| self.prefix.join(dir).join(name)).find(|path| path.is_file())
     }
 
-    /// LLVM records its commit in a header. Triton's own downloads have it in their name too.
+    /// Whether this LLVM was built from `commit`. LLVM records its commit in a header, and the builds that
+    /// Triton downloads also have it in their directory's name.
     pub fn is_built_from(&self, commit: &str) -> bool {
         let header = fs::read_to_string(self.prefix.join("include/llvm/Support/VCSRevision.h"));
         header.is_ok_and(|text| text.contains(commit))
@@ -76,31 +69,8 @@ impl Llvm {
     }
 }
 
-impl Need {
-    /// Its name in `toolchains/packages.toml`. No package adds a code generator.
-    pub fn part(self) -> Option<&'static str> {
-        match self {
-            Self::Mlir => Some("mlir"),
-            Self::Lld => Some("lld-dev"),
-            Self::FileCheck => Some("filecheck"),
-            Self::CodeGenerator(_) => None,
-        }
-    }
-}
-
 impl fmt::Display for Llvm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "LLVM {} in {}", self.release, self.prefix)
-    }
-}
-
-impl fmt::Display for Need {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Mlir => f.write_str("MLIR with mlir-tblgen"),
-            Self::Lld => f.write_str("LLD's libraries"),
-            Self::FileCheck => f.write_str("FileCheck"),
-            Self::CodeGenerator(name) => write!(f, "the {name} code generator"),
-        }
     }
 }

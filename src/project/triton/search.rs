@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use camino::Utf8PathBuf;
 
 use super::{
-    bridge::{self, Bridge, Sources},
+    bridge::{self, Bridge, sources::Sources},
     checkout::Checkout,
     llvm::Llvm,
     pairs::{self, Fit},
@@ -21,11 +21,12 @@ use crate::{
 
 pub struct Choice {
     pub llvm: Llvm,
-    /// Absent if the checkout builds as it is.
+    /// The bridge and the sources with its edits, or `None` if the checkout builds as it is.
     pub bridged: Option<(&'static Bridge, Sources)>,
 }
 
-/// There is no choice when the finding is an error.
+/// Returns the best LLVM for the checkout, and a finding that says how well it fits. The choice is `None`
+/// exactly when that finding is an error.
 pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>, Finding)> {
     let host = &context.host;
     let named = named(context)?;
@@ -50,7 +51,7 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
     };
     let suits = |verdict: &str| found("triton-llvm", Severity::Note, verdict, String::new());
     let mismatch = |verdict: &str| match was_named {
-        // The user may have patches of their own, so the LLVM that they name is tried.
+        // The user may have patched Triton for the LLVM that they named, so the build is allowed to go on.
         true => found("triton-llvm-mismatch", Severity::Warning, verdict, matching(checkout)),
         false => {
             let remedy =
@@ -67,7 +68,7 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
             &format!(
                 "for which there is the bridge {}, proven only with the pin {}",
                 bridge.name(),
-                bridge.pin
+                bridge.llvm_commit
             ),
             format!("test the result well, or {}", matching(checkout)),
         ),
@@ -112,9 +113,9 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
 }
 
 fn wants(checkout: &Checkout) -> String {
-    let era = pairs::next_release(&checkout.pin)
+    let era = pairs::next_release(&checkout.llvm_commit)
         .map_or_else(String::new, |next| format!(", between LLVM {} and {next}", next - 1));
-    format!("Triton {} wants LLVM commit {}{era}", checkout.release, &checkout.pin[..12])
+    format!("Triton {} wants LLVM commit {}{era}", checkout.release, &checkout.llvm_commit[..12])
 }
 
 fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
@@ -127,18 +128,19 @@ fn gaps(checkout: &Checkout, incomplete: &[Llvm]) -> String {
     join(incomplete.iter().map(|llvm| format!("{llvm} lacks {}", join(llvm.lacks(checkout), ", "))), "; ")
 }
 
-/// The ways to a matching LLVM that always exist.
+/// Returns the remedy that holds on any system: use a known pair, or build the commit that Triton asks for.
 fn matching(checkout: &Checkout) -> String {
     let known = pairs::working().map(|[triton, _, llvm]| format!("Triton {triton} with LLVM {llvm}"));
     format!(
         "use a pair that is known to build ({}), or build LLVM at {} with MLIR, LLD and FileCheck and set \
          toolchain.triton_llvm to its prefix",
         join(known, ", "),
-        checkout.pin
+        checkout.llvm_commit
     )
 }
 
-/// Packages come first, where they give an LLVM that can fit.
+/// Returns the remedy for a missing LLVM. It first names the distro's packages, if they give an LLVM that can
+/// fit.
 fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
     let completed = incomplete
         .iter()
@@ -148,7 +150,7 @@ fn supply(host: &Host, checkout: &Checkout, incomplete: &[Llvm]) -> String {
             Some((parts?, llvm.release.major))
         });
     let packaged = completed.or_else(|| {
-        let major = pairs::working_major(&checkout.pin)?;
+        let major = pairs::working_major(&checkout.llvm_commit)?;
         let parts = checkout.needs().into_iter().filter_map(|need| need.part());
         Some((["llvm-dev"].into_iter().chain(parts).collect(), major))
     });
@@ -168,7 +170,8 @@ fn named(context: &Context) -> Result<Option<Llvm>> {
     let host = &context.host;
     let (setting, prefix) = match (&context.config.triton_llvm, host.var("LLVM_SYSPATH")) {
         (Some(prefix), _) => ("toolchain.triton_llvm", prefix.clone()),
-        // One that rocwrap exported earlier was a choice for another checkout.
+        // A value that an earlier `rocwrap env` exported is ignored, since it may have been chosen for
+        // another checkout.
         (None, Some(prefix)) if !super::prefix::is_generated(prefix) => {
             ("LLVM_SYSPATH", host.absolute(prefix)?)
         }
@@ -190,7 +193,7 @@ fn installed(context: &Context) -> Vec<Llvm> {
     prefixes.extend(
         programs.filter_map(|program| Some(program.canonicalize_utf8().ok()?.ancestors().nth(2)?.to_owned())),
     );
-    // What an earlier build with downloads left behind.
+    // Triton keeps the LLVMs that its earlier builds downloaded here.
     if let Some(home) = path_in("TRITON_HOME").or_else(|| path_in("HOME")) {
         prefixes.extend(glob::expand(&home, ".triton/llvm/*"));
     }

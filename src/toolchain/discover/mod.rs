@@ -1,17 +1,19 @@
-//! Finds an install's parts by reading files. No process is started, so it can run on every call.
+//! Finds an install's parts by reading files. The search starts no process, so it can run on every call. Only
+//! `support` runs clang, to explain a failure.
 
 mod bitcode;
 mod clang;
 mod code_object;
+mod find_gcc;
 mod gcc;
 mod hints;
 mod hip;
 mod layout;
 mod pair;
 mod program;
+mod rejection;
 mod support;
 mod toolchain;
-mod unfit;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -21,8 +23,8 @@ pub use self::{
     gcc::{Gcc, HostCompiler},
     hints::{BITCODE_FLAGS, GCC_FLAGS, HIP_FLAG, Hint, Hints, ROCM_FLAG},
     hip::Hip,
+    rejection::{Flaw, Rejection},
     toolchain::{Located, Part, Rejected, Toolchain},
-    unfit::{Flaw, Unfit},
 };
 use self::{
     layout::{IN_PREFIX, ROOTS},
@@ -36,7 +38,7 @@ use crate::{
     },
 };
 
-/// The toolchain to use. Only a wrong hint is an error; a missing part is left empty.
+/// Finds the toolchain to use. Only a wrong hint is an error; a part that is missing is left as `None`.
 pub fn toolchain(hints: &Hints, host: &Host) -> Result<Toolchain> {
     let mut toolchain = rocm(hints, host).map_err(|error| with_installs(error, host))?;
     toolchain.find_lld(host);
@@ -97,7 +99,7 @@ fn from_named_roots(hints: &[Hint], named: &Named, host: &Host) -> Result<Toolch
     Ok(assemble(hip, hints.get(1).map(|hint| hint.path.as_path()), named, host))
 }
 
-/// The first complete install, else the first with HIP's headers, else only a compiler.
+/// Returns the first complete install, else the first with HIP's headers, else a toolchain with only a compiler.
 fn search(named: &Named, host: &Host) -> Toolchain {
     let around_clang =
         named.clangs.iter().take(1).flat_map(|clang| clang.bin_dir().ancestors().skip(1).take(4));

@@ -19,7 +19,7 @@ use crate::{
 
 const WHY: &str = "it is a default directory, and naming it breaks #include_next";
 const FLAGS: &[&str] = &["-isystem", "-cxx-isystem"];
-/// Each hands the next word to the compiler proper.
+/// Each of these options forwards the next word to the compiler proper.
 const CARRIERS: &[&str] = &["-Xclang", "-Xpreprocessor", "-Xarch_host", "-Xarch_device"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -39,19 +39,10 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     let names_default = |arg: &Arg| arg.value_of(FLAGS).is_some_and(is_default);
 
-    let mut doomed = vec![false; draft.args.len()];
-    for (index, arg) in draft.args.iter().enumerate() {
-        let carried = draft.args[index..]
-            .iter()
-            .take(2)
-            .map_while(|arg| arg.is_any(CARRIERS).then(|| arg.words().nth(1)).flatten());
-        match args::parse(carried).first() {
-            Some(inner) if names_default(inner) => doomed[index..index + inner.words().count()].fill(true),
-            _ => doomed[index] |= names_default(arg),
-        }
-    }
-    let mut doomed = doomed.into_iter();
-    draft.remove(WHY, |_| doomed.next() == Some(true));
+    draft.remove_runs(WHY, |rest| match args::forwarded(rest, CARRIERS).filter(names_default) {
+        Some(option) => option.words().count(),
+        None => names_default(&rest[0]).into(),
+    });
 
     draft.replace(WHY, |arg| {
         let mut inner = args::parse(
@@ -93,7 +84,7 @@ fn defaults(facts: &Facts) -> Vec<FileId> {
     system.into_iter().chain(clang.chain(rocm).chain(gcc).map(Into::into)).filter_map(file_id).collect()
 }
 
-/// ROCm's include directory, if the C library's headers are there too, as in /usr or a Gentoo prefix.
+/// Returns ROCm's include directory if the C library's headers are in it too, as in /usr or a Gentoo prefix.
 pub fn shared_with_c_library(facts: &Facts) -> Option<Utf8PathBuf> {
     let dir = facts.toolchain.hip.as_ref()?.include_dir();
     (dir == facts.context.host.system_path("/usr/include") || dir.join("stdlib.h").exists()).then_some(dir)

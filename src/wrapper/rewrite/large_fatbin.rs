@@ -2,11 +2,11 @@
 //! which x86-64 code cannot reach across once they are 2 GiB apart.
 
 use super::{Draft, Facts, lto};
-use crate::error::Result;
+use crate::{error::Result, objfile::sections};
 
-/// Half of that reach. The host's own sections take some, and a device link may add to what the inputs hold.
+/// GPU code is moved from this size on, which is half of the 2 GiB. The margin is for the host's own sections,
+/// and for what a device link adds to the inputs.
 const LARGE: u64 = 1 << 30;
-const SCRIPT: &str = "SECTIONS { .hip_fatbin : { *(.hip_fatbin) } } INSERT AFTER .bss;";
 const WHY: &str = "over 1 GiB of GPU code has to lie behind the host's code and data";
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -20,9 +20,10 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             arg.value_of(lto::LINKER).map(|_| vec![linker.into()])
         });
     }
-    // On standard input the script needs no file, so the command from `explain` still runs by itself.
+    // The script is passed on standard input. It then needs no file, so the command that `explain` prints still
+    // runs by itself.
     draft.append(WHY, ["-Wl,-T,/dev/stdin"]);
-    draft.plan.stdin = Some(SCRIPT);
+    draft.plan.stdin = Some(sections::FATBIN_LAST_SCRIPT);
     Ok(())
 }
 

@@ -1,4 +1,5 @@
-//! What a link's objects and archives hold that needs more than a plain link.
+//! Reads a link's objects and archives for what needs more than a plain link: GPU code, and the intermediate
+//! code of LTO.
 
 use std::{
     collections::HashSet,
@@ -19,20 +20,20 @@ use super::{
 use crate::{
     error::{Error, Result},
     inspect,
-    objfile::model::{Bundle, Container, FATBIN_SECTION},
+    objfile::{
+        bitcode, elf,
+        model::{Bundle, Container},
+        sections::{self, FATBIN_SYMBOL},
+    },
     sys::host::FileId,
     target::Target,
 };
 
-/// The host code of an `-fgpu-rdc` object refers to its GPU code by this symbol, which the device link
-/// defines. Clang adds the compilation unit's ID to it from release 19 on, and the new offload driver has none.
-const FATBIN_SYMBOL: &str = "__hip_fatbin";
-
 #[derive(Default)]
-pub struct Contents {
-    /// An object that holds only GCC's intermediate code.
+pub struct LinkContents {
+    /// The name of the first object that holds only GCC's intermediate code.
     pub gcc_lto: Option<String>,
-    /// An object that is LLVM bitcode.
+    /// The name of the first object that is LLVM bitcode.
     pub llvm_lto: Option<String>,
     /// The `-fgpu-rdc` objects whose GPU code has yet to be linked.
     pub unlinked: Vec<GpuObject>,
@@ -52,12 +53,12 @@ pub struct LinkFile {
     pub path: PathBuf,
     pub id: FileId,
     pub modified: SystemTime,
-    /// It lies in a library directory of the system or of ROCm.
+    /// The file lies in a library directory of the system or of ROCm, so this build has not made it.
     pub is_installed: bool,
 }
 
 pub struct GpuObject {
-    /// Its path, or `libx.a(y.o)`.
+    /// The object's path, or `libx.a(y.o)` for a member of an archive.
     pub name: String,
     pub file: Rc<LinkFile>,
     pub targets: Vec<Target>,
@@ -68,13 +69,14 @@ pub struct GpuObject {
 
 struct DeviceLink {
     object: GpuObject,
-    /// Clang's own object for the linked GPU code holds no host code; the result of `-r` holds both.
+    /// This is false for the object that clang makes of linked GPU code alone, and true for the result of a
+    /// partial link (`-r`).
     has_host_code: bool,
 }
 
 /// What an ELF object's sections and symbols tell.
 #[derive(Default)]
-struct Traits {
+struct ElfSummary {
     has_gpu_sections: bool,
     gpu_code_bytes: u64,
     has_fatbin_section: bool,
@@ -90,13 +92,14 @@ impl GpuObject {
     }
 }
 
-impl Contents {
+impl LinkContents {
     pub fn read(mentions: &mut Mentions) -> Result<Self> {
         let (mut contents, mut seen) = (Self::default(), HashSet::new());
         let mut pending: Vec<_> =
             mentions.list.iter().rev().map(|it| (it.path.clone(), it.is_static)).collect();
         while let Some((path, is_static)) = pending.pop() {
-            // The linker reports a file that is missing, and only it may read a pipe.
+            // A missing file is left for the linker to report. A pipe is skipped too, since reading it would
+            // take its data from the linker.
             let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { continue };
             let id = (metadata.dev(), metadata.ino());
             if seen.insert(id) {
@@ -117,7 +120,7 @@ impl Contents {
         Ok(contents)
     }
 
-    /// Returns the file's commands, if it is a linker script.
+    /// Records the file's objects. If the file is a linker script, its commands are returned.
     fn add_file(&mut self, file: &Rc<LinkFile>) -> Result<Vec<Command>> {
         let mut commands = Vec::new();
         inspect::visit_objects(&file.path, |name, bytes| {
@@ -131,16 +134,16 @@ impl Contents {
     }
 
     fn add_object(&mut self, name: &str, bytes: &[u8], file: &Rc<LinkFile>) -> Result<()> {
-        let is_elf = bytes.starts_with(b"\x7fELF");
-        let traits = if is_elf { Traits::of(bytes)? } else { Traits::default() };
-        if bytes.starts_with(b"BC\xc0\xde") {
+        let is_elf = bytes.starts_with(elf::MAGIC);
+        let summary = if is_elf { ElfSummary::of(bytes)? } else { ElfSummary::default() };
+        if bytes.starts_with(bitcode::MAGIC) {
             self.llvm_lto.get_or_insert_with(|| name.to_owned());
         }
-        if traits.is_slim_gcc_lto {
+        if summary.is_slim_gcc_lto {
             self.gcc_lto.get_or_insert_with(|| name.to_owned());
         }
-        self.registers_kernels |= traits.registers_kernels;
-        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(traits.gpu_code_bytes);
+        self.registers_kernels |= summary.registers_kernels;
+        self.gpu_code_bytes = self.gpu_code_bytes.saturating_add(summary.gpu_code_bytes);
         let object = |bundle: Option<&Bundle>, fatbin_symbol| GpuObject {
             name: name.to_owned(),
             file: file.clone(),
@@ -150,45 +153,49 @@ impl Contents {
             fatbin_symbol,
         };
         let bundles =
-            if is_elf && !traits.has_gpu_sections { Vec::new() } else { inspect::bundles_for_link(bytes)? };
-        let holds_its_device_link = !traits.defined_fatbins.is_empty() && traits.needed_fatbin.is_none();
+            if is_elf && !summary.has_gpu_sections { Vec::new() } else { inspect::bundles_for_link(bytes)? };
+        let holds_its_device_link = !summary.defined_fatbins.is_empty() && summary.needed_fatbin.is_none();
         for bundle in &bundles {
             if bundle.is_openmp {
                 self.has_openmp_code = true;
             } else if bundle.is_linked() {
                 // A project that packs code objects into an object by hand has chosen their targets itself.
-                let is_hand_made = is_elf && !traits.registers_kernels && Path::new(name) == file.path;
+                let is_hand_made = is_elf && !summary.registers_kernels && Path::new(name) == file.path;
                 self.linked.extend((!is_hand_made).then(|| object(Some(bundle), None)));
             } else if !holds_its_device_link {
-                self.unlinked.push(object(Some(bundle), traits.needed_fatbin.clone()));
+                self.unlinked.push(object(Some(bundle), summary.needed_fatbin.clone()));
             }
         }
-        // The target gfx000 leaves the section empty.
-        if bundles.is_empty() && traits.has_fatbin_section && traits.registers_kernels {
+        // An object that was compiled for gfx000 has the section, but no bundle in it.
+        if bundles.is_empty() && summary.has_fatbin_section && summary.registers_kernels {
             self.linked.push(object(None, None));
         }
         let device_link = |symbol| DeviceLink {
             object: object(None, Some(symbol)),
-            has_host_code: traits.registers_kernels,
+            has_host_code: summary.registers_kernels,
         };
-        self.device_links.extend(traits.defined_fatbins.iter().cloned().map(device_link));
+        self.device_links.extend(summary.defined_fatbins.iter().cloned().map(device_link));
         Ok(())
     }
 
-    /// An `-fgpu-rdc` object may keep its unlinked code after a device link whose result is among the inputs.
+    /// Drops from `unlinked` the objects whose device link is already among the inputs. Such an object still
+    /// holds its unlinked code, but must not be linked again.
     fn forget_linked_objects(&mut self) {
         let links = &self.device_links;
         let defined: HashSet<_> =
             links.iter().filter_map(|link| link.object.fatbin_symbol.as_deref()).collect();
         self.unlinked.retain(|object| match object.fatbin_symbol.as_deref() {
-            // The one name that old releases have does not tell whose code it stands for.
+            // Before clang 19 every object uses the same symbol, so the name does not tell which device link an
+            // object belongs to. Any that has no host code counts, if it is a loose object or in the same
+            // archive.
             Some(FATBIN_SYMBOL) => !links.iter().any(|link| {
                 !link.has_host_code && (!link.object.is_in_archive() || link.object.file.id == object.file.id)
             }),
             Some(symbol) => !defined.contains(symbol),
             None => true,
         });
-        // What is left may be device functions only, which no kernel is going to call.
+        // If the remaining objects have no kernels, they hold only device functions, which nothing is left to
+        // call.
         let has_kernels = |object: &GpuObject| object.is_from_new_driver || object.fatbin_symbol.is_some();
         if !links.is_empty() && !self.unlinked.iter().any(has_kernels) {
             self.unlinked.clear();
@@ -199,7 +206,8 @@ impl Contents {
         !self.device_links.is_empty()
     }
 
-    /// The result of an earlier device link, from a clang that allows a program only one.
+    /// Returns the name of an input that holds a device link from a clang before 19, which allows only one in a
+    /// program.
     pub fn exclusive_device_link(&self) -> Option<&str> {
         let mut objects = self.device_links.iter().map(|link| &link.object);
         objects
@@ -208,35 +216,35 @@ impl Contents {
     }
 }
 
-impl Traits {
+impl ElfSummary {
     fn of(elf: &[u8]) -> Result<Self> {
         let file = object::File::parse(elf).map_err(|error| Error::new(format!("damaged: {error}")))?;
-        let mut traits = Self::default();
+        let mut summary = Self::default();
         if file.kind() != ObjectKind::Relocatable {
-            return Ok(traits);
+            return Ok(summary);
         }
         let mut has_gcc_lto = false;
         for (section, size) in file.sections().filter_map(|it| Some((it.name_bytes().ok()?, it.size()))) {
             has_gcc_lto |= section.starts_with(b".gnu.lto_");
-            if inspect::is_gpu_section(section) {
-                traits.has_gpu_sections = true;
-                traits.gpu_code_bytes = traits.gpu_code_bytes.saturating_add(size);
+            if sections::holds_gpu_code(section) {
+                summary.has_gpu_sections = true;
+                summary.gpu_code_bytes = summary.gpu_code_bytes.saturating_add(size);
             }
-            traits.has_fatbin_section |= section == FATBIN_SECTION.as_bytes();
-            traits.registers_kernels |= section == b".hipFatBinSegment";
+            summary.has_fatbin_section |= section == sections::FATBIN.as_bytes();
+            summary.registers_kernels |= section == sections::FATBIN_SEGMENT.as_bytes();
         }
-        if !has_gcc_lto && !traits.has_gpu_sections {
-            return Ok(traits);
+        if !has_gcc_lto && !summary.has_gpu_sections {
+            return Ok(summary);
         }
         for symbol in file.symbols().filter(|symbol| symbol.is_global()) {
             match symbol.name().unwrap_or_default() {
-                "__gnu_lto_slim" => traits.is_slim_gcc_lto = true,
+                "__gnu_lto_slim" => summary.is_slim_gcc_lto = true,
                 name if !name.starts_with(FATBIN_SYMBOL) => {}
-                name if symbol.is_undefined() => traits.needed_fatbin = Some(name.to_owned()),
-                name => traits.defined_fatbins.push(name.to_owned()),
+                name if symbol.is_undefined() => summary.needed_fatbin = Some(name.to_owned()),
+                name => summary.defined_fatbins.push(name.to_owned()),
             }
         }
-        Ok(traits)
+        Ok(summary)
     }
 }
 

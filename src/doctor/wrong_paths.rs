@@ -1,11 +1,12 @@
-//! Variables and settings that name a part which is not there. Any one of them stops discovery, so
-//! each is tried in turn, and the rest of the report describes the system without the wrong ones.
+//! Finds the variables and settings that name a part of ROCm where there is none. Any one of them makes
+//! discovery fail, so each is tried in turn, and the rest of the report describes the system without the
+//! wrong ones.
 
 use std::ffi::OsStr;
 
 use camino::Utf8PathBuf;
 
-use super::{from_error, parts};
+use super::parts;
 use crate::{
     config::Config,
     context::Context,
@@ -14,20 +15,22 @@ use crate::{
     sys::host::Host,
     toolchain::{
         discover::{self, Flaw, Hip},
-        hints,
+        hint_sources,
     },
 };
 
-/// HIP_PATH is first because it changes what ROCM_PATH has to hold.
+/// The variables that discovery reads. `HIP_PATH` is tried first, because it changes what `ROCM_PATH` has to
+/// hold.
 pub const VARIABLES: &[&str] =
     &["HIP_PATH", "ROCM_PATH", "HIP_CLANG_PATH", "DEVICE_LIB_PATH", "HIP_DEVICE_LIB_PATH", "HIP_LIB_PATH"];
 
 type PathSetting = fn(&mut Config) -> &mut Option<Utf8PathBuf>;
 const PATH_SETTINGS: [PathSetting; 3] = [|it| &mut it.rocm, |it| &mut it.llvm, |it| &mut it.bitcode];
 
-pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
+/// Returns the context without the wrong settings and variables, and adds a finding for each.
+pub fn remove(mut context: Context, findings: &mut Vec<Finding>) -> Result<Context> {
     let Context { config, host, .. } = &mut context;
-    let in_force = hints::gather(config, &[], host)?;
+    let in_force = hint_sources::gather(config, &[], host)?;
     let in_force: Vec<_> = in_force
         .roots
         .into_iter()
@@ -50,7 +53,8 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
     }
     for (name, value) in variables {
         host.env.insert(name.clone(), value);
-        // The config may shield rocwrap from it, but CMake and PyTorch read it too.
+        // A variable that the config overrides does no harm to rocwrap. It still gets a warning, because
+        // CMake and PyTorch read it too.
         let stops_builds = in_force.iter().any(|hint| name == *hint.origin);
         let severity = if stops_builds { Severity::Error } else { Severity::Warning };
         if let Some(finding) = fault("stale-variable", severity, &Config::default(), host) {
@@ -61,13 +65,13 @@ pub fn without_wrong_ones(mut context: Context, findings: &mut Vec<Finding>) -> 
     Ok(context)
 }
 
-/// What stops discovery, if anything does.
+/// Runs discovery, and returns its error as a finding if it fails.
 fn fault(id: &'static str, severity: Severity, config: &Config, host: &Host) -> Option<Finding> {
-    let hints = hints::gather(config, &[], host);
+    let hints = hint_sources::gather(config, &[], host);
     let error = hints.clone().and_then(|hints| discover::toolchain(&hints, host)).err()?;
     let flaw = hints.ok().and_then(|hints| Some(Hip::at(&hints.roots.first()?.path, "").err()?.flaw));
     Some(match flaw {
         Some(Flaw::RuntimeOnly) => parts::runtime_only(severity, error.cause, host),
-        _ => from_error(id, severity, error),
+        _ => Finding::from_error(id, severity, error),
     })
 }
