@@ -4,7 +4,12 @@
 //! only GPU code includes.
 
 use std::{
-    collections::HashSet, ffi::OsString, fs, io::Write, ops::ControlFlow, path::PathBuf, process::ExitStatus,
+    collections::{BTreeMap, HashSet},
+    ffi::OsString,
+    fs,
+    io::Write,
+    ops::ControlFlow,
+    process::ExitStatus,
 };
 
 use super::{
@@ -44,7 +49,6 @@ pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
     let status = process::status(command).map_err(|error| Error::io("run", &compile.plan.program, error))?;
     compile.plan.temporary_file.iter().for_each(|file| _ = fs::remove_file(file));
     for (depfile, headers) in lists.iter().filter(|_| status.success()) {
-        // Where several sources share one file, it is the last source's.
         let Ok(written) = fs::read(&depfile.path) else { continue };
         let mut listed = depfile::parse(&written);
         let length = listed.len();
@@ -73,22 +77,19 @@ fn may_lack_headers(compile: &Compile) -> bool {
 /// Runs the preprocessor for each GPU pass whose source has a dependency file.
 fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
     let scratch = Scratch::new()?;
+    let commands = listing::ask_driver(compile, scratch.path())?.commands;
+    let passes: Vec<_> =
+        commands.iter().filter_map(|words| Some((&words[0], PassArgs::parse(&words[1..])?))).collect();
+    let depfiles = passes.iter().filter_map(|(_, pass)| pass.depfile.as_ref());
+    // Of the passes that write one file, the last has its way.
+    let by_path: BTreeMap<_, _> = depfiles.map(|depfile| (&depfile.path, depfile)).collect();
     let mut lists = Vec::new();
-    // The GPU passes over a source come before the pass that writes its dependency file, or they write it too.
-    let mut device_passes: Vec<(PathBuf, PassArgs)> = Vec::new();
-    for words in listing::ask_driver(compile, scratch.path())?.commands {
-        let Some((program, args)) = words.split_first() else { continue };
-        let Some(mut pass) = PassArgs::parse(args) else { continue };
-        let depfile = pass.depfile.take();
-        if args.iter().any(|word| word == "-fcuda-is-device") {
-            device_passes.push((program.into(), pass));
-        }
-        let Some(depfile) = depfile else { continue };
+    for depfile in by_path.into_values().filter(|depfile| !is_special(depfile.path.as_ref())) {
         let mut headers = Vec::new();
-        for (program, pass) in device_passes.drain(..).filter(|_| !is_special(depfile.path.as_ref())) {
+        for (program, pass) in passes.iter().filter(|(_, pass)| pass.is_for_device_over(&depfile.source)) {
             let mut job = Job {
                 kind: JobKind::Pass,
-                program,
+                program: program.into(),
                 args: Vec::new(),
                 env: compile.environment(scratch.path()),
                 inputs: Vec::new(),
@@ -96,12 +97,12 @@ fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
                 depfile: None,
                 target: None,
             };
-            pass.without_action().apply_to(&mut job, &["-Eonly", "-w"], Some(&depfile));
+            pass.clone().without_action().apply_to(&mut job, &["-Eonly", "-w"], Some(depfile));
             // After an error here the compile fails too, and says why.
             LocalExecutor.run(&job, &|_| Ok(ControlFlow::Continue(())))?.require_success()?;
             headers.extend(job.depfile.iter().flat_map(fs::read).flat_map(|list| depfile::parse(&list)));
         }
-        lists.extend((!headers.is_empty()).then_some((depfile, headers)));
+        lists.extend((!headers.is_empty()).then(|| (depfile.clone(), headers)));
     }
     Ok(lists)
 }

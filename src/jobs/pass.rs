@@ -3,7 +3,7 @@
 use std::{
     ffi::{OsStr, OsString},
     os::unix::ffi::{OsStrExt, OsStringExt},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use bstr::ByteSlice;
@@ -23,6 +23,7 @@ const ACTIONS: &[&str] = &[
 ];
 
 /// A pass's arguments, with those about the dependency file set apart.
+#[derive(Clone)]
 pub struct PassArgs {
     /// They end in `-x LANGUAGE SOURCE`.
     others: Vec<OsString>,
@@ -55,6 +56,11 @@ impl PassArgs {
             }
         }
         Some(Self { others, depfile: Some(depfile).filter(|depfile| depfile.path != PathBuf::new()) })
+    }
+
+    pub fn is_for_device_over(&self, source: &Path) -> bool {
+        self.others.last().is_some_and(|last| last == source)
+            && self.others.iter().any(|word| word == "-fcuda-is-device")
     }
 
     /// Makes `job` run this pass with `options` added. If the user wants a dependency file, the job lists what it

@@ -17,7 +17,7 @@ impl Slots {
     pub fn new(compile: &Compile, configured: Option<u64>) -> Self {
         // SAFETY: this process has opened no descriptor that could be mistaken for the jobserver's.
         let jobserver = unsafe { Client::from_env_ext(true) }.client.ok();
-        let asked = args::last_value(&compile.args, &["--offload-jobs=", "-parallel-jobs="])
+        let asked = args::last_value(&compile.args, &["--offload-jobs", "-parallel-jobs="])
             .and_then(|number| number.to_str()?.parse::<u64>().ok());
         let free = asked.or(configured.filter(|_| jobserver.is_none())).unwrap_or(1).max(1) as usize;
         Self { jobserver, free, limit: configured.map_or(usize::MAX, |limit| limit.max(1) as usize) }

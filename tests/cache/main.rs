@@ -1,4 +1,4 @@
-//! The compile cache, with real compilers. The oracle is the same command with the cache off.
+//! Clang's jobs and the cache, with real compilers. The oracle is the same command as clang's driver runs it.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -6,6 +6,9 @@ mod support;
 mod builds;
 mod command;
 mod faults;
+mod ir_tier;
+mod jobs;
+mod new_driver;
 mod outages;
 mod planted;
 mod processes;
@@ -17,3 +20,4 @@ mod reuse;
 mod servers;
 mod sharing;
 mod traps;
+mod verify;

@@ -58,7 +58,6 @@ fn the_directory_itself_may_be_a_link() {
 fn forge(project: &Project, old: &[u8], new: &[u8]) {
     let mut forged = 0;
     for path in project.files_under("cache/entries") {
-        let name: String = path.to_str().unwrap().rsplit_once("entries/").unwrap().1.replace('/', "");
         let entry = fs::read(&path).unwrap();
         let (packed, bytes): (&[u8], _) = postcard::take_from_bytes(&entry[40..]).unwrap();
         let mut value = lz4_flex::block::decompress_size_prepended(packed).unwrap();
@@ -68,8 +67,7 @@ fn forge(project: &Project, old: &[u8], new: &[u8]) {
         }
         let packed = lz4_flex::block::compress_prepend_size(&value);
         let content = [&postcard::to_stdvec(&packed).unwrap(), bytes].concat();
-        let checksum = blake3::keyed_hash(blake3::Hash::from_hex(name).unwrap().as_bytes(), &content);
-        fs::write(path, [&entry[..8], checksum.as_bytes(), &content].concat()).unwrap();
+        Project::reseal(&path, &content);
     }
     assert!(forged > 0, "no entry holds {old:?}");
 }

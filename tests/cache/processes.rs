@@ -66,7 +66,12 @@ fn end(mut compile: Child, signal: Signal) -> Option<i32> {
 #[test]
 fn passes_are_serial_unless_configured() {
     let project = need!(stalled());
-    for (setting, count) in [("", 1), ("ROCWRAP_CACHE_JOBS=3", 3), ("MAKEFLAGS=--jobserver-auth=3,4", 1)] {
+    for (setting, count) in [
+        ("", 1),
+        ("ROCWRAP_CACHE_JOBS=3", 3),
+        ("MAKEFLAGS=--jobserver-auth=3,4", 1),
+        ("ROCWRAP_CACHE_DIR= ROCWRAP_CACHE_JOBS=2", 2),
+    ] {
         let compile = project.start(&format!("env {setting} {}", project.line("")));
         settle_at(&compile, count);
         end(compile, Signal::SIGTERM);
@@ -86,6 +91,61 @@ fn a_signal_ends_the_passes_returns_the_tokens_and_leaves_nothing() {
         assert_eq!(tokens_in(&mut pool), b"ab");
         assert!(passes.iter().all(|id| !Path::new("/proc").join(id).exists()));
         assert_eq!(project.ok("find . -name 'k.[od]' -o -name '.rocwrap-*' -o -path './tmp/*'"), "");
+    }
+}
+
+#[test]
+fn offload_jobs_runs_that_many_passes() {
+    need!(support::on_systems(&["rocm7", "clang24"]));
+    let project = need!(stalled());
+    let compile = project.start(&project.line("--offload-new-driver --offload-jobs=2"));
+    settle_at(&compile, 2);
+    end(compile, Signal::SIGTERM);
+}
+
+/// The living processes, however far below rocwrap, that work in the project's directory.
+fn processes_in(project: &Project) -> Vec<String> {
+    let entries = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+    let inside =
+        entries.filter(|path| fs::read_link(path.join("cwd")).is_ok_and(|cwd| cwd == project.root()));
+    inside.filter_map(|path| fs::read_to_string(path.join("cmdline")).ok()).collect()
+}
+
+#[test]
+fn nothing_outlives_a_killed_rocwrap_and_the_next_compile_sweeps_up() {
+    let project = need!(stalled());
+    project.write("quick.hip", "");
+    let running = project.start(&project.line("-o running.o --cuda-host-only"));
+    let other_pass = settle_at(&running, 1).remove(0);
+    let scratch_dirs = || project.ok("find tmp -maxdepth 1 -name 'rocwrap-*'").lines().count();
+    let has_pass =
+        || processes_in(&project).iter().any(|line| line.contains("\0-cc1\0") && line.contains("is-device"));
+    for settings in ["ROCWRAP_CACHE_JOBS=3", "ROCWRAP_CACHE_DIR="] {
+        let compile = project.start(&format!("env {settings} {}", project.line("")));
+        wait_until("a pass starts", has_pass);
+        end(compile, Signal::SIGKILL);
+        wait_until("only the other compile is left", || processes_in(&project).len() == 2);
+        assert_eq!(scratch_dirs(), 2);
+        project.ok(&format!("{} -c quick.hip '-DRUN={settings}'", project.compiler));
+        assert_eq!(scratch_dirs(), 1);
+    }
+    assert_eq!(passes_of(running.id()), [other_pass]);
+    end(running, Signal::SIGTERM);
+}
+
+#[test]
+fn the_programs_that_a_tool_has_started_end_with_rocwrap() {
+    let mut project = need!(Project::new());
+    project.alias("hipcc");
+    project.write_executable("launcher", "#!/bin/sh\nsleep 600\n");
+    project.set("HIP_CLANG_LAUNCHER", "./launcher");
+    for signal in [Signal::SIGKILL, Signal::SIGTERM] {
+        let compile = project.start("hipcc -nogpuinc -nogpulib -MD -c k.hip");
+        wait_until("the tool starts one", || {
+            processes_in(&project).iter().any(|line| line.starts_with("sleep"))
+        });
+        assert_eq!(end(compile, signal), Some(signal as i32));
+        wait_until("all have ended", || processes_in(&project).is_empty());
     }
 }
 

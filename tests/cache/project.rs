@@ -101,10 +101,10 @@ impl Project {
     }
 
     pub fn uncached(&self, flags: &str) -> (Outcome, Option<Vec<u8>>) {
-        self.outcome_and_object(&format!("env ROCWRAP_CACHE_DIR= {}", self.line(flags)))
+        self.outcome_and_object(&format!("env ROCWRAP_CACHE_DIR= ROCWRAP_SPLIT=false {}", self.line(flags)))
     }
 
-    /// Compiles with the cache off and on, and requires the same status, diagnostics and object.
+    /// Compiles with clang's driver and with the cache, and requires the same status, diagnostics and object.
     #[track_caller]
     pub fn compare(&self, flags: &str) -> (Outcome, Counts) {
         let (expected, object) = self.uncached(flags);
@@ -147,6 +147,13 @@ impl Project {
     pub fn files_under(&self, dir: impl AsRef<Path>) -> Vec<PathBuf> {
         let found = walkdir::WalkDir::new(self.path(dir)).sort_by_file_name().into_iter().flatten();
         found.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+    }
+
+    /// Gives a cache entry other content, with the checksum that makes it valid.
+    pub fn reseal(entry: &Path, content: &[u8]) {
+        let name = entry.to_str().unwrap().rsplit_once("entries/").unwrap().1.replace('/', "");
+        let checksum = blake3::keyed_hash(blake3::Hash::from_hex(name).unwrap().as_bytes(), content);
+        fs::write(entry, [&fs::read(entry).unwrap()[..8], checksum.as_bytes(), content].concat()).unwrap();
     }
 
     /// Starts a command and returns at once.

@@ -1,6 +1,6 @@
 //! A seeded sequence of edits, flag changes and target changes, each checked against an uncached compile.
 
-use std::{env, fs};
+use std::{collections::BTreeMap, env, fs};
 
 use proptest::{
     collection::vec,
@@ -12,14 +12,25 @@ use proptest::{
 use crate::{project::Project, support};
 
 const HEADERS: [&str; 5] = ["first/value.h", "second/value.h", "gpu.h", "optional.h", "value.h"];
-const FLAGS: [&str; 5] = ["", "", "-g", "-Wall -DEXTRA=1", "-fgpu-rdc"];
+const FLAGS: [&str; 4] = ["", "", "-g", "-Wall -DEXTRA=1"];
 const TARGETS: [&str; 4] = ["gfx1030", "gfx906", "gfx906,gfx1030", "gfx1030,gfx90a:xnack-"];
 
 #[derive(Clone, Debug)]
 enum Step {
-    Header { index: usize, value: u8, style: u8 },
+    Header {
+        index: usize,
+        value: u8,
+        style: u8,
+    },
     Remove(usize),
-    Source { host: u8, device: u8, style: u8 },
+    Source {
+        host: u8,
+        device: u8,
+        style: u8,
+    },
+    /// Gives a host function, or a macro that nothing uses, a value that it has never had.
+    NewHostCode,
+    NewUnusedMacro,
     Flags(usize),
     Targets(usize),
     Trim,
@@ -27,13 +38,15 @@ enum Step {
 
 fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
-        5 => (0..HEADERS.len(), 0..2u8, 0..5u8).prop_map(|(index, value, style)| Step::Header { index, value, style }),
-        2 => (0..HEADERS.len()).prop_map(Step::Remove),
-        4 => (0..2u8, 0..2u8, 0..5u8).prop_map(|(host, device, style)| Step::Source { host, device, style }),
-        1 => (0..FLAGS.len()).prop_map(Step::Flags),
-        3 => (0..TARGETS.len()).prop_map(Step::Targets),
-        1 => Just(Step::Trim),
-    ]
+           3 => (0..HEADERS.len(), 0..2u8, 0..5u8).prop_map(|(index, value, style)| Step::Header { index, value, style }),
+           1 => (0..HEADERS.len()).prop_map(Step::Remove),
+           3 => (0..2u8, 0..2u8, 0..5u8).prop_map(|(host, device, style)| Step::Source { host, device, style }),
+           4 => Just(Step::NewHostCode),
+    4 => Just(Step::NewUnusedMacro),
+           1 => (0..FLAGS.len()).prop_map(Step::Flags),
+           2 => (0..TARGETS.len()).prop_map(Step::Targets),
+           1 => Just(Step::Trim),
+       ]
 }
 
 /// Few values and few styles, so that states come round again and the cache has the chance to be wrong.
@@ -50,6 +63,8 @@ fn styled(text: String, style: u8) -> String {
 fn source(host: u8, device: u8) -> String {
     format!(
         "#include \"value.h\"
+#include \"unused.h\"
+#include \"host.h\"
 #if defined(__gfx1030__) && __has_include(\"gpu.h\")
 #include \"gpu.h\"
 #else
@@ -64,32 +79,57 @@ __attribute__((global)) void store(int *to) {{ *to = VALUE * 100 + GPU * 10 + {d
 }
 
 /// `CACHE_TEST_SEED` and `CACHE_TEST_STEPS` make a longer or a different run.
+fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64>) {
+    let setting = |name: &str, default: u64| env::var(name).map_or(default, |text| text.parse().unwrap());
+    let seed = setting("CACHE_TEST_SEED", 1) + u64::from(project.clang_major) + 100 * form.len() as u64;
+    let mut runner = TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(seed), ..support::seeded(1) });
+    let steps =
+        vec(step(), setting("CACHE_TEST_STEPS", 24) as usize).new_tree(&mut runner).unwrap().current();
+    project.ok(&format!("rm -f {}", HEADERS.join(" ")));
+    project.source(&source(0, 0));
+    for (header, text) in [("last/value.h", "#define VALUE 9\n"), ("unused.h", "\n"), ("host.h", "")] {
+        project.write(header, text);
+    }
+    let mut flags = "";
+    for (number, step) in steps.into_iter().enumerate() {
+        println!("{form} {step:?}");
+        match step {
+            Step::Header { index, value, style } => {
+                let name = if HEADERS[index] == "gpu.h" { "GPU" } else { "VALUE" };
+                project.write(HEADERS[index], styled(format!("#define {name} {index}{value}\n"), style));
+            }
+            Step::Remove(index) => drop(fs::remove_file(project.path(HEADERS[index]))),
+            Step::Source { host, device, style } => project.source(&styled(source(host, device), style)),
+            Step::NewHostCode => drop(project.write("host.h", format!("int counted = {number};\n"))),
+            Step::NewUnusedMacro => drop(project.write("unused.h", format!("#define NUMBER {number}\n"))),
+            Step::Flags(index) => flags = FLAGS[index],
+            Step::Targets(index) => drop(project.set("ROCWRAP_TARGETS", TARGETS[index])),
+            Step::Trim => drop(project.ok("rocwrap cache trim --to 40KB")),
+        }
+        // A macro's first new value only stores the preprocessed text, so it gets a second.
+        for round in 0..1 + u32::from(matches!(step, Step::NewUnusedMacro)) {
+            if round > 0 {
+                project.write("unused.h", format!("#define NUMBER -{number}\n"));
+            }
+            let counts = project.check(&format!("-Ifirst -Isecond -Ilast {form} {flags}"));
+            hits.iter_mut().for_each(|(tier, count)| *count += counts.of(tier));
+        }
+    }
+}
+
 #[test]
 fn no_sequence_of_changes_gives_a_stale_result() {
-    let setting = |name: &str, default: u64| env::var(name).map_or(default, |text| text.parse().unwrap());
     for mut project in Project::for_each_driver() {
-        let rng_seed = RngSeed::Fixed(setting("CACHE_TEST_SEED", 1) + u64::from(project.clang_major));
-        let mut runner = TestRunner::new(ProptestConfig { rng_seed, ..support::seeded(1) });
-        let steps =
-            vec(step(), setting("CACHE_TEST_STEPS", 25) as usize).new_tree(&mut runner).unwrap().current();
-        project.source(&source(0, 0));
-        project.write("last/value.h", "#define VALUE 9\n");
-        let (mut flags, mut reused) = ("", 0);
-        for step in steps {
-            println!("{step:?}");
-            match step {
-                Step::Header { index, value, style } => {
-                    let name = if HEADERS[index] == "gpu.h" { "GPU" } else { "VALUE" };
-                    project.write(HEADERS[index], styled(format!("#define {name} {index}{value}\n"), style));
-                }
-                Step::Remove(index) => drop(fs::remove_file(project.path(HEADERS[index]))),
-                Step::Source { host, device, style } => project.source(&styled(source(host, device), style)),
-                Step::Flags(index) => flags = FLAGS[index],
-                Step::Targets(index) => drop(project.set("ROCWRAP_TARGETS", TARGETS[index])),
-                Step::Trim => drop(project.ok("rocwrap cache trim --to 20KB")),
-            }
-            reused += 1 - project.check(&format!("-Ifirst -Isecond -Ilast {flags}")).of("command.miss");
-        }
-        assert!(reused > 0, "the sequence never used the cache");
+        // Clang 15 has no new driver for HIP, and cannot print its IR to a file.
+        let is_recent = project.clang_major >= 18;
+        let forms: &[&str] = match is_recent {
+            true => &["--no-offload-new-driver", "--offload-new-driver", "-fgpu-rdc"],
+            false => &["", "-fgpu-rdc"],
+        };
+        let tiers = ["command.hit", "pass.recorded", "pass.preprocessed", "link.hit"].into_iter();
+        let mut hits = tiers.chain(is_recent.then_some("pass.ir")).map(|tier| (tier, 0)).collect();
+        forms.iter().for_each(|form| run_sequence(&mut project, form, &mut hits));
+        println!("clang {}: {hits:?}", project.clang_major);
+        assert!(hits.values().all(|count| *count >= 5), "clang {}: {hits:?}", project.clang_major);
     }
 }

@@ -4,13 +4,6 @@ use std::fs;
 
 use crate::{need, project::Project, support};
 
-/// Most of its compile comes after the front end.
-const HEAVY: &str = "__attribute__((global)) void heavy(float *x) {
-      asm volatile(\"s_nop 0\");
-      #pragma unroll
-      for (int i = 0; i < 500; i++) x[i * 7 % 64] += x[i] / (x[i + 1] + i);
-    }\n";
-
 #[test]
 fn a_new_target_costs_one_pass_and_a_dropped_one_none() {
     for mut project in Project::for_each_driver() {
@@ -123,76 +116,6 @@ fn an_unused_macro_is_settled_by_the_preprocessor() {
     {
         project.write("version.h", format!("#define VERSION {version}\n"));
         project.check("").are(expected);
-    }
-}
-
-#[test]
-fn an_edit_that_leaves_the_gpu_code_alone_skips_its_optimisation() {
-    for project in Project::for_each_driver().into_iter().filter(|project| project.clang_major >= 18) {
-        project.source(&format!("int host() {{ int unused; return 1; }}\n{HEAVY}"));
-        project.check("-Wall").are("command.miss");
-        project.source(&format!("\n\nint host() {{ int unused; return 1000; }}\n{HEAVY}"));
-        project.check("-Wall").are("pass.ir pass.compiled link.hit");
-        project.source(&HEAVY.replace("500", "2"));
-        project.check("-Wall").are("pass.ir=0 link.run");
-    }
-}
-
-#[test]
-fn a_compile_that_is_ended_early_still_knows_every_header() {
-    need!(support::recent_rocm());
-    for mut project in Project::for_each_driver() {
-        project.set("ROCWRAP_LOG", "./log");
-        for header in ["one.h", "two.h", "asked.h"] {
-            project.write(header, "#pragma once\n");
-        }
-        project.link("again.h", "one.h");
-        let on_gpu = |lines: &str| format!("#ifdef __HIP_DEVICE_COMPILE__\n{lines}\n#endif\n");
-        let steps = [
-            ("#include \"one.h\"", "one.h", 0),
-            ("#include \"one.h\"", "one.h", 0),
-            ("#include \"two.h\"", "two.h", 1),
-            ("#include \"one.h\"\n#include \"again.h\"", "one.h again.h", 1),
-            ("#include \"one.h\"\n#if __has_include(\"asked.h\")\n#endif", "one.h asked.h", 1),
-        ];
-        for (number, (lines, headers, preprocessor_runs)) in steps.into_iter().enumerate() {
-            project.source(&format!("int host() {{ return {number}; }}\n{}{HEAVY}", on_gpu(lines)));
-            project.write("log", "");
-            project.ok(&project.line("-MD"));
-            project.counts().are(if number == 0 { "command.miss" } else { "pass.ir" });
-            assert_eq!(project.text("k.d"), format!("k.o: k.hip {headers}\n"));
-            assert_eq!(project.text("log").matches("\"-E").count(), preprocessor_runs, "{lines}");
-        }
-    }
-}
-
-#[test]
-fn the_optimisers_warnings_are_replayed_while_what_they_quote_is_the_same() {
-    let project = need!(Project::new());
-    need!(support::recent_rocm());
-    // The first kernel keeps the optimiser busy, so that the compile is ended before it warns.
-    let kernels = format!(
-        "{HEAVY}__attribute__((global)) void wide(volatile int *x) {{ // a
-           #pragma clang loop vectorize(enable)
-           for (int i = 0; i < *x; i++) x[i] = i;
-         }}\n"
-    );
-
-    // The new driver's pass stores bitcode, whose notes on the loop hold its line.
-    let compiled_again = if project.clang_major < 23 { "pass.ir=0 link.hit" } else { "pass.ir=0" };
-    for (header, start, end, expected) in [
-        (kernels.clone(), "", "", "command.miss"),
-        (format!("{kernels}void declared();\n"), "", "int host() { return 1; }\n", "pass.ir pass.compiled"),
-        // With host code that it has seen before, the host's pass would hit or not by a race.
-        (kernels.clone(), "\n", "int host() { return 2; }\n", compiled_again),
-        (kernels.replace("// a", "// b"), "\n", "int host() { return 2; }\n", compiled_again),
-    ] {
-        project.write("kernels.h", header);
-        project.write("generated.h", "#line 7\n");
-        project.source(&format!("{start}#include \"kernels.h\"\n#include \"generated.h\"\n{end}"));
-        let (outcome, counts) = project.compare("");
-        assert!(outcome.stderr.contains("-Wpass-failed"), "{}", outcome.stderr);
-        counts.are(expected);
     }
 }
 

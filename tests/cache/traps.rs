@@ -105,6 +105,7 @@ fn a_header_that_has_include_asks_about() {
         ("#if __has_include(<sub/@.h>)", true),
         ("#define HAS(x) __has_include(x)\n#if HAS(\"sub/@.h\")", true),
         ("#define TEXT(x) #x\n#if __has_include(TEXT(sub/@.h))", false),
+        ("#define JOIN(a, b) a##b\n#if JOIN(__has_, include)(<sub/@.h>)", false),
     ]
     .into_iter()
     .enumerate()
@@ -228,18 +229,36 @@ fn a_comment_shows_in_debug_information_and_in_bitcode() {
 #[test]
 fn the_clock() {
     let mut project = need!(Project::new());
-    project.source("const char *built = __TIME__;\n");
-    project.ok(&project.line(""));
-    let first = project.read("k.o");
+    let pasted = "#define JOIN(a, b, c) a##b##c\nconst char *built = JOIN(__T, IM, E__);\n";
+    project.write("system/clock.h", pasted);
+    let silenced = format!("#pragma clang diagnostic ignored \"-Wdate-time\"\n{pasted}");
+    let plain = "const char *built = __TIME__;\n";
+    let cases = [
+        (pasted, ""),
+        (pasted, "-w"),
+        (&silenced, ""),
+        ("#include <clock.h>\n", "-isystem system"),
+        (plain, ""),
+    ];
+    let compile_all = || {
+        cases.iter().enumerate().map(|(number, (text, flags))| {
+            project.source(text);
+            project.run(&project.line(&format!("{flags} -DCASE={number}"))).quiet();
+            project.read("k.o")
+        })
+    };
+    let first: Vec<_> = compile_all().collect();
     std::thread::sleep(std::time::Duration::from_millis(1100));
-    project.ok(&project.line(""));
-    assert!(project.read("k.o") != first);
+    assert_eq!(compile_all().zip(first).map(|(new, old)| new != old).collect::<Vec<_>>(), [true; 5]);
+    assert!(project.run(&project.line("-Wdate-time")).ok().stderr.contains("not reproducible"));
 
     let redefined = "-Wno-builtin-macro-redefined '-D__TIME__=\"redacted\"'";
     project.check(redefined);
     project.check(redefined).are("command.hit");
 
-    project.source("");
+    project.source("#define NEVER_USED __DATE__\n");
+    project.check("-w");
+    project.check("-w").are("command.hit");
     project.check("");
     project.set("SOURCE_DATE_EPOCH", "1000");
     project.check("").are("command.hit");
@@ -258,7 +277,18 @@ fn files_that_are_read_as_data() {
     let fill = |text: &str| drop(project.write("data.txt", text));
     fill("one");
     project.source("#ifndef __HIP_DEVICE_COMPILE__\nasm(\".incbin \\\"data.txt\\\"\");\n#endif\n");
-    project.notices("", || fill("two")).are("unstored.assembler-include=2");
+    project.notices("", || fill("two")).are("unstored.assembler-include pass.recorded");
+    let pasted = "#define TEXT(x) #x\n#define JOIN(a, b) TEXT(a##b)\n#define DIRECTIVE JOIN(inc, bin)";
+    for directive in ["\".inc\" \"bin\"", "\".\\x69ncbin\"", "\".\" DIRECTIVE"] {
+        project.source(&format!(
+            "{pasted}\n#ifndef __HIP_DEVICE_COMPILE__\nasm({directive} \" \\\"data.txt\\\"\");\n#endif\n"
+        ));
+        fill("one");
+        project.notices("", || fill("two"));
+    }
+    project.source("#define NOTE(text) asm(\"#\" text)\nvoid f() { NOTE(\"harmless\"); }\n");
+    project.check("");
+    project.check("").are("command.hit");
 
     project.source("int add(int a, int b) { return a + b; }\n");
     fill("fun:other\n");
@@ -330,4 +360,91 @@ fn the_working_directory_under_debug_information() {
         project.read(format!("{dir}/k.o"))
     });
     assert!(objects[0] != objects[1]);
+}
+
+#[test]
+fn a_macro_that_a_pragma_restores() {
+    let project = need!(Project::new());
+    let write = |pop: &str, unused: u32| {
+        project.source(&format!(
+            "#define N 2\n#pragma push_macro(\"N\")\n#undef N\n#define N 8\n{pop}\n#define UNUSED {unused}
+             __attribute__((global)) void f(volatile int *x, int n) {{\n#pragma unroll N\nwhile (n--) *x = n; }}\n"
+        ));
+    };
+    write("", 1);
+    project.check("");
+    write("", 2);
+    project.notices("", || write("#pragma pop_macro(\"N\")", 2));
+}
+
+#[test]
+fn a_name_that_clang_lists_as_another_file() {
+    let project = need!(Project::new());
+    project.source_of_value("#include <value.h>");
+    for (dir, listed_as) in [("a\\b", "a/b/value.h"), ("c\nd", "d/value.h")] {
+        for path in [&format!("{dir}/value.h"), listed_as, "c"] {
+            define(&project, path, 1);
+        }
+        let counts =
+            project.notices(&format!("'-I{dir}'"), || define(&project, &format!("{dir}/value.h"), 2));
+        counts.are("unstored.unlisted-name=2");
+    }
+}
+
+#[test]
+fn a_response_file_that_a_tool_reads_by_itself() {
+    let project = need!(Project::new());
+    project.source_of_value("");
+    for flags in ["-Wp,@options", "-Xpreprocessor -DA -Wp,-DB,@options"] {
+        project.write("options", "-DVALUE=1");
+        project.notices(flags, || drop(project.write("options", "-DVALUE=2"))).are("bypass.hidden-input");
+    }
+}
+
+#[test]
+fn a_new_tool_on_path_that_clang_prefers() {
+    for mut project in Project::for_each_driver() {
+        fs::create_dir(project.path("tools")).unwrap();
+        let path = format!("{}:{}", project.ok("printenv PATH").trim(), project.path("tools").display());
+        project.set("PATH", path);
+        project.check("");
+        project.write("tools/unrelated", "");
+        project.check("").are("command.hit");
+        for triple in ["amdgcn-amd-amdhsa", "amdgpu10.30-amd-amdhsa", "x86_64-pc-linux-gnu"] {
+            for name in ["lld", "ld.lld"] {
+                project.link(format!("tools/{triple}-{name}"), "/bin/false");
+            }
+        }
+        for outcome in [project.uncached("").0, project.run(&project.line(""))] {
+            outcome.fails_with(&["failed"]);
+        }
+    }
+}
+
+#[test]
+fn a_miss_takes_system_calls_in_proportion_to_its_headers_and_directories() {
+    let project = need!(Project::on_one_system());
+    need!(support::tool("strace"));
+    // In the second form every directory is also on the search path.
+    for search_each in [false, true] {
+        let [few, many] = [40, 160].map(|count| {
+            let (mut source, mut flags) = (String::new(), format!("--cuda-host-only -Ih{count}"));
+            for number in 0..count {
+                project.write(
+                    format!("h{count}/m{number}/x{number}.h"),
+                    format!("#include \"../m0/x0.h\"\n").repeat(number.min(1)),
+                );
+                source += &format!("#include <m{number}/x{number}.h>\n");
+                flags += &format!(" -Ih{count}/m{number}").repeat(search_each.into());
+            }
+            project.source(&source);
+            project.ok(&format!(
+                "strace -f -b execve -o trace -e trace=%%stat,getdents64,openat {}",
+                project.line(&flags)
+            ));
+            project.counts().are("command.miss unstored.input-changed=0");
+            project.text("trace").lines().filter(|call| call.contains(&format!("h{count}"))).count()
+        });
+        assert!(few >= 40 && many < 5 * few, "{few} calls, and {many} for four times as much");
+    }
 }

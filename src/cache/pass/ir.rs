@@ -21,6 +21,14 @@ use crate::{
 /// How the text shows the module that `-fembed-bitcode` adds to itself.
 const EMBEDDED_MODULE: &str = "\n@llvm.embedded.module = ";
 
+const ASSEMBLY_OFFSET: &[u8] = b", !srcloc !";
+
+#[derive(Clone, Copy)]
+pub struct IrKey {
+    pub digest: Digest,
+    pub has_inline_assembly: bool,
+}
+
 pub struct IrDump<'a> {
     pass: &'a Pass<'a>,
     dir: PathBuf,
@@ -75,7 +83,7 @@ impl<'a> IrDump<'a> {
     }
 
     /// The key of the first `size` bytes. If those are only a part of the module, nothing is stored under it.
-    pub fn key(&self, size: u64) -> Option<Digest> {
+    pub fn key(&self, size: u64) -> Option<IrKey> {
         let text = fs::read(self.file()?.path()).ok().filter(|text| text.len() as u64 == size)?;
         let (mut key, mut parts) = (self.pass.key.clone().bytes("ir"), vec![&text[..]]);
         if !self.pass.keeps_offsets {
@@ -89,7 +97,8 @@ impl<'a> IrDump<'a> {
             key = key.bytes(before).bytes(object::bytes_of_slice(&orders));
             parts[0] = after;
         }
-        Some(parts.into_iter().fold(key, Key::bytes).finish())
+        let digest = parts.into_iter().fold(key, Key::bytes).finish();
+        Some(IrKey { digest, has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET) })
     }
 
     /// Takes the embedded bitcode out of the object that the compile has written, so that no link sees it.
@@ -122,8 +131,8 @@ fn string_constant(definition: &[u8]) -> Option<Vec<u8>> {
 /// The parts of `text` around the source offsets of inline assembly. Any edit moves those, and only diagnostics
 /// use them.
 fn without_offsets(text: &[u8]) -> Vec<&[u8]> {
-    const MARK: &[u8] = b", !srcloc !";
-    let nodes: HashSet<_> = text.find_iter(MARK).map(|at| split_word(&text[at + MARK.len()..]).0).collect();
+    let nodes: HashSet<_> =
+        text.find_iter(ASSEMBLY_OFFSET).map(|at| split_word(&text[at + ASSEMBLY_OFFSET.len()..]).0).collect();
     let (mut parts, mut start) = (Vec::new(), 0);
     for at in text.find_iter("\n!") {
         let (node, rest) = split_word(&text[at + 2..]);

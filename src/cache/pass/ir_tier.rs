@@ -12,7 +12,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{clang::Pass, ir::IrDump, replay, results::ResultEntry, warning_state};
+use super::{
+    clang::Pass,
+    ir::{IrDump, IrKey},
+    replay,
+    results::ResultEntry,
+    warning_state,
+};
 use crate::{
     cache::{context::CachedResult, key::Digest},
     jobs::{JobResult, RunningJob, Stop},
@@ -32,7 +38,7 @@ pub struct Compiled {
     pub is_hit: bool,
     /// It is empty if the compile has failed.
     pub includes: Vec<OsString>,
-    pub key: Option<Digest>,
+    pub key: Option<IrKey>,
 }
 
 struct Hit {
@@ -48,7 +54,7 @@ struct Watcher<'a> {
     earlier: &'a [&'a ResultEntry],
     last_size: Cell<u64>,
     /// The size of the IR when it was last looked up, and its key then.
-    looked_up: Cell<Option<(u64, Option<Digest>)>>,
+    looked_up: Cell<Option<(u64, Option<IrKey>)>>,
     hit: RefCell<Option<Hit>>,
 }
 
@@ -73,8 +79,8 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
     let includes = listed(&result)?;
     if result.succeeded() {
         watcher.dump.clean_output()?;
-        if let Some(entry) = watcher.dump.size().and_then(|size| watcher.look_up(size)) {
-            watcher.hit.replace(watcher.accept(&entry, &result.stderr, Some(&includes))?);
+        if let Some(found) = watcher.dump.size().and_then(|size| watcher.look_up(size)) {
+            watcher.hit.replace(watcher.accept(found, &result.stderr, Some(&includes))?);
         }
     }
     let key = watcher.looked_up.get().and_then(|(_, key)| key);
@@ -92,25 +98,25 @@ impl Watcher<'_> {
     /// Ends the compile if its IR has stopped growing and is in the cache.
     fn check(&self, running: &mut dyn RunningJob) -> Result<ControlFlow<()>, Stop> {
         let size = self.dump.size().filter(|size| self.last_size.replace(*size) == *size);
-        if let Some(entry) = size.and_then(|size| self.look_up(size)) {
+        if let Some(found) = size.and_then(|size| self.look_up(size)) {
             running.pause();
-            self.hit.replace(self.accept(&entry, running.stderr(), None)?);
+            self.hit.replace(self.accept(found, running.stderr(), None)?);
         }
         Ok(if self.hit.borrow().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     /// Returns `None` too if the IR has been looked up at this size already.
-    fn look_up(&self, size: u64) -> Option<IrEntry> {
+    fn look_up(&self, size: u64) -> Option<(IrKey, IrEntry)> {
         self.looked_up.get().is_none_or(|(earlier_size, _)| earlier_size != size).then_some(())?;
         let key = self.dump.key(size);
         self.looked_up.set(Some((size, key)));
-        Some(self.pass.context.storage.get(&key?)?.0)
+        Some((key?, self.pass.context.storage.get(&key?.digest)?.0))
     }
 
     /// Checks what the IR does not show. `listed` is the compile's own list of inputs, which it writes last.
     fn accept(
         &self,
-        entry: &IrEntry,
+        (key, entry): (IrKey, IrEntry),
         stderr: &[u8],
         listed: Option<&[OsString]>,
     ) -> Result<Option<Hit>, Stop> {
@@ -121,7 +127,7 @@ impl Watcher<'_> {
             None => pass.list_includes(true)?,
         };
         let state =
-            pass.read(&includes).map(|includes| warning_state::digest(pass, &includes)).transpose()?;
+            pass.read(&includes).map(|includes| warning_state::digest(pass, &includes, key)).transpose()?;
         let output =
             (state.flatten() == Some(entry.warning_state)).then(|| pass.context.output_of(&entry.result));
         Ok(output.flatten().map(|output| Hit { output, stderr, includes }))

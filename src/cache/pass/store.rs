@@ -5,7 +5,8 @@ use std::{ffi::OsString, os::unix::ffi::OsStrExt};
 use bstr::ByteSlice;
 
 use super::{
-    clang::Pass, includes::IncludeSet, ir_tier::IrEntry, replay, results::ResultEntry, text, warning_state,
+    clang::Pass, includes::IncludeSet, ir::IrKey, ir_tier::IrEntry, replay, results::ResultEntry, text,
+    warning_state,
 };
 use crate::{
     cache::{
@@ -22,7 +23,7 @@ pub struct NewKeys {
     /// It is false if the result was found by its preprocessed text.
     pub is_text_new: bool,
     pub text: Option<Digest>,
-    pub ir: Option<Digest>,
+    pub ir: Option<IrKey>,
 }
 
 /// Returns the entry for the pass's result list, or `None` if nothing may be stored.
@@ -63,7 +64,7 @@ pub fn store(
         }
     };
     let ir_key = keys.ir.filter(|_| diagnostics::is_understood(stderr));
-    let warning_state = ir_key.map(|_| warning_state::digest(pass, &includes)).transpose()?.flatten();
+    let warning_state = ir_key.map(|key| warning_state::digest(pass, &includes, key)).transpose()?.flatten();
     let quoted =
         replay::quoted_sources(stderr).filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
 
@@ -76,7 +77,7 @@ pub fn store(
         storage.put(&key, &cached, &[]);
     }
     if let Some((key, warning_state)) = ir_key.zip(warning_state) {
-        storage.put(&key, &IrEntry { result: cached.clone(), warning_state, quoted }, &[]);
+        storage.put(&key.digest, &IrEntry { result: cached.clone(), warning_state, quoted }, &[]);
     }
     Ok(Some(ResultEntry {
         manifest,

@@ -1,11 +1,11 @@
 //! What decides, beside the IR, whether a warning of the back end is shown.
 //!
-//! Such a warning points at a function. Clang hides it, or makes it an error, if a pragma says so at that point of
-//! the source, and hides it in a system header. Neither shows in the IR.
+//! Clang hides such a warning, or makes it an error, if a pragma says so at the point of the source that it is
+//! about. It also hides the assembler's warnings in a system header. Neither shows in the IR.
 
 use bstr::ByteSlice;
 
-use super::{clang::Pass, includes::IncludeSet};
+use super::{clang::Pass, includes::IncludeSet, ir::IrKey};
 use crate::{
     cache::{
         diagnostics::covers_back_end,
@@ -17,16 +17,23 @@ use crate::{
 
 /// Covers all the code in which such a warning is not treated as the command line says. While that is the same, no
 /// function has moved into or out of it. Returns `None` if the source cannot be preprocessed.
-pub fn digest(pass: &Pass, includes: &IncludeSet) -> Result<Option<Digest>, Stop> {
-    let has_prefixes = pass.job.has_any(&["--system-header-prefix=*", "--no-system-header-prefix=*"]);
-    match includes.system_headers().filter(|_| !has_prefixes && !includes.may_have_pragma(covers_back_end)) {
+pub fn digest(pass: &Pass, includes: &IncludeSet, ir: IrKey) -> Result<Option<Digest>, Stop> {
+    let without_pragmas = match () {
+        _ if includes.may_have_pragma(covers_back_end) => None,
+        _ if !ir.has_inline_assembly => Some(Digest::default()),
+        _ if pass.job.has_any(&["--system-header-prefix=*", "--no-system-header-prefix=*"]) => None,
+        _ => includes.system_headers(),
+    };
+    match without_pragmas {
         Some(digest) => Ok(Some(digest)),
-        None => Ok(pass.preprocessed()?.map(|preprocessed| of_preprocessed(&preprocessed.text))),
+        None => Ok(pass
+            .preprocessed()?
+            .map(|preprocessed| of_preprocessed(&preprocessed.text, ir.has_inline_assembly))),
     }
 }
 
-/// Covers the lines in system headers, and those from each pragma that names such a warning to its `pop`.
-fn of_preprocessed(text: &[u8]) -> Digest {
+/// Covers the lines from each pragma that names such a warning to its `pop`, and if asked those in system headers.
+fn of_preprocessed(text: &[u8], covers_system_headers: bool) -> Digest {
     let (mut covered, mut pushed) = (Vec::new(), Vec::new());
     let (mut is_under_pragma, mut is_system) = (false, false);
     for line in text.lines_with_terminator().filter(|line| !line.trim_ascii().is_empty()) {
@@ -34,7 +41,8 @@ fn of_preprocessed(text: &[u8]) -> Digest {
         match directive(line) {
             // A line marker is `# LINE "FILE" FLAGS`, and the flag 3 stands for a system header.
             Some(([b'0'..=b'9', ..], rest)) => {
-                is_system = rest.rsplit_once_str("\"").is_some_and(|(_, flags)| flags.contains(&b'3'));
+                is_system = covers_system_headers
+                    && rest.rsplit_once_str("\"").is_some_and(|(_, flags)| flags.contains(&b'3'));
                 continue;
             }
             Some((b"pragma", rest)) => {
@@ -70,7 +78,7 @@ mod tests {
             let text = format!(
                 "# 1 \"k.hip\"\n{pragma} push\n{pragma} ignored \"{option}\"\n{inside}\n{pragma} pop\n{after}\n"
             );
-            of_preprocessed(text.as_bytes())
+            of_preprocessed(text.as_bytes(), true)
         };
         let base = digest("-Wpass-failed", "void f();", "void g();");
         assert_eq!(base, digest("-Wpass-failed", "void f();", "void h();"));
