@@ -1,7 +1,10 @@
 //! The jobs of one compile, and running them to a result.
 
 use std::{
+    collections::HashMap,
+    ffi::OsString,
     fs,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -12,7 +15,7 @@ use super::{
     compile::{Compile, check_not_a_script, is_special},
     depfile::{self, Depfile},
     executor::Executor,
-    job::{Job, JobKind},
+    job::{Job, JobKind, before_path},
     listing,
     pass::{self, PassArgs},
     result::CompileResult,
@@ -48,6 +51,7 @@ impl Graph {
         for words in listing.commands {
             jobs.push(Job::from_listing(words, &env, &jobs)?);
         }
+        name_packed_targets(&mut jobs);
         let (last, earlier) = jobs.split_last_mut().ok_or(Bypass::UnknownJobs)?;
         if !earlier.iter().all(|job| job.output.starts_with(scratch.path())) {
             return Err(Bypass::UnknownJobs.into());
@@ -92,9 +96,22 @@ impl Graph {
         match () {
             _ if self.passes().next().is_none() => Err(Bypass::UnknownJobs),
             _ if outputs.any(|path| is_special(path.as_ref())) => Err(Bypass::SpecialFile),
+            _ if self.passes().any(|pass| self.leaves_temporary_files(pass)) => Err(Bypass::SideOutput),
             _ if has_own_id => Err(Bypass::UnstableCuid),
             _ => Ok(()),
         }
+    }
+
+    /// Whether a pass, or its link, writes a report or split debug information beside its temporary output. Clang
+    /// leaves such a file for the user, and here it would go with the scratch directory.
+    fn leaves_temporary_files(&self, pass: &Job) -> bool {
+        let mut known = pass.inputs.clone();
+        known.extend(pass.depfile.iter().chain([&pass.output]).cloned());
+        let is_unknown = |word: &&OsString| {
+            !known.iter().any(|path| word.as_bytes().ends_with(path.as_os_str().as_bytes()))
+        };
+        pass.args.iter().filter(is_unknown).any(|word| before_path(word, self.scratch()).is_some())
+            || pass.has("-split-dwarf-file") && self.jobs.iter().any(Job::makes_fatbin)
     }
 
     pub fn scratch(&self) -> &Path {
@@ -132,7 +149,7 @@ impl Graph {
             // The driver adds nothing to a pass's errors. It does to a crash, or to the failure of another tool.
             let is_about_the_source = job.kind == JobKind::Pass
                 && result.stderr.contains_str("error: ")
-                && !result.stderr.contains_str(self.scratch().as_os_str().as_encoded_bytes());
+                && !result.stderr.contains_str(self.scratch().as_os_str().as_bytes());
             let status = result.status.filter(|status| status.code() == Some(1) && is_about_the_source);
             compiled.status = status.ok_or(Bypass::ToolFailed)?;
             let last = self.jobs.last().filter(|last| last.kind == JobKind::Pass);
@@ -148,5 +165,15 @@ impl Graph {
             compiled.depfile = Some((depfile.path.clone(), depfile.render(&read)));
         }
         Ok(compiled)
+    }
+}
+
+/// Gives each pass the target ID under which its output is packed, which its own arguments need not spell.
+fn name_packed_targets(jobs: &mut [Job]) {
+    let images = jobs.iter().flat_map(Job::images);
+    let mut targets: HashMap<_, _> =
+        images.map(|(file, target)| (file.to_owned(), target.to_owned())).collect();
+    for job in jobs {
+        job.target = targets.remove(&job.output).or(job.target.take());
     }
 }

@@ -39,7 +39,7 @@ pub struct Job {
     pub output: PathBuf,
     /// A pass's second output: the list of the files that it has read.
     pub depfile: Option<PathBuf>,
-    /// The processor that it makes code for. It is `None` for the host, and for a job that serves all targets.
+    /// The GPU target that it makes code for. It is `None` for the host, and for a job that serves all targets.
     pub target: Option<String>,
 }
 
@@ -82,7 +82,9 @@ impl Job {
         };
         job.target = match kind {
             JobKind::Pass if job.has("-fcuda-is-device") => {
-                job.value_after("-target-cpu").map(|name| name.to_string_lossy().into_owned())
+                // Clang 24 names the processor only within the triple, as in `amdgpu10.30-amd-amdhsa`.
+                let name = job.value_after("-target-cpu").or(job.value_after("-triple"));
+                name.map(|name| name.to_string_lossy().into_owned())
             }
             JobKind::Link => makers.first().and_then(|maker| maker.target.clone()),
             _ => None,
@@ -111,6 +113,15 @@ impl Job {
     /// Whether this is a linker wrapper whose output is the GPU code alone, for the host's pass to embed.
     pub fn makes_fatbin(&self) -> bool {
         self.kind == JobKind::LinkerWrapper && self.has("--emit-fatbin-only")
+    }
+
+    /// The files that a packager of the new offload driver packs, each with its target ID.
+    pub fn images(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.args.iter().filter_map(|word| {
+            let mut fields = word.as_bytes().strip_prefix(b"--image=file=")?.split_str(",");
+            let file = Path::new(OsStr::from_bytes(fields.next()?));
+            Some((file, fields.find_map(|field| field.strip_prefix(b"arch="))?.to_str().ok()?))
+        })
     }
 
     /// Whether the program does its work in further processes, which have to end when it does.

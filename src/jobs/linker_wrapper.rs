@@ -1,11 +1,6 @@
 //! Splits the new offload driver's last step, which generates the code of all targets, into a job for each.
 
-use std::{
-    ffi::{OsStr, OsString},
-    fs,
-    os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
-};
+use std::{ffi::OsString, fs, os::unix::ffi::OsStrExt};
 
 use bstr::ByteSlice;
 
@@ -78,20 +73,9 @@ fn link(words: Vec<OsString>, wrapper: &Job, packager: &Job) -> Option<Job> {
         before_path(word, scratch).is_some() && **word != job.output && Some(word.as_os_str()) != dump_prefix
     };
     let [input] = job.args.iter().filter(is_input).collect::<Vec<_>>()[..] else { return None };
-    let target = job.args.iter().find_map(|word| word.as_bytes().strip_prefix(b"-mcpu="))?;
+    let (packed, target) = packager.images().find(|(_, target)| job.has(&format!("-mcpu={target}")))?;
     _ = fs::remove_file(input);
-    let packed = packed_file(packager, target)?;
-    fs::hard_link(&packed, input).or_else(|_| fs::copy(&packed, input).map(drop)).ok()?;
-    (job.inputs, job.target) =
-        (vec![input.into()], Some(target.split_str(":").next()?.to_str().ok()?.to_owned()));
+    fs::hard_link(packed, input).or_else(|_| fs::copy(packed, input).map(drop)).ok()?;
+    (job.inputs, job.target) = (vec![input.into()], Some(target.to_owned()));
     Some(job)
-}
-
-fn packed_file(packager: &Job, target: &[u8]) -> Option<PathBuf> {
-    packager.args.iter().find_map(|word| {
-        let mut fields = word.as_bytes().strip_prefix(b"--image=file=")?.split_str(",");
-        let file = Path::new(OsStr::from_bytes(fields.next()?));
-        let is_for_target = fields.any(|field| field.strip_prefix(b"arch=") == Some(target));
-        packager.inputs.iter().find(|input| is_for_target && *input == file).cloned()
-    })
 }

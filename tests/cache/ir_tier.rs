@@ -20,13 +20,17 @@ fn projects() -> Vec<Project> {
     support::recent_rocm().map_or(Vec::new(), |_| Project::for_each_driver())
 }
 
-/// With the old driver the whole optimiser runs in the pass, and so gives its warnings there.
+/// With the old driver the whole optimiser runs in the pass, and so gives its warnings there. Clang 24 has no
+/// such driver.
 fn projects_that_warn() -> Vec<Project> {
+    if support::on_systems(&["sid", "rocm7"]).is_none() {
+        return Vec::new();
+    }
     let with_old_driver = |mut project: Project| {
         project.compiler += " --no-offload-new-driver --cuda-device-only";
         project
     };
-    projects().into_iter().map(with_old_driver).collect()
+    projects().into_iter().filter(|project| project.clang_major < 24).map(with_old_driver).collect()
 }
 
 #[test]

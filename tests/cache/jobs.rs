@@ -37,7 +37,7 @@ fn assert_same_as_clang(project: &Project, settings: &str, flags: &str) -> Strin
     assert_eq!(found.0, expected.0, "clang {} with {flags}", project.clang_major);
     assert!(found.1 == expected.1, "the files differ for clang {} with {flags}", project.clang_major);
     let log = project.text("log");
-    assert!(log.contains("the pass for gfx") && !log.contains("the driver runs"), "{flags}: {log}");
+    assert!(log.contains("jobs: the pass for") && !log.contains("the driver runs"), "{flags}: {log}");
     found.0
 }
 
@@ -50,13 +50,18 @@ fn every_output_is_clangs_own() {
         for flags in [
             "-Wall -Wl,--unused",
             "-Wall -fcolor-diagnostics -fgpu-rdc",
-            "-g -grecord-command-line -gsplit-dwarf",
+            // The new driver gives the GPU's split debug information a random name.
+            if project.clang_major < 23 {
+                "-g -grecord-command-line -gsplit-dwarf"
+            } else {
+                "-g -grecord-command-line"
+            },
             "-Xclang -fdump-vtable-layouts -Wp,@options",
             "--cuda-device-only @long",
         ] {
             assert_same_as_clang(&project, "", flags);
         }
-        assert_eq!(fs::read_dir(project.path("tmp")).unwrap().count(), 0);
+        assert_eq!(project.ok("find tmp -name 'rocwrap*'"), "");
     }
 }
 

@@ -12,7 +12,7 @@ use proptest::{
 use crate::{project::Project, support};
 
 const HEADERS: [&str; 5] = ["first/value.h", "second/value.h", "gpu.h", "optional.h", "value.h"];
-const FLAGS: [&str; 4] = ["", "", "-g", "-Wall -DEXTRA=1"];
+const FLAGS: [&str; 2] = ["-g", "-Wall -DEXTRA=1"];
 const TARGETS: [&str; 4] = ["gfx1030", "gfx906", "gfx906,gfx1030", "gfx1030,gfx90a:xnack-"];
 
 #[derive(Clone, Debug)]
@@ -34,6 +34,7 @@ enum Step {
     Flags(usize),
     Targets(usize),
     Trim,
+    Nothing,
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -42,9 +43,10 @@ fn step() -> impl Strategy<Value = Step> {
            1 => (0..HEADERS.len()).prop_map(Step::Remove),
            3 => (0..2u8, 0..2u8, 0..5u8).prop_map(|(host, device, style)| Step::Source { host, device, style }),
            4 => Just(Step::NewHostCode),
-    4 => Just(Step::NewUnusedMacro),
+    2 => Just(Step::NewUnusedMacro),
+        2 => Just(Step::Nothing),
            1 => (0..FLAGS.len()).prop_map(Step::Flags),
-           2 => (0..TARGETS.len()).prop_map(Step::Targets),
+           4 => (0..TARGETS.len()).prop_map(Step::Targets),
            1 => Just(Step::Trim),
        ]
 }
@@ -90,7 +92,8 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
     for (header, text) in [("last/value.h", "#define VALUE 9\n"), ("unused.h", "\n"), ("host.h", "")] {
         project.write(header, text);
     }
-    let mut flags = "";
+    // Other flags last for four steps, since most of them rule out a tier.
+    let (mut flags, mut flags_until) = ("", 0);
     for (number, step) in steps.into_iter().enumerate() {
         println!("{form} {step:?}");
         match step {
@@ -102,10 +105,12 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
             Step::Source { host, device, style } => project.source(&styled(source(host, device), style)),
             Step::NewHostCode => drop(project.write("host.h", format!("int counted = {number};\n"))),
             Step::NewUnusedMacro => drop(project.write("unused.h", format!("#define NUMBER {number}\n"))),
-            Step::Flags(index) => flags = FLAGS[index],
+            Step::Flags(index) => (flags, flags_until) = (FLAGS[index], number + 4),
             Step::Targets(index) => drop(project.set("ROCWRAP_TARGETS", TARGETS[index])),
             Step::Trim => drop(project.ok("rocwrap cache trim --to 40KB")),
+            Step::Nothing => {}
         }
+        let flags = if number < flags_until { flags } else { "" };
         // A macro's first new value only stores the preprocessed text, so it gets a second.
         for round in 0..1 + u32::from(matches!(step, Step::NewUnusedMacro)) {
             if round > 0 {
@@ -120,12 +125,13 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
 #[test]
 fn no_sequence_of_changes_gives_a_stale_result() {
     for mut project in Project::for_each_driver() {
-        // Clang 15 has no new driver for HIP, and cannot print its IR to a file.
-        let is_recent = project.clang_major >= 18;
-        let forms: &[&str] = match is_recent {
-            true => &["--no-offload-new-driver", "--offload-new-driver", "-fgpu-rdc"],
-            false => &["", "-fgpu-rdc"],
+        let forms: &[&str] = match project.clang_major {
+            // Clang 15 has only the old offload driver for HIP, and clang 24 only the new one.
+            ..18 | 24.. => &["", "-O3", "-fgpu-rdc"],
+            _ => &["--no-offload-new-driver", "--offload-new-driver", "-fgpu-rdc"],
         };
+        // Clang 15 cannot print its IR to a file.
+        let is_recent = project.clang_major >= 18;
         let tiers = ["command.hit", "pass.recorded", "pass.preprocessed", "link.hit"].into_iter();
         let mut hits = tiers.chain(is_recent.then_some("pass.ir")).map(|tier| (tier, 0)).collect();
         forms.iter().for_each(|form| run_sequence(&mut project, form, &mut hits));
