@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/hot_functions.txt, the list of the functions that a compiler call runs before its exec.
+"""Writes src/hot_functions.txt, the list of the functions that a cache hit runs, or a call before its exec.
 
 usage: benches/hot_functions.py [ROCWRAP]
 
@@ -15,20 +15,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from overhead import CONFIG, FLAGS, plain_environment
+from overhead import CONFIG, FLAGS, default_environment, plain_environment
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 HEADER = "# benches/hot_functions.py writes this file, and build.rs reads it. Each line is a pattern of symbols.\n"
 
 
 def run_functions(command: list[str], env: dict[str, str], work: Path) -> set[str]:
-    """The symbols of the functions that the command runs before it calls exec."""
+    """The symbols of the functions that the command runs before it ends or calls exec."""
     options = ["--tool=callgrind", "--demangle=no", "--compress-strings=no", "--dump-before=execvp"]
     profile = work / "profile"
     valgrind = shutil.which("valgrind") or sys.exit("valgrind is missing")
-    line = [valgrind, *options, f"--callgrind-out-file={profile}", *command, "-###"]
+    line = [valgrind, *options, f"--callgrind-out-file={profile}", *command]
+    before_exec = profile.with_suffix(".1")
+    before_exec.unlink(missing_ok=True)
     subprocess.run(line, env=env, cwd=work, capture_output=True, check=True)
-    return set(re.findall(r"^fn=([^'\n]+)", profile.with_suffix(".1").read_text(), re.MULTILINE))
+    return set(re.findall(r"^fn=([^'\n]+)", (before_exec if before_exec.exists() else profile).read_text(), re.MULTILINE))
 
 
 def without_generics(name: str) -> str:
@@ -66,17 +68,23 @@ def main() -> None:
             (work / name).symlink_to(rocwrap)
         with_targets = env | {"ROCWRAP_TARGETS": "gfx1030"}
         subprocess.run([rocwrap, "generate", "root", "--out", work / "root"], env=with_targets, check=True)
+        default = default_environment(work) | {"ROCWRAP_TARGETS": "gfx1030"}
+        cached = default | {"ROCWRAP_CACHE_DIR": str(work / "cache")}
         calls = [
-            (["./hipcc", *FLAGS], env),
-            (["./hipcc", *FLAGS], env | {"ROCWRAP_CONFIG": "config.toml"}),
-            (["./clang++", *FLAGS[:-1], "k.cpp"], env),
-            (["root/bin/hipcc", *FLAGS], env),
-            (["./hipcc", "k.o", "-lm", "-o", "k"], with_targets),
+            (["./hipcc", *FLAGS, "-###"], env),
+            (["./hipcc", *FLAGS, "-###"], env | {"ROCWRAP_CONFIG": "config.toml"}),
+            (["./clang++", *FLAGS[:-1], "k.cpp", "-###"], default),
+            (["root/bin/hipcc", *FLAGS, "-###"], env),
+            (["./hipcc", "k.o", "-lm", "-o", "k", "-###"], default),
+            (["./hipcc", *FLAGS], cached),
         ]
         listing = subprocess.check_output(["nm", "--defined-only", "--format=just-symbols", rocwrap], text=True)
         # The patterns of one call stay together, so that it touches few pages of the others.
         patterns: dict[str, None] = {}
         for command, call_env in calls:
+            # The cache's key covers variables that valgrind sets, so the run that fills the cache is one under it too.
+            if call_env is cached:
+                run_functions(command, call_env, work)
             symbols = run_functions(command, call_env, work) & set(listing.split())
             names = subprocess.check_output(["c++filt"], input="\n".join(symbols), text=True).splitlines()
             patterns |= dict.fromkeys(sorted(map(pattern, names)))

@@ -67,7 +67,11 @@ def added(wrapped: Command, bare: Command, runs: int) -> float:
 
 def plain_environment(home: Path) -> dict[str, str]:
     """With ROCWRAP_SPLIT=false a HIP compile ends in a plain exec, as every other call does."""
-    return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home), "ROCWRAP_SPLIT": "false"}
+    return default_environment(home) | {"ROCWRAP_SPLIT": "false"}
+
+
+def default_environment(home: Path) -> dict[str, str]:
+    return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home)}
 
 
 def explained(rocwrap: str, name: str, args: list[str], env: dict[str, str]) -> list[str]:
@@ -111,7 +115,7 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
         ("hipcc, config file", "./hipcc", FLAGS, with_config),
         ("hipcc, HIP_CLANG_PATH set", "./hipcc", FLAGS, env | {"HIP_CLANG_PATH": str(idle.parent)}),
         ("clang++", "./clang++", FLAGS, env),
-        ("clang++, C++ source", "./clang++", [*FLAGS[:-1], "k.cpp"], env),
+        ("clang++, C++ source", "./clang++", [*FLAGS[:-1], "k.cpp"], default_environment(Path.cwd())),
         ("hipcc in a generated root", "root/bin/hipcc", FLAGS, env),
         ("crosstool in a generated root", "root/bin/rocwrap-crosstool", ["-x", "rocm", *FLAGS], env),
         (f"hipcc, {len(many)} arguments", "./hipcc", many, env),

@@ -8,8 +8,8 @@ const INCLUDED_FROM: &[u8] = b"In file included from ";
 
 /// The groups of the warnings that the optimiser and the code generator give. The IR decides what those say, and
 /// the source decides where they point and whether they are shown.
-const BACK_END_GROUPS: &[&str] = &[
-    "-Wpass",
+pub const BACK_END_GROUPS: &[&str] = &[
+    "-Wpass-failed",
     "-Rpass",
     "-Wframe-larger-than",
     "-Wbackend-plugin",
@@ -19,11 +19,6 @@ const BACK_END_GROUPS: &[&str] = &[
     "-Wattribute-warning",
     "-Wmisexpect",
 ];
-
-/// Whether a warning option, such as `-Wpass-failed`, covers any warning of the back end.
-pub fn covers_back_end(option: &[u8]) -> bool {
-    option.ends_with(b"everything") || BACK_END_GROUPS.iter().any(|group| option.starts_with_str(group))
-}
 
 /// A warning or a remark, without the position that it points to.
 #[derive(Debug, PartialEq, Eq)]
@@ -37,7 +32,7 @@ impl Message {
     }
 
     pub fn is_from_back_end(&self) -> bool {
-        self.option().is_some_and(covers_back_end)
+        self.option().is_some_and(|option| BACK_END_GROUPS.iter().any(|group| option.starts_with_str(group)))
     }
 }
 

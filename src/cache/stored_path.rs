@@ -11,6 +11,11 @@ impl StoredPath {
     pub fn new(path: impl AsRef<Path>) -> Self {
         Self(path.as_ref().as_os_str().as_bytes().to_vec())
     }
+
+    /// The directory with its closing slash, and the name.
+    pub fn split(&self) -> (&[u8], &[u8]) {
+        self.0.split_at(self.0.iter().rposition(|byte| *byte == b'/').map_or(0, |at| at + 1))
+    }
 }
 
 impl Deref for StoredPath {
@@ -30,5 +35,25 @@ impl AsRef<Path> for StoredPath {
 impl fmt::Debug for StoredPath {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.deref().fmt(formatter)
+    }
+}
+
+/// Stores a `Vec<OsString>` in the same quick way, through `#[serde(with)]`.
+pub mod list {
+    use std::{ffi::OsString, os::unix::ffi::OsStringExt};
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::StoredPath;
+
+    pub fn serialize<S: Serializer>(paths: &[OsString], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(paths.iter().map(StoredPath::new))
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Vec<OsString>, D::Error> {
+        Ok(Vec::<StoredPath>::deserialize(deserializer)?
+            .into_iter()
+            .map(|path| OsString::from_vec(path.0))
+            .collect())
     }
 }

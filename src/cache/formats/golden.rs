@@ -47,7 +47,7 @@ fn samples(name: &str) -> Vec<Value> {
         "command" => ["Always", "Never", "OnTerminal"].map(command).into(),
         "tools" => ["None", "WithoutUseLists", "WithUseLists"].map(tools).into(),
         "results" => vec![json!([{
-            "manifest": manifest("absent"), "result": result, "includes": [word("a.h")],
+            "manifest": manifest("absent"), "result": result, "includes": ["a.h"],
             "user_headers": [word("b.h")], "outside_directives": digest(6), "directives": digest(7),
         }])],
         "result" => vec![result],

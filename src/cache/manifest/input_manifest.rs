@@ -106,9 +106,7 @@ impl InputManifest {
 
     /// Sorts by directory, which lets [`StatReader`] open each once. Two different infos about one file both stay.
     fn sort_files(&mut self) {
-        self.files.sort_by_cached_key(|file| {
-            (file.path.parent().map(StoredPath::new), file.path.clone(), file.code)
-        });
+        self.files.sort_by(|one, other| (one.path.split(), one.code).cmp(&(other.path.split(), other.code)));
         self.files.dedup();
     }
 

@@ -1,7 +1,7 @@
 //! What `stat` says of a file, as a cheap sign that it has not changed.
 
 use std::{
-    os::{fd::OwnedFd, unix::ffi::OsStrExt},
+    os::fd::OwnedFd,
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -12,6 +12,8 @@ use nix::{
     sys::stat::{FileStat as RawStat, Mode, fstatat, lstat, stat},
 };
 use serde::{Deserialize, Serialize};
+
+use crate::cache::stored_path::StoredPath;
 
 const SECOND: i64 = 1_000_000_000;
 /// The clock that dates files lags behind the real one by up to a tick of the kernel.
@@ -89,9 +91,8 @@ pub struct StatReader {
 }
 
 impl StatReader {
-    pub fn read(&mut self, path: &Path) -> Option<FileStat> {
-        let bytes = path.as_os_str().as_bytes();
-        let (dir, name) = bytes.split_at(memchr::memrchr(b'/', bytes).map_or(0, |at| at + 1));
+    pub fn read(&mut self, path: &StoredPath) -> Option<FileStat> {
+        let (dir, name) = path.split();
         if dir != self.dir {
             // A directory with one file to stat is not worth opening.
             (self.dir, self.handle) = (dir.to_vec(), None);

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 
 use super::unknown::{check_for_file, check_llvm, matches};
 use crate::{
@@ -261,7 +261,8 @@ impl PassOptions {
 
     /// Whether one of these files is a header of a root other than the one that this pass searches.
     pub fn reads_another_root(&self, inputs: &[OsString]) -> bool {
-        let mut in_roots = inputs.iter().filter(|input| input.as_bytes().contains_str(OWN_HEADERS));
+        let finder = Finder::new(OWN_HEADERS);
+        let mut in_roots = inputs.iter().filter(|input| finder.find(input.as_bytes()).is_some());
         in_roots.any(|input| {
             !self
                 .search_dirs

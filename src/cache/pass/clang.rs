@@ -175,9 +175,8 @@ impl<'a> Pass<'a> {
 
     /// Whether the result depends on the time of the compile. This holds only after [`Self::run`].
     pub fn reads_the_clock(&self, includes: &IncludeSet) -> Result<bool, Stop> {
-        let hides_warning = |option: &[u8]| option.ends_with(b"date-time") || option.ends_with(b"everything");
         let may_be_hidden = self.job.has_any(&["-w", "--warning-suppression-mappings=*"])
-            || includes.may_have_pragma(hides_warning);
+            || includes.may_have_pragma(&["-Wdate-time"]);
         if self.has_read_the_clock.get() || !may_be_hidden {
             return Ok(self.has_read_the_clock.get());
         }

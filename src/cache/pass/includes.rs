@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 
 use crate::{
     cache::{
@@ -15,7 +15,7 @@ use crate::{
         key::{Digest, Key},
         manifest::{AbsentFiles, DotDotRemover, FileHasher, InputManifest, SourceFile},
         options::PassOptions,
-        scan::{Source, assembly::Assembly, has_include},
+        scan::{Source, assembly::Assembly, computed_assembly, has_include, pragmas},
         stored_path::StoredPath,
     },
     jobs::colour,
@@ -58,20 +58,23 @@ impl<'a> IncludeSet<'a> {
         self.files.iter().all(SourceFile::is_untouched)
     }
 
-    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+    pub fn sources(&self) -> impl Iterator<Item = &Source> + Clone {
         self.files.iter().map(|file| &*file.source).chain([&self.macros])
     }
 
-    /// The worst that any file's inline assembly may do.
-    pub fn assembly(&self) -> Assembly {
-        self.sources().map(|source| source.assembly).max().unwrap_or(Assembly::SelfContained)
+    /// Whether any inline assembly may read a file, used or not.
+    pub fn may_have_assembler_include(&self) -> bool {
+        let texts = || self.sources().map(|source| &source.text[..]).collect::<Vec<_>>();
+        match self.sources().map(|source| source.assembly).max() {
+            Some(Assembly::ReadsFiles) => true,
+            Some(Assembly::Computed) => computed_assembly::may_have_directive(&texts()),
+            _ => false,
+        }
     }
 
-    /// Whether a diagnostic pragma may name an option that `is_wanted`.
-    pub fn may_have_pragma(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
-        self.sources().any(|source| {
-            source.warning_options.as_ref().is_none_or(|names| names.iter().any(|name| is_wanted(name)))
-        })
+    /// Whether a diagnostic pragma may turn a warning of these groups on or off.
+    pub fn may_have_pragma(&self, groups: &[&str]) -> bool {
+        pragmas::may_name(self.sources().map(|source| &source.pragmas), groups)
     }
 
     /// Covers the code of the headers in system directories. Returns `None` if others may be system headers too.
@@ -164,8 +167,9 @@ impl<'a> IncludeSet<'a> {
                 .map(|name| relative(name))
                 .collect()
         });
+        let climbs = Finder::new("../");
         let is_possible = |name: &&Path| {
-            !name.as_os_str().as_bytes().contains_str("../")
+            climbs.find(name.as_os_str().as_bytes()).is_none()
                 || written.as_ref().is_none_or(|written| written.contains(name))
         };
         let paths = self.spellings.iter().map(|path| relative(path.as_ref()));

@@ -79,7 +79,9 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
     let includes = listed(&result)?;
     if result.succeeded() {
         watcher.dump.clean_output()?;
-        if let Some(found) = watcher.dump.size().and_then(|size| watcher.look_up(size)) {
+        if let Some(found) =
+            watcher.dump.size().filter(|size| watcher.is_new(*size)).and_then(|size| watcher.look_up(size))
+        {
             watcher.hit.replace(watcher.accept(found, &result.stderr, Some(&includes))?);
         }
     }
@@ -97,7 +99,13 @@ impl Watcher<'_> {
 
     /// Ends the compile if its IR has stopped growing and is in the cache.
     fn check(&self, running: &mut dyn RunningJob) -> Result<ControlFlow<()>, Stop> {
-        let size = self.dump.size().filter(|size| self.last_size.replace(*size) == *size);
+        // LLVM writes whole blocks until it closes the file, so a size that ends in a part of one is final.
+        let is_final = |size: &u64| self.last_size.replace(*size) == *size || !size.is_multiple_of(512);
+        let size = self.dump.size().filter(|size| is_final(size) && self.is_new(*size));
+        // A first compile is unlikely to hit, so it is not held up for the lookup.
+        if size.is_some() && !self.earlier.is_empty() {
+            running.pause();
+        }
         if let Some(found) = size.and_then(|size| self.look_up(size)) {
             running.pause();
             self.hit.replace(self.accept(found, running.stderr(), None)?);
@@ -105,9 +113,12 @@ impl Watcher<'_> {
         Ok(if self.hit.borrow().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    /// Returns `None` too if the IR has been looked up at this size already.
+    /// Whether the IR has not been looked up at this size yet.
+    fn is_new(&self, size: u64) -> bool {
+        self.looked_up.get().is_none_or(|(earlier_size, _)| earlier_size != size)
+    }
+
     fn look_up(&self, size: u64) -> Option<(IrKey, IrEntry)> {
-        self.looked_up.get().is_none_or(|(earlier_size, _)| earlier_size != size).then_some(())?;
         let key = self.dump.key(size);
         self.looked_up.set(Some((size, key)));
         Some((key?, self.pass.context.storage.get(&key?.digest)?.0))

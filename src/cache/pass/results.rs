@@ -9,6 +9,7 @@ use crate::cache::{
     key::Digest,
     manifest::InputManifest,
     storage::{Backend, Storage},
+    stored_path,
 };
 
 const MAX_RESULTS: usize = 6;
@@ -19,6 +20,7 @@ pub struct ResultEntry {
     pub manifest: Option<InputManifest>,
     pub result: CachedResult,
     /// The source and its headers as clang lists them, system headers included.
+    #[serde(with = "stored_path::list")]
     pub includes: Vec<OsString>,
     /// The shorter list for `-MMD`, if that was asked for.
     pub user_headers: Option<Vec<OsString>>,

@@ -96,12 +96,10 @@ fn unlisted_input(pass: &Pass, includes: &IncludeSet, trace: &[u8]) -> Result<Op
     if trace.contains_str("\\\\") || trace.contains_str("\\n") || source.find_byteset("\\\n").is_some() {
         return Ok(Some(counter::UNLISTED_NAME));
     }
-    let assembly = match includes.assembly() {
-        Assembly::SelfContained => Assembly::SelfContained,
-        // The statement may be in a macro that is never used, or in a branch for another target.
-        _ => pass
-            .preprocessed()?
-            .map_or(Assembly::Computed, |preprocessed| assembly::in_preprocessed(&preprocessed.text)),
-    };
-    Ok((assembly != Assembly::SelfContained).then_some(counter::ASSEMBLER_INCLUDE))
+    if !includes.may_have_assembler_include() {
+        return Ok(None);
+    }
+    // The statement may be in a macro that is never used, or in a branch for another target.
+    let assembly = pass.preprocessed()?.map(|preprocessed| assembly::in_preprocessed(&preprocessed.text));
+    Ok((assembly != Some(Assembly::SelfContained)).then_some(counter::ASSEMBLER_INCLUDE))
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::clang::{Pass, Preprocessed};
 use crate::cache::{
     key::{self, Digest},
-    scan::words::{directive, split_word, words},
+    scan::words::{directive, directives, split_word, words},
 };
 
 /// Returns `None` if the text does not show all that the compile would do, or if an input has changed.
@@ -25,7 +25,7 @@ fn digest<'a>(text: &[u8], sources: impl Iterator<Item = &'a [u8]>) -> Option<Di
     let mut unused: HashSet<_> = text.lines().filter_map(defined).collect();
     // The compiler expands the macros in a pragma such as `unroll COUNT`, but `-E` prints it as it is. Nor does
     // `-E` print `pop_macro`, so the text cannot tell which definition is in force there.
-    let pragmas = text.lines().filter_map(directive).filter(|(name, _)| *name == b"pragma");
+    let pragmas = directives(text).filter(|(name, _)| *name == b"pragma");
     if pragmas.flat_map(|(_, rest)| words(rest)).any(|word| unused.contains(word) || word == b"__COUNTER__") {
         return None;
     }

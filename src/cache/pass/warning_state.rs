@@ -8,9 +8,12 @@ use bstr::ByteSlice;
 use super::{clang::Pass, includes::IncludeSet, ir::IrKey};
 use crate::{
     cache::{
-        diagnostics::covers_back_end,
+        diagnostics::BACK_END_GROUPS,
         key::{Digest, Key},
-        scan::{pragmas, words::directive},
+        scan::{
+            pragmas::{self, Pragmas},
+            words::directive,
+        },
     },
     jobs::Stop,
 };
@@ -19,7 +22,7 @@ use crate::{
 /// function has moved into or out of it. Returns `None` if the source cannot be preprocessed.
 pub fn digest(pass: &Pass, includes: &IncludeSet, ir: IrKey) -> Result<Option<Digest>, Stop> {
     let without_pragmas = match () {
-        _ if includes.may_have_pragma(covers_back_end) => None,
+        _ if includes.may_have_pragma(BACK_END_GROUPS) => None,
         _ if !ir.has_inline_assembly => Some(Digest::default()),
         _ if pass.job.has_any(&["--system-header-prefix=*", "--no-system-header-prefix=*"]) => None,
         _ => includes.system_headers(),
@@ -50,9 +53,7 @@ fn of_preprocessed(text: &[u8], covers_system_headers: bool) -> Digest {
                     Some(b"push") => pushed.push(is_under_pragma),
                     Some(b"pop") => is_under_pragma = pushed.pop().unwrap_or(is_under_pragma),
                     Some(_) => {
-                        let options = pragmas::warning_options(rest);
-                        is_under_pragma |=
-                            options.is_none_or(|options| options.iter().any(|name| covers_back_end(name)));
+                        is_under_pragma |= pragmas::may_name([Pragmas::of(rest)].iter(), BACK_END_GROUPS)
                     }
                     None => {}
                 }

@@ -19,29 +19,39 @@ const QUALIFIERS: [&[u8]; 4] = [b"volatile", b"inline", b"goto", b"const"];
 
 /// For a source as it is written, in which a macro may stand for any part of a statement.
 pub fn in_source(text: &[u8]) -> Assembly {
-    statements(text)
-        .map(|statement| statement.unwrap_or(Assembly::Computed))
-        .max()
-        .unwrap_or(Assembly::SelfContained)
+    keywords(text).map(|(_, rest)| as_written(rest)).max().unwrap_or(Assembly::SelfContained)
 }
 
 /// For the preprocessor's output. There, a keyword that no statement follows is a word in a string.
 pub fn in_preprocessed(text: &[u8]) -> Assembly {
     let code = bstr::concat(text.lines_with_terminator().filter(|line| directive(line).is_none()));
-    statements(&code).flatten().max().unwrap_or(Assembly::SelfContained)
+    keywords(&code)
+        .filter_map(|(_, rest)| rest.strip_prefix(b"("))
+        .map(statement)
+        .max()
+        .unwrap_or(Assembly::SelfContained)
 }
 
-/// One item for each `asm` keyword, which is `None` if no parenthesis follows it.
-fn statements(text: &[u8]) -> impl Iterator<Item = Option<Assembly>> {
+/// What [`keywords`] gives for the statements that are not plain strings.
+pub fn computed_statements(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    keywords(text).filter(|(_, rest)| as_written(rest) == Assembly::Computed)
+}
+
+fn as_written(after_keyword: &[u8]) -> Assembly {
+    after_keyword.strip_prefix(b"(").map_or(Assembly::Computed, statement)
+}
+
+/// For each `asm` keyword, the text before it and the text after its qualifiers.
+fn keywords(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let is_keyword = |[_, word, after]: &[&[u8]; 3]| {
         // The kernel's headers are in `asm/` and `asm-generic/`.
         matches!(*word, b"asm" | b"__asm" | b"__asm__") && !matches!(after, [b'/' | b'-', ..])
     };
-    words_with(text, "asm").filter(is_keyword).map(|[_, _, mut rest]| {
+    words_with(text, b"asm").filter(is_keyword).map(|[before, _, mut rest]| {
         loop {
             let (word, after) = split_word(skip_space(rest));
             if !QUALIFIERS.contains(&word.trim_with(|letter| letter == '_')) {
-                return skip_space(rest).strip_prefix(b"(").map(statement);
+                return (before, skip_space(rest));
             }
             rest = after;
         }
@@ -84,7 +94,7 @@ fn reads_files(template: &[u8]) -> bool {
         || ["incbin", ".include", ".altmacro"].iter().any(|name| template.contains_str(name))
 }
 
-fn skip_space(text: &[u8]) -> &[u8] {
+pub fn skip_space(text: &[u8]) -> &[u8] {
     &text[text.iter().take_while(|byte| is_blank(**byte) || **byte == b'\n').count()..]
 }
 

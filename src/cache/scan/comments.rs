@@ -77,7 +77,7 @@ fn is_plain(text: &[u8]) -> bool {
 
 /// Whether what follows is a header's name or a message, in which clang may not look for comments.
 fn is_free_text(before: &[u8]) -> bool {
-    let has = |words: &[&str]| words.iter().any(|word| before.contains_str(word));
+    let has = |words: &[&str]| words.iter().any(|word| memmem::find(before, word.as_bytes()).is_some());
     memrchr(b'<', before) > memrchr(b'>', before) && has(&["include", "import", "embed"])
         || memchr(b'#', before).is_some() && has(&["error", "warning", "mark"])
 }
@@ -96,7 +96,7 @@ fn unread_line(rest: &[u8]) -> Option<usize> {
 
 fn erase(comment: &mut [u8]) -> usize {
     // A comment that can draw a warning has to count as code.
-    let is_nested = comment.starts_with(b"/*") && comment[2..].contains_str("/*");
+    let is_nested = comment.starts_with(b"/*") && memmem::find(&comment[2..], b"/*").is_some();
     if !is_nested && str::from_utf8(comment).is_ok() {
         for byte in comment.iter_mut() {
             *byte = if *byte == b'\n' { COMMENT_BREAK } else { COMMENT };

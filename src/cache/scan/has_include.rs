@@ -1,7 +1,7 @@
 //! The headers that `__has_include` asks about. A dependency list names only those that were found.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashSet},
     ffi::OsStr,
     os::unix::ffi::OsStrExt,
     path::PathBuf,
@@ -12,7 +12,7 @@ use memchr::{memchr, memmem, memrchr};
 
 use super::{
     source::Source,
-    words::{directive, is_blank, is_word, skip_blanks, split_word, words},
+    words::{definitions, directive, directives, is_blank, is_word, skip_blanks, split_word, words},
 };
 
 const TESTS_FOR_A_MACRO: [&[u8]; 6] = [b"defined", b"ifdef", b"ifndef", b"elifdef", b"elifndef", b"undef"];
@@ -56,14 +56,11 @@ pub fn headers(sources: &[&Source]) -> Option<BTreeSet<PathBuf>> {
 
 /// The words of every `#if` and `#elif`, and those of the macros that they use, directly or not.
 fn words_in_conditions<'a>(sources: &[&'a Source]) -> HashSet<&'a [u8]> {
-    let (mut unread, mut definitions) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-    for (name, rest) in sources.iter().flat_map(|source| source.text.lines()).filter_map(directive) {
-        match name {
-            b"if" | b"elif" => unread.extend(words(rest)),
-            b"define" => definitions.entry(split_word(rest).0).or_default().push(split_word(rest).1),
-            _ => {}
-        }
-    }
+    let texts: Vec<_> = sources.iter().map(|source| &source.text[..]).collect();
+    let conditions =
+        texts.iter().flat_map(|text| directives(text)).filter(|(name, _)| matches!(*name, b"if" | b"elif"));
+    let mut unread: Vec<_> = conditions.flat_map(|(_, condition)| words(condition)).collect();
+    let mut definitions = definitions(&texts);
     let mut found = HashSet::new();
     while let Some(word) = unread.pop() {
         found.insert(word);

@@ -4,6 +4,7 @@
 
 pub mod assembly;
 mod comments;
+pub mod computed_assembly;
 pub mod has_include;
 pub mod pragmas;
 mod source;

@@ -7,8 +7,9 @@ use memchr::memchr_iter;
 
 use super::{
     assembly::{self, Assembly},
-    comments, pragmas,
-    words::{COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
+    comments,
+    pragmas::Pragmas,
+    words::{self, COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
 };
 use crate::cache::key::{self, Digest};
 
@@ -20,7 +21,7 @@ pub struct Source {
     pub outside_directives: Digest,
     /// Covers the directives alone, and not the lines that they stand on.
     pub directives: Digest,
-    /// The text with its continued lines joined, and its comments blanked if they could be told from code.
+    /// The text with its continued lines joined. Each comment is one blank, if comments could be told from code.
     pub text: Vec<u8>,
     /// The names with `..` that it includes. It is `None` if a macro gives the name of an include.
     pub climbing_includes: Option<Vec<PathBuf>>,
@@ -28,8 +29,7 @@ pub struct Source {
     /// a directive that starts with a digraph or trigraph, which the readers here do not see.
     pub needs_preprocessor: bool,
     pub assembly: Assembly,
-    /// What its diagnostic pragmas name. It is `None` if a macro gives one of the names.
-    pub warning_options: Option<Vec<Vec<u8>>>,
+    pub pragmas: Pragmas,
     /// Whether it has `#line`, so that diagnostics quote it under another name.
     pub renames_itself: bool,
     /// Whether it has `#pragma GCC system_header`, which silences the warnings in it.
@@ -49,10 +49,9 @@ impl Source {
             }
             None => ([content; 3], bytes),
         };
-        let text = join_lines(&text);
-        let has_directive = |is_wanted: fn(&[u8]) -> bool| {
-            memchr_iter(b'#', &text).any(|at| is_wanted(skip_blanks(&text[at + 1..])))
-        };
+        let text = shorten_comments(&join_lines(&text));
+        let renames_itself =
+            words::directives(&text).any(|(name, _)| matches!(name, b"line" | [b'0'..=b'9', ..]));
         let starts_line =
             |at: usize| text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n');
         Self {
@@ -62,13 +61,11 @@ impl Source {
             directives,
             climbing_includes: climbing_includes(&text),
             needs_preprocessor: text.contains_str("__has_embed")
-                || has_directive(|rest| split_word(rest).0 == b"embed")
+                || words::directives(&text).any(|(name, _)| name == b"embed")
                 || ["%:", "??="].iter().any(|hash| text.find_iter(hash).any(starts_line)),
             assembly: assembly::in_source(&text),
-            warning_options: pragmas::warning_options(&text),
-            renames_itself: has_directive(|rest| {
-                split_word(rest).0 == b"line" || rest.first().is_some_and(u8::is_ascii_digit)
-            }),
+            pragmas: Pragmas::of(&text),
+            renames_itself,
             is_marked_as_system: text.contains_str("system_header"),
             text,
         }
@@ -133,6 +130,19 @@ fn positions(code: &[u8], keep: Keep) -> (Digest, Digest) {
     // -Wnewline-eof warns of a file that does not end in a line break, so that counts too.
     kept.push(code.ends_with(b"\n").into());
     (key::digest(&kept), key::digest(&directives))
+}
+
+/// Comments are more than half of most headers, and every later search is quicker without them.
+fn shorten_comments(mut text: &[u8]) -> Vec<u8> {
+    let mut short = Vec::with_capacity(text.len());
+    while let Some(start) = text.find_byte(COMMENT) {
+        short.extend_from_slice(&text[..=start]);
+        let length =
+            text[start..].iter().take_while(|byte| matches!(**byte, COMMENT | COMMENT_BREAK)).count();
+        text = &text[start + length..];
+    }
+    short.extend_from_slice(text);
+    short
 }
 
 /// Removes each backslash that ends a line, with its line break.

@@ -1,6 +1,8 @@
 //! Identifiers and white space in C++ text, which need not be UTF-8.
 
-use memchr::memmem;
+use std::collections::HashMap;
+
+use memchr::{memchr, memchr_iter, memmem};
 
 /// Stands for a byte of a comment, so that every token keeps its column.
 pub const COMMENT: u8 = 1;
@@ -29,11 +31,29 @@ pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Each identifier that contains `part`, as the text before it, the identifier, and the text after it.
-pub fn words_with<'a>(text: &'a [u8], part: &'a str) -> impl Iterator<Item = [&'a [u8]; 3]> {
+pub fn words_with<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = [&'a [u8]; 3]> {
     memmem::find_iter(text, part).map(|at| {
         let start = text[..at].iter().rposition(|byte| !is_word(*byte)).map_or(0, |end| end + 1);
         let (word, after) = split_word(&text[start..]);
         [&text[..start], word, after]
+    })
+}
+
+/// What follows the name in each definition of each macro.
+pub fn definitions<'a>(texts: &[&'a [u8]]) -> HashMap<&'a [u8], Vec<&'a [u8]>> {
+    let mut definitions = HashMap::<_, Vec<_>>::new();
+    for (_, rest) in texts.iter().flat_map(|text| directives(text)).filter(|(name, _)| *name == b"define") {
+        let (name, definition) = split_word(rest);
+        definitions.entry(name).or_default().push(definition);
+    }
+    definitions
+}
+
+/// What [`directive`] gives for each line that has one.
+pub fn directives(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    memchr_iter(b'#', text).filter_map(|at| {
+        text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n').then_some(())?;
+        directive(&text[at..memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length)])
     })
 }
 
