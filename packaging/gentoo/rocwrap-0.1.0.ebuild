@@ -46,6 +46,7 @@ CRATES="
 	difflib@0.4.0
 	digest@0.11.3
 	dunce@1.0.5
+	either@1.19.0
 	embedded-io@0.4.0
 	embedded-io@0.6.1
 	encode_unicode@1.0.0
@@ -65,6 +66,7 @@ CRATES="
 	insta@1.49.0
 	ipnet@2.12.3
 	is_terminal_polyfill@1.70.2
+	itertools@0.16.0
 	itoa@1.0.19
 	jni@0.22.5
 	jni-macros@0.22.5
@@ -75,8 +77,7 @@ CRATES="
 	libc@0.2.192
 	linux-raw-sys@0.12.1
 	log@0.4.35
-	lz4@1.28.1
-	lz4-sys@1.11.1+lz4-1.10.0
+	lz4_flex@1.0.1
 	lzma-rust2@0.27.0
 	memchr@2.8.4
 	memmap2@0.9.12
@@ -153,6 +154,7 @@ CRATES="
 	tracing@0.1.45
 	tracing-core@0.1.37
 	tracing-subscriber@0.3.24
+	twox-hash@2.1.5
 	typenum@1.20.1
 	unarray@0.1.4
 	unicode-ident@1.0.27

@@ -14,7 +14,7 @@ pub trait Executor: Sync {
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop>;
 }
 
-/// An executor calls this every few milliseconds while a job runs. `Break` ends the job with a result that has no
+/// An executor calls this several times a second while a job runs. `Break` ends the job with a result that has no
 /// status, and an error ends it with that error. An executor that cannot see into its jobs need not call it.
 pub type Monitor<'a> = &'a dyn Fn(&mut dyn RunningJob) -> Result<ControlFlow<()>, Stop>;
 
@@ -24,6 +24,9 @@ pub trait RunningJob {
 
     /// Keeps the job off the processor until the monitor returns.
     fn pause(&mut self);
+
+    /// Asks for the next call within a few milliseconds.
+    fn call_again_soon(&mut self);
 }
 
 pub struct JobResult {

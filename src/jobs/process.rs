@@ -29,7 +29,8 @@ use super::{
 };
 
 /// How often, in milliseconds, the monitor of a silent process is called.
-const TICK: u8 = 15;
+const TICK: u8 = 100;
+const SHORT_TICK: u8 = 15;
 /// How long an interrupted process gets to remove its unfinished files.
 const GRACE: Duration = Duration::from_secs(1);
 /// The libc crate lacks this constant, which is the same on every architecture that ROCm supports.
@@ -59,7 +60,8 @@ pub fn monitor(mut command: Command, starts_programs: bool, monitor: Monitor) ->
         Bypass::ToolFailed
     })?;
     let mut is_ended_early = false;
-    while !is_ended_early && child.read(TICK)?.is_some() {
+    while !is_ended_early && child.read(child.next_tick)?.is_some() {
+        child.next_tick = TICK;
         let verdict = signals::check().and_then(|()| monitor(&mut child));
         is_ended_early = verdict.inspect_err(|_| child.interrupt())?.is_break();
         if is_ended_early {
@@ -89,6 +91,7 @@ struct Child {
     pipes: [Option<PipeReader>; 2],
     printed: [Vec<u8>; 2],
     start: Instant,
+    next_tick: u8,
     is_paused: bool,
     is_reaped: bool,
 }
@@ -125,6 +128,7 @@ impl Child {
             pipes: pipes.map(|pipe| pipe.map(PipeReader::from)),
             printed: Default::default(),
             start,
+            next_tick: TICK,
             is_paused: false,
             is_reaped: false,
         })
@@ -181,6 +185,10 @@ impl RunningJob for Child {
     fn stderr(&mut self) -> &[u8] {
         while matches!(self.read(0), Ok(Some(1..))) {}
         &self.printed[1]
+    }
+
+    fn call_again_soon(&mut self) {
+        self.next_tick = SHORT_TICK;
     }
 
     fn pause(&mut self) {

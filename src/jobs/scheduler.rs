@@ -78,7 +78,8 @@ pub fn run(steps: Vec<Step>, executor: &dyn Executor, slots: &Slots) -> Result<V
             if running == 0 {
                 return;
             }
-            if let Ok((output, result)) = receiver.recv_timeout(ASK_EVERY) {
+            let wait = if slots.may_gain_tokens() { ASK_EVERY } else { Duration::MAX };
+            if let Ok((output, result)) = receiver.recv_timeout(wait) {
                 running -= 1;
                 schedule.finish(&output, result);
             }

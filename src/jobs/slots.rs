@@ -32,6 +32,10 @@ impl Slots {
         running < self.limit.min(self.free + tokens.len())
     }
 
+    pub fn may_gain_tokens(&self) -> bool {
+        self.jobserver.is_some()
+    }
+
     /// Returns to the build the tokens that the `running` jobs do not need.
     pub fn release(&self, running: usize, tokens: &mut Vec<Acquired>) {
         tokens.truncate(running.saturating_sub(self.free));

@@ -97,12 +97,15 @@ impl Watcher<'_> {
         self.hit.replace(None);
     }
 
-    /// Ends the compile if its IR has stopped growing and is in the cache.
+    /// Ends the compile if its IR is complete and in the cache. A pass with no earlier results is unlikely to hit,
+    /// so it is neither watched closely nor held up for the lookup.
     fn check(&self, running: &mut dyn RunningJob) -> Result<ControlFlow<()>, Stop> {
+        if !self.earlier.is_empty() && self.looked_up.get().is_none() {
+            running.call_again_soon();
+        }
         // LLVM writes whole blocks until it closes the file, so a size that ends in a part of one is final.
         let is_final = |size: &u64| self.last_size.replace(*size) == *size || !size.is_multiple_of(512);
         let size = self.dump.size().filter(|size| is_final(size) && self.is_new(*size));
-        // A first compile is unlikely to hit, so it is not held up for the lookup.
         if size.is_some() && !self.earlier.is_empty() {
             running.pause();
         }

@@ -7,11 +7,11 @@ use memchr::memchr_iter;
 
 use super::{
     assembly::{self, Assembly},
-    comments,
+    comments::{self, Blanked},
     pragmas::Pragmas,
     words::{self, COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
 };
-use crate::cache::key::{self, Digest};
+use crate::cache::key::{self, Digest, Key};
 
 pub struct Source {
     pub content: Digest,
@@ -40,13 +40,7 @@ impl Source {
     pub fn new(bytes: Vec<u8>) -> Self {
         let content = key::digest(&bytes);
         let ([code, outside_directives, directives], text) = match comments::blank(&bytes) {
-            Some(blanked) if blanked.has_raw_lines => {
-                ([positions(&blanked.code, Keep::Everything).0; 3], blanked.code)
-            }
-            Some(blanked) => {
-                let (outside_directives, directives) = positions(&blanked.code, Keep::NoDirectives);
-                ([positions(&blanked.code, Keep::Tokens).0, outside_directives, directives], blanked.code)
-            }
+            Some(blanked) => (digests(&blanked), blanked.code),
             None => ([content; 3], bytes),
         };
         let text = shorten_comments(&join_lines(&text));
@@ -89,17 +83,10 @@ fn climbing_includes(text: &[u8]) -> Option<Vec<PathBuf>> {
     Some(names)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Keep {
-    /// This keeps even the white space at the end of a line.
-    Everything,
-    Tokens,
-    NoDirectives,
-}
-
-/// The digest of what is kept of `code`, with every line break, and the digest of the directives that are left out.
-fn positions(code: &[u8], keep: Keep) -> (Digest, Digest) {
-    let (mut kept, mut directives) = (Vec::with_capacity(code.len()), Vec::new());
+/// The digests of the code, of its part outside directives, and of its directives.
+fn digests(Blanked { code, has_raw_lines }: &Blanked) -> [Digest; 3] {
+    let (mut outside, mut directives, mut directive_places) =
+        (Vec::with_capacity(code.len()), Vec::new(), Vec::new());
     let (mut start, mut in_directive, mut starts_line) = (0, false, true);
     for end in memchr::memchr2_iter(b'\n', COMMENT_BREAK, code).chain([code.len()]) {
         let line = &code[start..end];
@@ -107,29 +94,29 @@ fn positions(code: &[u8], keep: Keep) -> (Digest, Digest) {
         let is_continued = trimmed.ends_with(b"\\");
         let has_comment = line[trimmed.len()..].contains(&COMMENT);
 
-        in_directive |= keep == Keep::NoDirectives && starts_line && skip_blanks(line).starts_with(b"#");
+        // Inside a raw string, a `#` starts no directive, and the white space that ends a line is data.
+        in_directive |= !has_raw_lines && starts_line && skip_blanks(line).starts_with(b"#");
+        let kept = if is_continued || *has_raw_lines && !has_comment { line } else { trimmed };
         if in_directive {
-            directives.extend_from_slice(trimmed);
-            directives.extend(code.get(end));
+            directives.extend(kept.iter().chain(code.get(end)));
+            directive_places.extend(outside.len().to_le_bytes());
         } else {
-            kept.extend_from_slice(if is_continued || keep == Keep::Everything && !has_comment {
-                line
-            } else {
-                trimmed
-            });
+            outside.extend_from_slice(kept);
         }
-        kept.extend(code.get(end));
+        outside.extend(code.get(end));
         // After a backslash, or a line break in a comment, the same line goes on.
         starts_line = !is_continued && code.get(end) != Some(&COMMENT_BREAK);
         in_directive &= !starts_line;
         start = end + 1;
     }
-    kept.truncate(
-        kept.iter().rposition(|byte| !matches!(*byte, b'\n' | COMMENT_BREAK)).map_or(0, |last| last + 1),
+    outside.truncate(
+        outside.iter().rposition(|byte| !matches!(*byte, b'\n' | COMMENT_BREAK)).map_or(0, |last| last + 1),
     );
     // -Wnewline-eof warns of a file that does not end in a line break, so that counts too.
-    kept.push(code.ends_with(b"\n").into());
-    (key::digest(&kept), key::digest(&directives))
+    outside.push(code.ends_with(b"\n").into());
+    let [outside, directives] = [outside, directives].map(|text| key::digest(&text));
+    let all = Key::new("code").bytes(outside).bytes(directives).bytes(directive_places).finish();
+    [all, outside, if *has_raw_lines { all } else { directives }]
 }
 
 /// Comments are more than half of most headers, and every later search is quicker without them.
@@ -214,6 +201,7 @@ mod tests {
             ("f(/*x*/ 1);\n", "f(/*xy*/ 1);\n"),
             ("#define A /*\n*/ 1\n", "#define A /**/\n   1\n"),
             ("int a; // b\nint c;\n", "int a; // b\\\nint c;\n"),
+            ("#define A 1\n\nint a;\n", "\n#define A 1\nint a;\n"),
             ("s = R\"(a\n)\";", "s = R\"(a \n)\";"),
         ] {
             assert_ne!(source(old).code, source(new).code, "{new:?}");
