@@ -432,7 +432,7 @@ fn a_miss_takes_system_calls_in_proportion_to_its_headers_and_directories() {
             for number in 0..count {
                 project.write(
                     format!("h{count}/m{number}/x{number}.h"),
-                    format!("#include \"../m0/x0.h\"\n").repeat(number.min(1)),
+                    "#include \"../m0/x0.h\"\n".repeat(number.min(1)),
                 );
                 source += &format!("#include <m{number}/x{number}.h>\n");
                 flags += &format!(" -Ih{count}/m{number}").repeat(search_each.into());
