@@ -1,6 +1,6 @@
 //! Serves one command from the cache, whole or job by job.
 
-use std::{fs, process::ExitStatus};
+use std::{fs, process::ExitStatus, sync::atomic::Ordering::Relaxed};
 
 use super::{
     command_entry::CommandEntry,
@@ -74,9 +74,10 @@ impl<'a> Cache<'a> {
         let executor = CacheExecutor::new(&context);
         let assembled = graph.run(&executor, &slots, HostPass::AroundPlaceholder)?;
         let tally = executor.into_tally();
-        let is_wrong =
-            is_verified && (hit.is_some() || tally.hits > 0) && !recompile.agrees_with(&assembled)?;
-        let result = if is_wrong || hit.is_some() { recompile.drop_entries()? } else { &assembled };
+        let may_compare = is_verified && tally.hits > 0 && !context.has_read_the_clock.load(Relaxed);
+        // A whole hit comes this far only if it was wrong. Putting the object together has shown its other entries.
+        let is_wrong = hit.is_some() || may_compare && !recompile.agrees_with(&assembled)?;
+        let result = if is_wrong { recompile.drop_entries()? } else { &assembled };
         let status = result.deliver(compile.host)?;
 
         let manifest = tally.manifest.zip(driver_inputs(&graph, compile, &driver_hasher));
@@ -104,7 +105,15 @@ impl<'a> Cache<'a> {
         // This one starts after the driver, so that a header which the build has only just made is old enough.
         let hasher = FileHasher::starting_now(&self.storage);
         let tools = Tools::identify(graph, compile, &self.storage, &hasher)?;
-        Ok(JobContext { compile, graph, inner, storage: &self.storage, hasher, tools })
+        Ok(JobContext {
+            compile,
+            graph,
+            inner,
+            storage: &self.storage,
+            hasher,
+            tools,
+            has_read_the_clock: false.into(),
+        })
     }
 
     /// Stores the result under the command's key, for the next call to find with no process started.

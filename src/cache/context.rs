@@ -4,6 +4,7 @@ use std::{
     ffi::OsString,
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
+    sync::atomic::AtomicBool,
 };
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct JobContext<'a> {
     pub storage: &'a Storage<'a>,
     pub hasher: FileHasher<'a>,
     pub tools: Tools,
+    /// Whether a pass has expanded `__DATE__` or its kin, so that a second compile may rightly differ.
+    pub has_read_the_clock: AtomicBool,
 }
 
 /// A job's result as it is stored. Many keys lead to one output, so the output is an entry of its own.

@@ -23,14 +23,13 @@ fn projects() -> Vec<Project> {
 /// With the old driver the whole optimiser runs in the pass, and so gives its warnings there. Clang 24 has no
 /// such driver.
 fn projects_that_warn() -> Vec<Project> {
-    if support::on_systems(&["sid", "rocm7"]).is_none() {
-        return Vec::new();
-    }
     let with_old_driver = |mut project: Project| {
         project.compiler += " --no-offload-new-driver --cuda-device-only";
         project
     };
-    projects().into_iter().filter(|project| project.clang_major < 24).map(with_old_driver).collect()
+    let has_old_driver =
+        |project: &Project| project.clang_major < 24 || support::on_systems(&["sid", "rocm7"]).is_some();
+    projects().into_iter().filter(has_old_driver).map(with_old_driver).collect()
 }
 
 #[test]

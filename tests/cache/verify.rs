@@ -30,6 +30,11 @@ fn a_right_hit_is_compiled_again_in_silence() {
     project.check("-Wall -MD").are("command.hit verify.same");
     project.set("ROCWRAP_TARGETS", "gfx906,gfx1030");
     project.check("-Wall -MD").are("command.partial verify.same verify.differed=0");
+    // Two compiles of such a source may rightly differ.
+    project.source("const char *built = __TIME__;\n");
+    project.run(&project.line("")).quiet();
+    project.run(&project.line("")).quiet();
+    project.counts().are("command.hit=0 verify.same=0 verify.differed=0");
 }
 
 #[test]

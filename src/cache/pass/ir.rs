@@ -21,6 +21,7 @@ use crate::{
 /// How the text shows the module that `-fembed-bitcode` adds to itself.
 const EMBEDDED_MODULE: &str = "\n@llvm.embedded.module = ";
 
+const BANNER: &str = "; *** IR Dump Before Annotation2MetadataPass on [module] ***\n";
 const ASSEMBLY_OFFSET: &[u8] = b", !srcloc !";
 
 #[derive(Clone, Copy)]
@@ -80,6 +81,11 @@ impl<'a> IrDump<'a> {
     /// How much has been printed.
     pub fn size(&self) -> Option<u64> {
         Some(self.file()?.metadata().ok()?.len())
+    }
+
+    /// Whether the file is complete at this size. After the banner, LLVM writes whole blocks until it closes the file.
+    pub fn is_closed_at(&self, size: u64) -> bool {
+        !size.saturating_sub(BANNER.len() as u64).is_multiple_of(512)
     }
 
     /// The key of the first `size` bytes. If those are only a part of the module, nothing is stored under it.

@@ -103,8 +103,7 @@ impl Watcher<'_> {
         if !self.earlier.is_empty() && self.looked_up.get().is_none() {
             running.call_again_soon();
         }
-        // LLVM writes whole blocks until it closes the file, so a size that ends in a part of one is final.
-        let is_final = |size: &u64| self.last_size.replace(*size) == *size || !size.is_multiple_of(512);
+        let is_final = |size: &u64| self.last_size.replace(*size) == *size || self.dump.is_closed_at(*size);
         let size = self.dump.size().filter(|size| is_final(size) && self.is_new(*size));
         if size.is_some() && !self.earlier.is_empty() {
             running.pause();

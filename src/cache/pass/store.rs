@@ -1,6 +1,6 @@
 //! Stores a pass's result under each key that is sure to be right.
 
-use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+use std::{ffi::OsString, os::unix::ffi::OsStrExt, sync::atomic::Ordering::Relaxed};
 
 use bstr::ByteSlice;
 
@@ -44,6 +44,7 @@ pub fn store(
         return refuse(reason);
     }
     let reads_the_clock = pass.reads_the_clock(&includes)?;
+    pass.context.has_read_the_clock.fetch_or(reads_the_clock, Relaxed);
     let manifest =
         (!reads_the_clock).then(|| includes.manifest(pass.is_exact, stderr, &pass.context.hasher)).flatten();
 
