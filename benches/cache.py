@@ -25,7 +25,7 @@ SAMPLE = [
     "template-instances/mmq-instance-q4_1",
     "template-instances/fattn-mma-f16-instance-ncols1_4-ncols2_4",
 ]
-DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores", "cpy+g", "hipcub+g", f"{SAMPLE[4]}+g"]
+DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores,no-cache", "pool2d:no-cache", "cpy+g", "hipcub+g", f"{SAMPLE[4]}+g"]
 # The peers do not trust a file that is newer than this.
 SETTLE_SECONDS = 2.1
 
@@ -209,6 +209,23 @@ class Bench:
             raise SystemExit("rocwrap's object differs from the uncached one")
         return f"clang alone: {plain} | | {parallel} | {parallel.gain_over(plain)}"
 
+    def no_cache(self) -> str:
+        """Both run at the same time on one core, so that the machine's changing speed affects them alike."""
+        commands = self.commands(CASES["cold"])
+        pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        env = self.env | {"ROCWRAP_CACHE_DIR": ""}
+        children = [
+            subprocess.Popen([*pinned, *commands[tool]], env=env, cwd=self.object.parent, stderr=subprocess.DEVNULL)
+            for tool in ["clang", "rocwrap"]
+        ]
+        seconds = []
+        for child in children:
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+            if child.returncode:
+                raise SystemExit(f"failed: {child.args}")
+            seconds.append(usage.ru_utime + usage.ru_stime)
+        return f"clang alone: {seconds[0]:.3g} | | {seconds[1]:.3g} | {seconds[0] / seconds[1]:.3g}x"
+
 
 def main() -> None:
     data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
@@ -220,7 +237,7 @@ def main() -> None:
         nargs="*",
         default=DEFAULT_RUNS,
         metavar="SOURCE[+g][:CASE,...]",
-        help=f"a file of ggml-cuda without .cu, or hipcub; +g adds -g; the cases are {', '.join(CASES)} or two-cores",
+        help=f"a file of ggml-cuda without .cu, or hipcub; +g adds -g; the cases are {', '.join(CASES)}, two-cores or no-cache",
     )
     options = parser.parse_args()
     print("Processor seconds, with wall seconds in brackets.\n")
@@ -235,7 +252,8 @@ def main() -> None:
                 bench.warm_up()
                 references: dict[str, bytes] = {}
                 for case in chosen.split(",") if chosen else CASES:
-                    row = bench.two_cores() if case == "two-cores" else bench.run(case, references)
+                    alone = {"two-cores": bench.two_cores, "no-cache": bench.no_cache}
+                    row = alone[case]() if case in alone else bench.run(case, references)
                     print(f"| {Path(label).name} | {case} | {row} |", flush=True)
                     if isinstance(row, Row) and label in SAMPLE:
                         sample[case].append(row)

@@ -149,7 +149,8 @@ fn config_dirs(compile: &Compile) -> Result<BTreeSet<PathBuf>, Stop> {
 }
 
 fn ir_printing(clang: &Path, compile: &Compile) -> Result<IrPrinting, Stop> {
-    let help = ask(clang, &["-cc1", "-mllvm", "-help-hidden"], &[], compile)?.stdout;
+    let help =
+        ask(clang, &["-x", "c", "-S", "-o-", "/dev/null", "-mllvm", "-help-hidden"], &[], compile)?.stdout;
     Ok(match ["-ir-dump-directory", "-preserve-ll-uselistorder"].map(|option| help.contains_str(option)) {
         [false, _] => IrPrinting::None,
         [true, false] => IrPrinting::WithoutUseLists,

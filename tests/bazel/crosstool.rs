@@ -137,7 +137,10 @@ fn a_failure_is_never_status_0() {
             .fails_with(&["absent.h"]);
     }
     sandbox.run("rocwrap-crosstool -x rocm -c k.cc -o").fails_with(&["-o"]);
-    sandbox.run("rocwrap-crosstool -x rocm -MD -MF absent/k.d -c k.cc -o k.o").fails_with(&["absent/k.d"]);
+    sandbox.write("k.cc", "");
+    sandbox
+        .run("rocwrap-crosstool -x rocm -nogpuinc -MD -MF absent/k.d -c k.cc -o k.o")
+        .fails_with(&["absent/k.d"]);
 }
 
 #[test]

@@ -37,7 +37,10 @@ fn assert_same_as_clang(project: &Project, settings: &str, flags: &str) -> Strin
     assert_eq!(found.0, expected.0, "clang {} with {flags}", project.clang_major);
     assert!(found.1 == expected.1, "the files differ for clang {} with {flags}", project.clang_major);
     let log = project.text("log");
-    assert!(log.contains("jobs: the pass for") && !log.contains("the driver runs"), "{flags}: {log}");
+    assert!(
+        log.contains("jobs: the pass for") && log.contains(" MiB") && !log.contains("the driver runs"),
+        "{flags}: {log}"
+    );
     found.0
 }
 

@@ -66,8 +66,9 @@ pub fn store(
     };
     let ir_key = keys.ir.filter(|_| diagnostics::is_understood(stderr));
     let warning_state = ir_key.map(|key| warning_state::digest(pass, &includes, key)).transpose()?.flatten();
-    let quoted =
-        replay::quoted_sources(stderr).filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
+    let quoted = ir_key
+        .and_then(|_| replay::quoted_sources(stderr))
+        .filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
 
     // All that is stored has been read by now, so this shows that it belongs to the sources that were compiled.
     if !includes.are_untouched() || !pass.data.is_untouched() {
