@@ -139,7 +139,7 @@ fn a_failure_is_never_status_0() {
     sandbox.run("rocwrap-crosstool -x rocm -c k.cc -o").fails_with(&["-o"]);
     sandbox.write("k.cc", "");
     sandbox
-        .run("rocwrap-crosstool -x rocm -nogpuinc -MD -MF absent/k.d -c k.cc -o k.o")
+        .run("rocwrap-crosstool -x rocm -nogpuinc -I quick -MD -MF absent/k.d -c k.cc -o k.o")
         .fails_with(&["absent/k.d"]);
 }
 
