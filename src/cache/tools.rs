@@ -16,8 +16,9 @@ use super::{
     manifest::{AbsentFiles, FileHasher, InputManifest},
     storage::{Backend, Storage},
 };
-use crate::jobs::{
-    Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing, process,
+use crate::{
+    cmdline::run,
+    jobs::{Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing, process},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -124,7 +125,7 @@ fn programs_of(job: &Job, graph: &Graph, compile: &Compile) -> Vec<PathBuf> {
 }
 
 fn ask(program: &Path, args: &[&str], env: &[(&str, &str)], compile: &Compile) -> Result<JobResult, Stop> {
-    let mut command = process::command(program, &compile.plan.env);
+    let mut command = run::command_in(program, &compile.plan.env);
     command.args(args).envs(env.iter().copied());
     process::output(command)
 }

@@ -4,10 +4,12 @@ use std::{
     ffi::{OsStr, OsString},
     fmt,
     path::PathBuf,
-    process::Command,
 };
 
 use crate::{cmdline::args, sys::text};
+
+/// Variables to set, or with `None` to remove.
+pub type Environment = Vec<(&'static str, Option<OsString>)>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
@@ -18,7 +20,7 @@ pub struct Plan {
     /// The caller's response files have been expanded in these.
     pub args: Vec<OsString>,
     /// These variables are set for the program, or removed where the value is `None`.
-    pub env: Vec<(&'static str, Option<OsString>)>,
+    pub env: Environment,
     /// Text for the program's standard input.
     pub stdin: Option<&'static str>,
     /// A file that the program writes for its own use and does not remove.
@@ -41,18 +43,6 @@ pub struct Change {
 }
 
 impl Plan {
-    /// Returns a command that runs `program` with the plan's changes to the environment.
-    pub fn command_for(&self, program: impl Into<PathBuf>) -> Command {
-        let mut command = Command::new(program.into());
-        for (name, value) in &self.env {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command
-    }
-
     /// Returns the launcher, the program and its arguments, in that order.
     pub fn words(&self) -> impl Iterator<Item = &OsStr> {
         let [launcher, args] =

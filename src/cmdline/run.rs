@@ -1,7 +1,7 @@
 //! Runs a plan.
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs::{self, File},
     io::{self, Write},
     os::{
@@ -21,7 +21,10 @@ use nix::sys::{
 };
 
 use crate::{
-    cmdline::{args::response, plan::Plan},
+    cmdline::{
+        args::response,
+        plan::{Environment, Plan},
+    },
     error::{Error, Result},
 };
 
@@ -43,9 +46,21 @@ pub fn finish(plan: &Plan) -> Result<ExitCode> {
     status.map(end_like).map_err(|error| Error::io("run", command.get_program(), error))
 }
 
+/// Returns a command that runs `program` with these changes to the environment.
+pub fn command_in(program: impl AsRef<OsStr>, env: &Environment) -> Command {
+    let mut command = Command::new(program);
+    for (name, value) in env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command
+}
+
 pub fn command(plan: &Plan) -> Result<Command> {
     let mut start = plan.words().take(plan.launcher.len() + 1);
-    let mut command = plan.command_for(start.next().unwrap_or_default());
+    let mut command = command_in(start.next().unwrap_or_default(), &plan.env);
     command.args(start);
     command.args(shortened(&plan.args).map_err(|error| Error::io("write", "a response file", error))?);
     if let Some(text) = plan.stdin {

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use anstream::adapter::strip_str;
 use serde::{Deserialize, Serialize};
 
-use crate::sys::host::Host;
+use crate::sys::{host::Host, stderr};
 
 pub const OPTION: &str = "-fcolor-diagnostics";
 
@@ -30,7 +30,7 @@ impl Colour {
     pub fn show(self, diagnostics: &[u8], host: &Host) {
         if !diagnostics.is_empty() {
             let shown = if self.is_wanted(host) { diagnostics } else { &strip(diagnostics) };
-            _ = io::Write::write_all(&mut io::stderr(), shown);
+            stderr::write(shown);
         }
     }
 }

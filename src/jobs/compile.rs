@@ -8,12 +8,12 @@ use std::{
     path::Path,
 };
 
-use super::{job::Environment, stop::Bypass};
+use super::stop::Bypass;
 use crate::{
     cmdline::{
         args::{self, Arg},
         invocation::{Invocation, Language, Mode},
-        plan::Plan,
+        plan::{Environment, Plan},
     },
     sys::host::Host,
 };

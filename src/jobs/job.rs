@@ -10,7 +10,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::stop::Bypass;
-use crate::cmdline::args;
+use crate::cmdline::{args, plan::Environment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
@@ -23,9 +23,6 @@ pub enum JobKind {
     /// The new offload driver's tool that links and bundles all targets.
     LinkerWrapper,
 }
-
-/// Variables to set, or with `None` to remove.
-pub type Environment = Vec<(&'static str, Option<OsString>)>;
 
 #[derive(Clone, Debug)]
 pub struct Job {

@@ -9,7 +9,7 @@ use super::{
     listing, process,
     stop::Stop,
 };
-use crate::cmdline::args;
+use crate::cmdline::{args, run};
 
 const THREADS: &str = "--wrapper-jobs=*";
 
@@ -42,7 +42,7 @@ pub fn split(wrapper: &Job, packager: &Job) -> Result<Option<Vec<Job>>, Stop> {
     if !wrapper.args.iter().all(is_understood) {
         return Ok(None);
     }
-    let mut command = process::command(&wrapper.program, &wrapper.env);
+    let mut command = run::command_in(&wrapper.program, &wrapper.env);
     // With several threads, the wrapper prints its commands over each other.
     command
         .args(wrapper.args.iter().filter(|word| !args::matches(word.as_bytes(), THREADS)))

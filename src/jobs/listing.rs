@@ -27,7 +27,7 @@ pub fn ask_driver(compile: &Compile, scratch: &Path) -> Result<Listing, Stop> {
     let mut env = compile.environment(scratch);
     // The driver is too brief to gain by a larger heap.
     env.retain(|(name, _)| *name != "GLIBC_TUNABLES");
-    let mut driver = process::command(&compile.plan.program, &env);
+    let mut driver = run::command_in(&compile.plan.program, &env);
     driver.arg("-###").args(run::shortened(&compile.plan.args)?);
     let listing = parse(&process::output(driver)?.require_success()?.stderr).ok_or(Bypass::UnknownJobs)?;
     // Before release 17, an error in the arguments leaves the status of `-###` at 0.

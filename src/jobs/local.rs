@@ -15,7 +15,7 @@ pub struct LocalExecutor;
 
 impl Executor for LocalExecutor {
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
-        let mut command = process::command(&job.program, &job.env);
+        let mut command = run::command_in(&job.program, &job.env);
         command.args(run::shortened(&job.args)?);
         let result = process::monitor(command, job.starts_programs(), monitor)?;
         let usage = result.usage;

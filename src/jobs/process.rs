@@ -8,7 +8,6 @@ use std::{
         fd::{AsFd, AsRawFd, OwnedFd},
         unix::process::{CommandExt, ExitStatusExt},
     },
-    path::Path,
     process::{Command, ExitStatus, Stdio},
     time::{Duration, Instant},
 };
@@ -23,7 +22,6 @@ use tracing::debug;
 
 use super::{
     executor::{JobResult, Monitor, RunningJob, Usage},
-    job::Environment,
     signals,
     stop::{Bypass, Stop},
 };
@@ -35,17 +33,6 @@ const SHORT_TICK: u8 = 15;
 const GRACE: Duration = Duration::from_secs(1);
 /// The libc crate lacks this constant, which is the same on every architecture that ROCm supports.
 const F_SETSIG: c_int = 10;
-
-pub fn command(program: &Path, env: &Environment) -> Command {
-    let mut command = Command::new(program);
-    for (name, value) in env {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    command
-}
 
 /// Runs a short query, such as `clang -###`, and collects what it prints.
 pub fn output(command: Command) -> Result<JobResult, Stop> {
