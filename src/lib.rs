@@ -22,6 +22,8 @@ pub mod inspect;
 mod jobs;
 pub mod objfile;
 mod project;
+mod share;
+mod source_text;
 pub mod sys;
 pub mod target;
 pub mod toolchain;
@@ -48,6 +50,9 @@ pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
 fn dispatch(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     let host = Host::current(argv.next().unwrap_or_default().into())?;
     let words: Vec<_> = argv.collect();
+    if let Some(status) = share::device_link::stand_in(&words, &host) {
+        return status;
+    }
     match Persona::of(&host.argv0) {
         Persona::Rocwrap if cli::takes(&words) => cli::run(words, host),
         persona => wrapper::run(&persona, words, host),

@@ -11,15 +11,16 @@ use super::{
     executor::CacheExecutor,
     key::Digest,
     manifest::{FileHasher, InputManifest},
-    options,
     storage::Storage,
     tools::Tools,
-    verify::{self, Recompile},
 };
 use crate::{
     config::Config,
-    jobs::{Compile, CompileResult, Executor, Graph, HostPass, Slots, Stop},
-    sys::host::Host,
+    jobs::{
+        Bypass, Compile, CompileResult, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn, options,
+    },
+    share::{Sharing, device_link::Report},
+    sys::{host::Host, stderr},
 };
 
 pub struct Cache<'a> {
@@ -34,8 +35,13 @@ impl<'a> Cache<'a> {
     }
 
     /// Delivers the command's outputs, and has `inner` run the jobs that are not in the cache.
-    pub fn compile(self, compile: &Compile, inner: &dyn Executor) -> Result<ExitStatus, Stop> {
-        let served = self.serve(compile, inner);
+    pub fn compile(
+        self,
+        compile: &Compile,
+        inner: &dyn Executor,
+        may_share: bool,
+    ) -> Result<ExitStatus, Stop> {
+        let served = self.serve(compile, inner, may_share);
         match served {
             Ok((counter, _)) => self.storage.count(counter),
             Err(Stop::Bypass(reason)) => self.storage.count(reason.into()),
@@ -45,39 +51,60 @@ impl<'a> Cache<'a> {
         served.map(|(_, status)| status)
     }
 
-    fn serve(&self, compile: &Compile, inner: &dyn Executor) -> Result<(Counter, ExitStatus), Stop> {
+    /// A link is not cached, but what its targets have shared is counted here too.
+    pub fn count_link(self, reports: &[Report]) {
+        self.storage.count(Bypass::NotACompile.into());
+        for Report { outcome, is_confirmed, .. } in reports {
+            self.storage.count((*outcome).into());
+            let verdict =
+                is_confirmed.map(|is_same| if is_same { counter::VERIFIED } else { counter::DIFFERED });
+            let counters = outcome.is_shared().then_some(counter::LINK_SHARED).into_iter().chain(verdict);
+            counters.for_each(|counter| self.storage.count(counter));
+        }
+        self.storage.close();
+    }
+
+    fn serve(
+        &self,
+        compile: &Compile,
+        inner: &dyn Executor,
+        may_share: bool,
+    ) -> Result<(Counter, ExitStatus), Stop> {
         compile.check_splittable()?;
         let (storage, key) = (&self.storage, command_key::of(compile));
         // This one starts before the driver runs, so that it notices a change to what the driver reads.
         let driver_hasher = FileHasher::starting_now(storage);
         let hit = CommandEntry::look_up(&key, compile, storage, &driver_hasher);
-        let is_verified = verify::is_drawn(self.config.verify);
+        let is_verified = is_drawn(self.config.verify);
         if let Some(hit) = hit.as_ref().filter(|_| !is_verified) {
             return Ok((counter::COMMAND_HIT, hit.deliver(compile.host)?));
         }
         let slots = Slots::new(compile, self.config.cache.jobs);
-        let mut recompile = Recompile::new(compile, inner, &slots, storage);
+        let mut recompile = Recompile::new(compile, inner, &slots);
         if let Some(hit) = &hit
-            && recompile.agrees_with_hit(hit)?
+            && self.verified(recompile.gives(hit.object().ok(), hit.depfile_text(), hit.stderr())?)
         {
             return Ok((counter::COMMAND_HIT, hit.deliver(compile.host)?));
         }
 
         let graph = Graph::new(compile)?;
-        let context = match self.context(compile, &graph, inner) {
+        let context = match self.context(compile, &graph) {
             Err(Stop::Bypass(reason)) => {
                 let result = graph.run(inner, &slots, HostPass::AfterGpuCode)?;
                 return Ok((reason.into(), result.deliver(compile.host)?));
             }
             context => context?,
         };
-        let executor = CacheExecutor::new(&context);
-        let assembled = graph.run(&executor, &slots, HostPass::AroundPlaceholder)?;
+        let sharing = Sharing::new(&graph, compile, may_share);
+        let executor = CacheExecutor::new(&context, &sharing, inner);
+        let assembled = sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?;
         let tally = executor.into_tally();
-        let may_compare = is_verified && tally.hits > 0 && !context.has_read_the_clock.load(Relaxed);
+        sharing.outcomes().into_iter().for_each(|outcome| storage.count(outcome.into()));
+        let has_reused = tally.found_passes + tally.found_links > 0 || sharing.has_shared();
+        let may_compare = is_verified && has_reused && !context.has_read_the_clock.load(Relaxed);
         // A whole hit comes this far only if it was wrong. Putting the object together has shown its other entries.
-        let is_wrong = hit.is_some() || may_compare && !recompile.agrees_with(&assembled)?;
-        let result = if is_wrong { recompile.drop_entries()? } else { &assembled };
+        let is_wrong = hit.is_some() || may_compare && !self.verified(recompile.agrees_with(&assembled)?);
+        let result = if is_wrong { self.drop_entries(recompile.result()?) } else { &assembled };
         let status = result.deliver(compile.host)?;
 
         let manifest = tally.manifest.zip(driver_inputs(&graph, compile, &driver_hasher));
@@ -85,30 +112,43 @@ impl<'a> Cache<'a> {
             manifest.merge(driver_inputs);
             self.store(&key, manifest, result, &context);
         }
-        let counter = match tally.compiled_passes {
+        let counter = match (tally.found_passes, tally.missed_passes) {
             _ if !status.success() => counter::COMMAND_FAILED,
-            0 => counter::COMMAND_ASSEMBLED,
-            compiled if compiled < graph.passes().count() => counter::COMMAND_PARTIAL,
-            _ => counter::COMMAND_MISS,
+            (_, 0) => counter::COMMAND_ASSEMBLED,
+            (0, _) => counter::COMMAND_MISS,
+            _ => counter::COMMAND_PARTIAL,
         };
         Ok((counter, status))
     }
 
+    /// Counts a result that a fresh compile has confirmed.
+    fn verified(&self, is_same: bool) -> bool {
+        if is_same {
+            self.storage.count(counter::VERIFIED);
+        }
+        is_same
+    }
+
+    /// Drops every entry that the command has used, since any of them may be the wrong one, and says so.
+    fn drop_entries<'r>(&self, fresh: &'r CompileResult) -> &'r CompileResult {
+        self.storage.count(counter::DIFFERED);
+        let fate = if self.storage.drop_used() { "are dropped" } else { "stay, as the cache is read-only" };
+        stderr::say(format!(
+            "verify: the cached result for {} differs from a fresh compile, so the fresh one is used; its entries {fate}",
+            fresh.path.display()
+        ));
+        fresh
+    }
+
     /// Fails with the reason if these jobs cannot be cached.
-    fn context<'c>(
-        &'c self,
-        compile: &'c Compile,
-        graph: &'c Graph,
-        inner: &'c dyn Executor,
-    ) -> Result<JobContext<'c>, Stop> {
-        graph.jobs.iter().try_for_each(|job| options::check_cacheable(job, graph.scratch()))?;
+    fn context<'c>(&'c self, compile: &'c Compile, graph: &'c Graph) -> Result<JobContext<'c>, Stop> {
+        graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
         // This one starts after the driver, so that a header which the build has only just made is old enough.
         let hasher = FileHasher::starting_now(&self.storage);
         let tools = Tools::identify(graph, compile, &self.storage, &hasher)?;
         Ok(JobContext {
             compile,
             graph,
-            inner,
             storage: &self.storage,
             hasher,
             tools,

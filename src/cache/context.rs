@@ -17,13 +17,11 @@ use super::{
     storage::{MAX_SIZE, Storage, output},
     tools::Tools,
 };
-use crate::jobs::{Compile, Executor, Graph, Job, JobKind, JobResult, Stop, before_path};
+use crate::jobs::{Compile, Graph, Job, JobKind, JobResult, Stop, before_path, ir::IrSummary};
 
 pub struct JobContext<'a> {
     pub compile: &'a Compile<'a>,
     pub graph: &'a Graph,
-    /// It runs the jobs that miss.
-    pub inner: &'a dyn Executor,
     pub storage: &'a Storage<'a>,
     pub hasher: FileHasher<'a>,
     pub tools: Tools,
@@ -37,9 +35,14 @@ pub struct CachedResult {
     output: Digest,
     is_executable: bool,
     pub stderr: Vec<u8>,
+    ir: Option<IrSummary>,
 }
 
 impl CachedResult {
+    pub fn to_job_result(&self) -> JobResult {
+        JobResult { ir: self.ir.clone(), ..JobResult::without_running(self.stderr.clone()) }
+    }
+
     fn output_key(&self) -> Digest {
         Key::new("output").bytes(self.output).finish()
     }
@@ -75,6 +78,7 @@ impl JobContext<'_> {
             output: key::digest(&bytes),
             is_executable: metadata.permissions().mode() & 0o100 != 0,
             stderr: result.stderr.clone(),
+            ir: result.ir.clone(),
         };
         self.storage.put(&cached.output_key(), &(), &output::pack(&bytes)?);
         Some(cached)
@@ -98,6 +102,6 @@ impl JobContext<'_> {
     /// Restores the result that is stored under `key`.
     pub fn look_up(&self, job: &Job, key: &Digest) -> Option<JobResult> {
         let (cached, _) = self.storage.get::<CachedResult>(key)?;
-        self.restore(job, &cached).map(|()| JobResult::without_running(cached.stderr))
+        self.restore(job, &cached).map(|()| cached.to_job_result())
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that `rocwrap cache stats` counts.
 
-use crate::jobs::Bypass;
+use crate::{jobs::Bypass, share::Outcome};
 
 /// The name, `group.event`, is what the statistics file and `--json` use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,17 +19,31 @@ macro_rules! counters {
 counters! {
     COMMAND_HIT "command.hit" "served whole, with no process started"
     COMMAND_ASSEMBLED "command.assembled" "put together from cached passes"
-    COMMAND_PARTIAL "command.partial" "some passes compiled"
-    COMMAND_MISS "command.miss" "every pass compiled"
+    COMMAND_PARTIAL "command.partial" "some passes found"
+    COMMAND_MISS "command.miss" "no pass found"
     COMMAND_FAILED "command.failed" "the source has errors"
 
     PASS_DIRECT "pass.recorded" "found directly, by its recorded inputs"
     PASS_PREPROCESSED "pass.preprocessed" "found by its preprocessed text"
     PASS_IR "pass.ir" "found by the front end's IR"
+    PASS_SHARED "pass.shared" "made with the help of another target's pass"
     PASS_COMPILED "pass.compiled" "compiled"
 
     LINK_HIT "link.hit" "found"
+    LINK_SHARED "link.shared" "derived from a twin's"
     LINK_RUN "link.run" "linked"
+
+    SHARED_CODE "shared.code" "a twin's code or bitcode, for which nothing was compiled"
+    SHARED_OPTIMISER "shared.optimiser" "another target's optimised IR, from which code was generated"
+    SHARED_FRONT_END "shared.front-end" "another target's IR, which was optimised and compiled"
+    SHARED_NO_GPU_CODE "shared.no-gpu-code" "another target's finding that the file has no GPU code"
+
+    UNKNOWN_COMPILER "unshared.compiler" "commands for a compiler whose twin processors are not known"
+    OTHER_OPTIONS "unshared.options" "the targets' options differ, or one of them prevents sharing"
+    OTHER_SOURCE "unshared.source" "the source gives the targets different code"
+    NAMES_PROCESSOR "unshared.processor" "the code may tell the processors apart"
+    WARNINGS "unshared.warnings" "the warnings could not be carried over exactly"
+    OTHER_OUTPUT "unshared.output" "the output has a part that cannot be carried over, such as a build ID"
 
     INPUT_CHANGED "unstored.input-changed" "an input changed during the compile, or cannot be read"
     ASSEMBLER_INCLUDE "unstored.assembler-include" "the source's assembly has .incbin or .include, or may have"
@@ -83,6 +97,23 @@ impl From<Bypass> for Counter {
             Bypass::UnknownJobs => UNKNOWN_JOBS,
             Bypass::ToolFailed => TOOL_FAILED,
             Bypass::FileError => FILE_ERROR,
+        }
+    }
+}
+
+impl From<Outcome> for Counter {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Code => SHARED_CODE,
+            Outcome::Optimiser => SHARED_OPTIMISER,
+            Outcome::FrontEnd => SHARED_FRONT_END,
+            Outcome::NoGpuCode => SHARED_NO_GPU_CODE,
+            Outcome::UnknownCompiler => UNKNOWN_COMPILER,
+            Outcome::Options => OTHER_OPTIONS,
+            Outcome::Source => OTHER_SOURCE,
+            Outcome::Processor => NAMES_PROCESSOR,
+            Outcome::Warnings => WARNINGS,
+            Outcome::Output => OTHER_OUTPUT,
         }
     }
 }

@@ -10,12 +10,9 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{
-    manifest::{AbsentFiles, FileHasher, InputManifest},
-    options::PassOptions,
-};
+use super::manifest::{AbsentFiles, FileHasher, InputManifest};
 use crate::{
-    jobs::{Compile, Graph, listing::labelled},
+    jobs::{Compile, Graph, listing::labelled, options::PassOptions},
     sys::host::file_id,
 };
 

@@ -1,41 +1,62 @@
-//! The executor that looks a job up, and on a miss has another executor run it.
+//! The executor that looks a job up, and on a miss has it shared with another target's or run.
 
 use std::sync::Mutex;
 
-use super::{context::JobContext, counter, manifest::InputManifest, pass};
-use crate::jobs::{Executor, Job, JobKind, JobResult, Monitor, Stop};
+use super::{
+    context::{CachedResult, JobContext},
+    counter,
+    manifest::InputManifest,
+    pass,
+};
+use crate::{
+    jobs::{Executor, Job, JobKind, JobResult, Monitor, Stop},
+    share::{Cached, ShareExecutor, Sharing},
+};
 
 pub struct CacheExecutor<'a> {
     context: &'a JobContext<'a>,
+    sharing: &'a Sharing<'a>,
+    inner: &'a dyn Executor,
     tally: Mutex<Tally>,
 }
 
 /// What the executor has learnt from the jobs of one command.
 pub struct Tally {
-    /// The number of passes and links that came from the cache.
-    pub hits: usize,
-    pub compiled_passes: usize,
+    pub found_passes: usize,
+    pub missed_passes: usize,
+    pub found_links: usize,
     /// All that the passes have read. It is `None` if only running a pass again can tell whether it is the same.
     pub manifest: Option<InputManifest>,
 }
 
 impl<'a> CacheExecutor<'a> {
-    pub fn new(context: &'a JobContext<'a>) -> Self {
-        let tally = Tally { hits: 0, compiled_passes: 0, manifest: Some(InputManifest::default()) };
-        Self { context, tally: Mutex::new(tally) }
+    pub fn new(context: &'a JobContext<'a>, sharing: &'a Sharing<'a>, inner: &'a dyn Executor) -> Self {
+        let tally = Tally {
+            found_passes: 0,
+            missed_passes: 0,
+            found_links: 0,
+            manifest: Some(InputManifest::default()),
+        };
+        Self { context, sharing, inner, tally: Mutex::new(tally) }
     }
 
     pub fn into_tally(self) -> Tally {
         self.tally.into_inner().unwrap()
     }
 
+    fn on_miss(&self) -> ShareExecutor<'_> {
+        ShareExecutor { sharing: self.sharing, inner: self.inner, cached: Some(self) }
+    }
+
     fn pass(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
-        let (result, tier, manifest) = pass::run(job, self.context, monitor)?;
+        let (result, tier, manifest) = pass::run(job, self.context, &self.on_miss(), monitor)?;
+        let is_miss = tier == counter::PASS_COMPILED;
+        let tier = if is_miss && self.sharing.has_shared_job(job) { counter::PASS_SHARED } else { tier };
         if result.succeeded() {
             self.context.storage.count(tier);
         }
         let mut tally = self.tally.lock().unwrap();
-        *(if tier == counter::PASS_COMPILED { &mut tally.compiled_passes } else { &mut tally.hits }) += 1;
+        *(if is_miss { &mut tally.missed_passes } else { &mut tally.found_passes }) += 1;
         tally.manifest = tally.manifest.take().zip(manifest).map(|(mut all, part)| {
             all.merge(part);
             all
@@ -45,16 +66,20 @@ impl<'a> CacheExecutor<'a> {
 
     /// A link reads nothing but the outputs of other jobs, so its key covers all of its inputs.
     fn link(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
-        let JobContext { storage, inner, .. } = self.context;
+        let storage = self.context.storage;
         let key = self.context.key(job, &job.args)?.finish();
         if let Some(result) = self.context.look_up(job, &key) {
             storage.count(counter::LINK_HIT);
-            self.tally.lock().unwrap().hits += 1;
+            self.tally.lock().unwrap().found_links += 1;
             return Ok(result);
         }
-        let result = inner.run(job, monitor)?;
+        let result = self.on_miss().run(job, monitor)?;
         if result.succeeded() {
-            storage.count(counter::LINK_RUN);
+            storage.count(if self.sharing.has_shared_job(job) {
+                counter::LINK_SHARED
+            } else {
+                counter::LINK_RUN
+            });
             self.context.save(job, &result).inspect(|cached| storage.put(&key, cached, &[]));
         }
         Ok(result)
@@ -67,7 +92,17 @@ impl Executor for CacheExecutor<'_> {
             JobKind::Pass => self.pass(job, monitor),
             JobKind::Link => self.link(job, monitor),
             // A bundler is too quick to be worth an entry. A linker wrapper that is not split depends on all targets.
-            JobKind::Bundle | JobKind::LinkerWrapper => self.context.inner.run(job, monitor),
+            JobKind::Bundle | JobKind::LinkerWrapper => self.inner.run(job, monitor),
         }
+    }
+}
+
+impl Cached for CacheExecutor<'_> {
+    fn find(&self, job: &Job) -> Option<(Vec<u8>, JobResult)> {
+        let cached: CachedResult = match job.kind {
+            JobKind::Pass => pass::find_directly(job, self.context, self.inner)?,
+            _ => self.context.storage.get(&self.context.key(job, &job.args).ok()?.finish())?.0,
+        };
+        Some((self.context.output_of(&cached)?, cached.to_job_result()))
     }
 }

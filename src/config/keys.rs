@@ -29,10 +29,11 @@ pub static KEYS: &[Key] = &[
         ValueType::Switch,
         "run clang's jobs one by one (default); false leaves a compile with no cache to clang",
     ),
+    key("share", ValueType::Switch, "compile once what is the same for several targets (default)"),
     key(
         "verify",
         ValueType::Share,
-        "the share, 0 to 1, of cached results that are compiled again and compared",
+        "the share, 0 to 1, of cached or shared results that are compiled again and compared",
     ),
     key("log", ValueType::Text, "a level such as debug, to log to stderr, or the path of a log file"),
     key("toolchain.rocm", ValueType::Path, "the prefix that holds include/hip"),
@@ -64,7 +65,7 @@ pub fn find(name: &str) -> Option<&'static Key> {
 /// Whether a key can change the bytes that a compile produces. The other keys only affect how it is run or
 /// logged.
 pub fn changes_output(name: &str) -> bool {
-    !matches!(name, "log" | "split" | "verify") && !name.starts_with("cache.")
+    !matches!(name, "log" | "split" | "share" | "verify") && !name.starts_with("cache.")
 }
 
 pub fn is_section(name: &str) -> bool {

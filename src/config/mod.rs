@@ -31,6 +31,7 @@ pub struct Config {
     pub policy: Policy,
     pub keep_lto: bool,
     pub split: bool,
+    pub share: bool,
     pub verify: f64,
     pub log: Option<String>,
     pub rocm: Option<Utf8PathBuf>,
@@ -115,6 +116,7 @@ impl Config {
             },
             keep_lto: get(&settings, "keep_lto")?,
             split: get::<Option<bool>>(&settings, "split")?.unwrap_or(true),
+            share: get::<Option<bool>>(&settings, "share")?.unwrap_or(true),
             verify: get(&settings, "verify")?,
             log: get(&settings, "log")?,
             rocm: get(&settings, "toolchain.rocm")?,
@@ -155,7 +157,7 @@ impl Config {
             }
             Some(setting) => setting.value.clone(),
             None if key.value_type == ValueType::Mode => "auto".into(),
-            None if key.value_type == ValueType::Switch => (key.name == "split").into(),
+            None if key.value_type == ValueType::Switch => matches!(key.name, "split" | "share").into(),
             None => Value::Null,
         }
     }

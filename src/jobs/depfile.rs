@@ -3,11 +3,14 @@
 use std::{
     collections::HashSet,
     ffi::OsString,
+    fs, io,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
 };
 
 use bstr::ByteSlice;
+
+use super::job::Job;
 
 const MAX_COLUMNS: usize = 75;
 
@@ -45,6 +48,12 @@ pub fn parse(text: &[u8]) -> Vec<OsString> {
         rest = &rest[length..];
     }
     names.into_iter().filter(|name| !name.is_empty()).map(OsString::from_vec).collect()
+}
+
+/// Writes a job's own list of the files that it reads, if it has to make one.
+pub fn write_list(job: &Job, files: &[OsString]) -> io::Result<()> {
+    let list = Depfile { targets: vec!["inputs".into()], ..Depfile::default() };
+    job.depfile.as_ref().map_or(Ok(()), |path| fs::write(path, list.render(files)))
 }
 
 impl Depfile {

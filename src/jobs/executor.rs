@@ -5,6 +5,7 @@ use std::{ops::ControlFlow, process::ExitStatus, time::Duration};
 use tracing::debug;
 
 use super::{
+    ir::IrSummary,
     job::Job,
     stop::{Bypass, Stop},
 };
@@ -29,12 +30,15 @@ pub trait RunningJob {
     fn call_again_soon(&mut self);
 }
 
+#[derive(Clone)]
 pub struct JobResult {
     /// It is `None` if the monitor has ended the job.
     pub status: Option<ExitStatus>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub usage: Usage,
+    /// A GPU pass has one if its IR has been read.
+    pub ir: Option<IrSummary>,
 }
 
 /// What a job has cost, with the processes that it has started.
@@ -49,7 +53,13 @@ pub struct Usage {
 impl JobResult {
     /// The result of a job whose outputs are in place though no process has run.
     pub fn without_running(stderr: Vec<u8>) -> Self {
-        Self { status: Some(ExitStatus::default()), stdout: Vec::new(), stderr, usage: Usage::default() }
+        Self {
+            status: Some(ExitStatus::default()),
+            stdout: Vec::new(),
+            stderr,
+            usage: Usage::default(),
+            ir: None,
+        }
     }
 
     pub fn succeeded(&self) -> bool {

@@ -14,15 +14,15 @@ use super::{
     colour::{self, Colour},
     compile::{Compile, check_not_a_script, is_special},
     depfile::{self, Depfile},
-    executor::Executor,
+    executor::{Executor, JobResult},
     job::{Job, JobKind, before_path},
     listing,
     pass::{self, PassArgs},
     result::CompileResult,
-    scheduler,
+    scheduler::{Schedule, Wait},
     scratch::Scratch,
     slots::Slots,
-    step::{self, HostPass},
+    step::{self, HostPass, Step},
     stop::{Bypass, Stop},
 };
 use crate::cmdline::args;
@@ -127,9 +127,22 @@ impl Graph {
         self.jobs.iter().any(|job| job.kind == JobKind::Link || job.makes_fatbin())
     }
 
+    /// Whether a pass makes bitcode that the user gets, so that every bit of it counts.
+    pub fn delivers_bitcode(&self, pass: &Job) -> bool {
+        pass.emits_bitcode() && !(self.links_targets() && pass.target.is_some())
+    }
+
     /// Runs the jobs. Nothing is printed or written outside the scratch directory until the result is delivered.
     pub fn run(&self, executor: &dyn Executor, slots: &Slots, host: HostPass) -> Result<CompileResult, Stop> {
-        let finished = scheduler::run(step::of_jobs(&self.jobs, host, self.scratch())?, executor, slots)?;
+        self.join(Schedule::new(self.steps(host)?, &|_, _| Wait::No).run(executor, slots)?)
+    }
+
+    pub fn steps(&self, host: HostPass) -> Result<Vec<Step>, Stop> {
+        step::of_jobs(&self.jobs, host, self.scratch())
+    }
+
+    /// Makes one result of those of the jobs, which are in the driver's order.
+    pub fn join(&self, finished: Vec<(Job, JobResult)>) -> Result<CompileResult, Stop> {
         let is_warning =
             |line: &&[u8]| ["warning: ", "note: ", "remark: "].iter().any(|kind| line.contains_str(kind));
         let driver_warnings = self.notes.lines_with_terminator().filter(is_warning);

@@ -103,6 +103,26 @@ impl Job {
         self.args.windows(2).rfind(|pair| pair[0] == option).map(|pair| pair[1].as_os_str())
     }
 
+    /// The target without its features.
+    pub fn processor(&self) -> Option<&str> {
+        self.target.as_deref()?.split(':').next()
+    }
+
+    /// A file of this job's own in the scratch directory.
+    pub fn temporary(&self, suffix: &str) -> PathBuf {
+        let mut path = self.output.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+
+    /// The file of GPU code that the host's pass is given to embed.
+    pub fn fatbin(&self) -> Option<&PathBuf> {
+        // The second name is that of clang 24.
+        let named =
+            self.value_after("-fcuda-include-gpubinary").or(self.value_after("-foffload-include-binary"))?;
+        self.inputs.iter().find(|input| *input == named)
+    }
+
     pub fn emits_bitcode(&self) -> bool {
         self.has_any(&["-emit-llvm-bc", "-flto*"])
     }

@@ -68,11 +68,10 @@ impl PassArgs {
     pub fn apply_to(mut self, job: &mut Job, options: &[&str], wanted: Option<&Depfile>) {
         let mut added: Vec<OsString> = options.iter().map(Into::into).collect();
         if let Some(wanted) = wanted {
-            let mut list = job.output.clone().into_os_string();
-            list.push(".d");
+            let list = job.temporary(".d");
             added.extend(wanted.lists_system_headers.then(|| "-sys-header-deps".into()));
-            added.extend(["-MT".into(), "inputs".into(), "-dependency-file".into(), list.clone()]);
-            job.depfile = Some(list.into());
+            added.extend(["-MT".into(), "inputs".into(), "-dependency-file".into(), list.clone().into()]);
+            job.depfile = Some(list);
         }
         let source_at = self.others.len() - 3;
         self.others.splice(source_at..source_at, added);

@@ -59,7 +59,7 @@ pub fn monitor(mut command: Command, starts_programs: bool, monitor: Monitor) ->
     }
     let (status, usage) = child.wait()?;
     let [stdout, stderr] = std::mem::take(&mut child.printed);
-    Ok(JobResult { status: Some(status).filter(|_| !is_ended_early), stdout, stderr, usage })
+    Ok(JobResult { status: Some(status).filter(|_| !is_ended_early), stdout, stderr, usage, ir: None })
 }
 
 /// Runs a command on rocwrap's own standard streams, and passes on the signals that rocwrap gets.

@@ -44,86 +44,134 @@ impl State {
     }
 }
 
-/// The steps in the driver's order, in which each comes after those that make its inputs.
-struct Schedule(Vec<(Step, State)>);
-
-/// Returns the jobs in order with their results. If one has failed, it is the last.
-pub fn run(steps: Vec<Step>, executor: &dyn Executor, slots: &Slots) -> Result<Vec<(Job, JobResult)>, Stop> {
-    let mut schedule = Schedule(steps.into_iter().map(|step| (step, State::Waiting)).collect());
-    let (sender, receiver) = mpsc::channel();
-    thread::scope(|scope| {
-        let (mut running, mut tokens) = (0, Vec::new());
-        loop {
-            while let Some((step, state)) = schedule.next_ready()
-                && slots.admit(running, &mut tokens)
-            {
-                let (job, sender, cancel) =
-                    (step.job().clone(), sender.clone(), Arc::<AtomicBool>::default());
-                *state = State::Running(cancel.clone());
-                let work = move || {
-                    let result = signals::check().and_then(|()| {
-                        executor.run(&job, &|_| match cancel.load(Relaxed) {
-                            true => Err(Stop::Cancelled),
-                            false => Ok(ControlFlow::Continue(())),
-                        })
-                    });
-                    _ = sender.send((job.output, result));
-                };
-                match thread::Builder::new().spawn_scoped(scope, work) {
-                    Ok(_) => running += 1,
-                    Err(error) => *state = State::Finished(Err(error.into())),
-                }
-            }
-            slots.release(running, &mut tokens);
-            if running == 0 {
-                return;
-            }
-            let wait = if slots.may_gain_tokens() { ASK_EVERY } else { Duration::MAX };
-            if let Ok((output, result)) = receiver.recv_timeout(wait) {
-                running -= 1;
-                schedule.finish(&output, result);
-            }
-        }
-    });
-    schedule.into_results()
+/// Whether a job is to wait for an earlier one whose output it does not read, but whose work it may reuse.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Wait {
+    No,
+    /// It starts early only if a slot would otherwise stay idle.
+    IfOthersCanRun,
+    Always,
 }
 
-impl Schedule {
+pub struct Schedule<'a> {
+    /// In the driver's order, in which each comes after those that make its inputs.
+    steps: Vec<(Step, State)>,
+    /// It is given a job and an earlier one.
+    wait: &'a dyn Fn(&Job, &Job) -> Wait,
+}
+
+impl<'a> Schedule<'a> {
+    pub fn new(steps: Vec<Step>, wait: &'a dyn Fn(&Job, &Job) -> Wait) -> Self {
+        Self { steps: steps.into_iter().map(|step| (step, State::Waiting)).collect(), wait }
+    }
+
+    /// Runs what is left. Returns the jobs in order with their results; if one has failed, it is the last.
+    pub fn run(mut self, executor: &dyn Executor, slots: &Slots) -> Result<Vec<(Job, JobResult)>, Stop> {
+        self.run_until(executor, slots, &|_, _| false);
+        self.into_results()
+    }
+
+    /// Starts no further job once `is_enough` holds for one that has succeeded, and returns whether it has.
+    pub fn run_until(
+        &mut self,
+        executor: &dyn Executor,
+        slots: &Slots,
+        is_enough: &dyn Fn(&Job, &JobResult) -> bool,
+    ) -> bool {
+        let (sender, receiver) = mpsc::channel();
+        thread::scope(|scope| {
+            let (mut running, mut tokens, mut is_paused) = (0, Vec::new(), false);
+            loop {
+                while !is_paused
+                    && let Some((step, state)) = self.next_ready()
+                    && slots.admit(running, &mut tokens)
+                {
+                    let (job, sender, cancel) =
+                        (step.job().clone(), sender.clone(), Arc::<AtomicBool>::default());
+                    *state = State::Running(cancel.clone());
+                    let work = move || {
+                        let result = signals::check().and_then(|()| {
+                            executor.run(&job, &|_| match cancel.load(Relaxed) {
+                                true => Err(Stop::Cancelled),
+                                false => Ok(ControlFlow::Continue(())),
+                            })
+                        });
+                        _ = sender.send((job, result));
+                    };
+                    match thread::Builder::new().spawn_scoped(scope, work) {
+                        Ok(_) => running += 1,
+                        Err(error) => *state = State::Finished(Err(error.into())),
+                    }
+                }
+                slots.release(running, &mut tokens);
+                if running == 0 {
+                    return is_paused;
+                }
+                let wait = if slots.may_gain_tokens() { ASK_EVERY } else { Duration::MAX };
+                if let Ok((job, result)) = receiver.recv_timeout(wait) {
+                    running -= 1;
+                    is_paused |=
+                        result.as_ref().is_ok_and(|result| result.succeeded() && is_enough(&job, result));
+                    self.finish(&job.output, result);
+                }
+            }
+        })
+    }
+
+    /// The result of a job that has run, whether or not it has succeeded.
+    pub fn result_of(&self, job: &Job) -> Option<&JobResult> {
+        match self.steps.iter().find(|(step, _)| step.job().output == job.output)? {
+            (_, State::Finished(result)) => result.as_ref().ok(),
+            _ => None,
+        }
+    }
+
     /// The number of steps up to and including the first that has failed.
     fn wanted(&self) -> usize {
-        self.0.iter().position(|(_, state)| state.has_failed()).map_or(self.0.len(), |index| index + 1)
+        self.steps
+            .iter()
+            .position(|(_, state)| state.has_failed())
+            .map_or(self.steps.len(), |index| index + 1)
+    }
+
+    /// The first step that has its inputs, and no stronger reason to wait than `ignored`.
+    fn first_ready(&self, ignored: Wait) -> Option<usize> {
+        (0..self.wanted()).find(|index| {
+            let (step, state) = &self.steps[*index];
+            let mut unfinished = self.steps[..*index].iter().filter(|(_, state)| !state.has_succeeded());
+            matches!(state, State::Waiting)
+                && unfinished.all(|(earlier, _)| {
+                    !step.inputs().contains(&earlier.job().output)
+                        && (self.wait)(step.job(), earlier.job()) <= ignored
+                })
+        })
     }
 
     /// The first job that could start. Expands the steps before it that are not jobs yet.
     fn next_ready(&mut self) -> Option<&mut (Step, State)> {
         loop {
-            let is_pending = |input: &PathBuf| {
-                self.0.iter().any(|(maker, state)| maker.job().output == *input && !state.has_succeeded())
-            };
-            let index = self.0[..self.wanted()].iter().position(|(step, state)| {
-                matches!(state, State::Waiting) && !step.inputs().iter().any(is_pending)
-            })?;
-            let step = &mut self.0[index].0;
+            let index = self.first_ready(Wait::No).or_else(|| self.first_ready(Wait::IfOthersCanRun))?;
+            let step = &mut self.steps[index].0;
             match step.expand() {
                 Ok(None) => {
                     if let Step::SplitLinks { wrapper, .. } = step {
                         *step = Step::Run(wrapper.clone());
                     }
-                    return Some(&mut self.0[index]);
+                    return Some(&mut self.steps[index]);
                 }
                 Ok(Some(steps)) => {
-                    self.0.splice(index..=index, steps.into_iter().map(|step| (step, State::Waiting)));
+                    self.steps.splice(index..=index, steps.into_iter().map(|step| (step, State::Waiting)));
                 }
-                Err(stop) => self.0[index].1 = State::Finished(Err(stop)),
+                Err(stop) => self.steps[index].1 = State::Finished(Err(stop)),
             }
         }
     }
 
     fn finish(&mut self, output: &PathBuf, result: Result<JobResult, Stop>) {
-        if let Some((_, state)) = self.0.iter_mut().find(|(step, _)| step.job().output == *output) {
+        if let Some((_, state)) = self.steps.iter_mut().find(|(step, _)| step.job().output == *output) {
             *state = State::Finished(result);
         }
-        for (_, state) in &self.0[self.wanted()..] {
+        for (_, state) in &self.steps[self.wanted()..] {
             if let State::Running(cancel) = state {
                 cancel.store(true, Relaxed);
             }
@@ -131,7 +179,7 @@ impl Schedule {
     }
 
     fn into_results(mut self) -> Result<Vec<(Job, JobResult)>, Stop> {
-        self.0.truncate(self.wanted());
+        self.steps.truncate(self.wanted());
         let result = |(step, state): (Step, State)| {
             let State::Finished(result) = state else { return Err(Stop::Cancelled) };
             let mut result = result?;
@@ -140,6 +188,6 @@ impl Schedule {
             }
             Ok((step.job().clone(), result))
         };
-        self.0.into_iter().map(result).collect()
+        self.steps.into_iter().map(result).collect()
     }
 }

@@ -45,11 +45,9 @@ pub fn of_jobs(jobs: &[Job], host_pass: HostPass, scratch: &Path) -> Result<Vec<
         if let Some(packager) = packager {
             steps.push(Step::SplitLinks { wrapper: job.clone(), packager: packager.clone() });
         } else if let Some(fatbin) =
-            replaceable_fatbin(job).filter(|_| host_pass == HostPass::AroundPlaceholder)
+            job.fatbin().filter(|_| host_pass == HostPass::AroundPlaceholder && copies_fatbin(job))
         {
-            let (mut host, placeholder) = (job.clone(), scratch.join("placeholder"));
-            fs::write(&placeholder, splice::PLACEHOLDER)?;
-            host.replace_input(fatbin, &placeholder);
+            let mut host = around_placeholder(job, fatbin, scratch)?;
             host.set_output(scratch.join("host"));
             let host_and_fatbin = [host.output.clone(), fatbin.clone()];
             steps.extend([Step::Run(host), Step::Splice { host_and_fatbin, whole: job.clone() }]);
@@ -60,11 +58,17 @@ pub fn of_jobs(jobs: &[Job], host_pass: HostPass, scratch: &Path) -> Result<Vec<
     Ok(steps)
 }
 
-/// The GPU code that a pass embeds, if the pass treats it as bytes to copy and nothing more.
-fn replaceable_fatbin(job: &Job) -> Option<&PathBuf> {
-    // The second name is that of clang 24.
-    let named = job.value_after("-fcuda-include-gpubinary").or(job.value_after("-foffload-include-binary"))?;
-    job.inputs.iter().find(|input| *input == named && !job.emits_bitcode() && !job.has_any(SIZE_DEPENDENT))
+/// Whether a pass treats the GPU code as bytes to copy and nothing more.
+fn copies_fatbin(job: &Job) -> bool {
+    !job.emits_bitcode() && !job.has_any(SIZE_DEPENDENT)
+}
+
+/// The host's pass with a placeholder for its `fatbin`.
+pub fn around_placeholder(host: &Job, fatbin: &Path, scratch: &Path) -> Result<Job, Stop> {
+    let (mut host, placeholder) = (host.clone(), scratch.join("placeholder"));
+    fs::write(&placeholder, splice::PLACEHOLDER)?;
+    host.replace_input(fatbin, &placeholder);
+    Ok(host)
 }
 
 impl Step {

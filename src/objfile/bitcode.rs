@@ -17,15 +17,15 @@ use crate::{
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
 
 pub const MODULE_BLOCK: u64 = 8;
-const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
-const CONSTANTS_BLOCK: u64 = 11;
+pub const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
+pub const CONSTANTS_BLOCK: u64 = 11;
 const METADATA_BLOCK: u64 = 15;
 
 const SECTION_NAME: u64 = 5;
-const VARIABLE: u64 = 7;
-const FUNCTION: u64 = 8;
-const ALIAS: u64 = 14;
-const INDIRECT_FUNCTION: u64 = 15;
+pub const VARIABLE: u64 = 7;
+pub const FUNCTION: u64 = 8;
+pub const ALIAS: u64 = 14;
+pub const INDIRECT_FUNCTION: u64 = 15;
 const SET_CONSTANT_TYPE: u64 = 1;
 const ZERO: u64 = 2;
 const KERNEL_CALLING_CONVENTION: u64 = 91;
@@ -34,7 +34,7 @@ const KERNEL_CALLING_CONVENTION: u64 = 91;
 pub struct Module {
     /// This is `None` for host code, and for device libraries, which suit every target.
     target: Option<Target>,
-    kernels: u64,
+    pub kernels: u64,
     /// The contents of the variables in the sections that were asked for.
     pub embedded: Vec<(&'static str, Vec<u8>)>,
 }
@@ -131,7 +131,7 @@ fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]
     Ok(module)
 }
 
-fn text(record: Record) -> Vec<u8> {
+pub fn text(record: Record) -> Vec<u8> {
     let narrow = |value| u8::try_from(value).unwrap_or(u8::MAX);
     let operands = record.operands.into_iter().map(narrow);
     operands.chain(record.bytes).collect()

@@ -37,7 +37,7 @@ pub struct Record {
     /// An array of 8-bit values. It is kept apart because it can be a whole embedded file.
     pub bytes: Vec<u8>,
     /// The position in bits of the record's blob, a run of raw bytes. Reading the record skips the blob.
-    blob_start: u64,
+    pub blob_start: u64,
 }
 
 pub enum Item {
@@ -89,6 +89,11 @@ impl<'a> Bitstream<'a> {
 
     pub fn skip(&mut self, block: &Block) {
         self.position = block.end;
+    }
+
+    /// The next read starts at this bit.
+    pub fn position(&self) -> u64 {
+        self.position
     }
 
     /// Finds the index of each of `names` in a table of metadata strings. The table's blob holds the strings'

@@ -33,7 +33,7 @@ impl Row {
 const OS_ABI_HSA: u8 = 64;
 /// This limit is far above real files: Tensile writes a note for each kernel, some thousands in all.
 const MAX_NOTES: u32 = 1 << 20;
-const NOTE_METADATA: u32 = 32;
+pub const NOTE_METADATA: u32 = 32;
 /// Code object version 2 has no kernel descriptors, and marks a kernel by this symbol type.
 const SYMBOL_HSA_KERNEL: u8 = 10;
 
@@ -75,6 +75,13 @@ fn header_target(elf: &Elf, version: Option<u8>) -> Option<Target> {
     let target =
         Target { processor: String::new(), sramecc: setting(flags >> 10), xnack: setting(flags >> 8) };
     Some(target.moved_to(processor))
+}
+
+/// The low byte of `e_flags` in a code object for this processor.
+pub fn machine_number(processor: &str) -> Option<u8> {
+    let near =
+        PROCESSORS.iter().position(|name| *name == processor).map(|index| index as u8 + FIRST_PROCESSOR);
+    near.or_else(|| DISTANT.iter().find(|row| row.name == processor).map(|row| row.number))
 }
 
 fn metadata_target(note: Span) -> Parsed<Target> {

@@ -15,6 +15,8 @@ mod label;
 pub mod model;
 mod module_flags;
 mod offload_binary;
+pub(crate) mod outline;
+pub(crate) mod retarget;
 mod scanned;
 pub(crate) mod sections;
 pub(crate) mod span;
@@ -58,6 +60,15 @@ pub(crate) fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {
         _ => return Ok(None),
     };
     Ok(Some(contents.into()))
+}
+
+/// The number of kernels in one target's object or bitcode.
+pub(crate) fn count_kernels(code: &[u8]) -> Option<u64> {
+    let source = span::InMemory(code);
+    if code.starts_with(bitcode::MAGIC) {
+        return Some(bitcode::read(source.span(), &[]).ok()?.kernels);
+    }
+    code_object::read(source.span(), None).ok()?.kernels
 }
 
 fn bare(kind: FileType, span: Span, code: Code) -> Contents {

@@ -7,13 +7,15 @@ use std::{
 
 use tracing::{debug, info};
 
+use super::probe::Probe;
 use crate::{
     cache::Cache,
     cmdline::{plan::Plan, run},
     config::Config,
     error::Result,
-    jobs::{Bypass, Compile, Graph, HostPass, LocalExecutor, Slots, Stop, driver, signals},
-    sys::host::Host,
+    jobs::{Compile, Graph, HostPass, LocalExecutor, Recompile, Slots, Stop, driver, is_drawn, signals},
+    share::{ShareExecutor, Sharing, device_link},
+    sys::{host::Host, stderr},
 };
 
 pub fn run(plan: &Plan, config: &Config, host: &Host) -> Result<ExitCode> {
@@ -23,32 +25,61 @@ pub fn run(plan: &Plan, config: &Config, host: &Host) -> Result<ExitCode> {
         return run::finish(plan);
     }
     let compile = Compile::new(plan, host);
-    if cache.is_none() && !compile.has_device_passes() {
+    let is_shared_link = config.share && device_link::may_share(&compile);
+    if cache.is_none() && !compile.has_device_passes() && !is_shared_link {
         return run::finish(plan);
     }
     let hold = signals::Hold::start();
-    let as_jobs = match cache {
-        Some(cache) => cache.compile(&compile, &LocalExecutor),
-        None => without_cache(&compile, config),
-    };
-    let status = match as_jobs {
-        Ok(status) => Ok(Some(status)),
-        Err(Stop::Bypass(reason)) => by_driver(&compile, reason),
-        Err(Stop::Cancelled) => Ok(None),
-    };
+    let status =
+        if is_shared_link { link(&compile, config, cache) } else { as_jobs(&compile, config, cache) };
     drop(hold);
     let interruption = signals::received().map(|signal| ExitStatus::from_raw(signal as i32));
     interruption.or(status?).map_or_else(|| run::finish(plan), |status| Ok(run::end_like(status)))
 }
 
-fn without_cache(compile: &Compile, config: &Config) -> std::result::Result<ExitStatus, Stop> {
+fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {
+    // A probe is there to find out what each target's compiler does.
+    let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
+    let status = match cache {
+        Some(cache) => cache.compile(compile, &LocalExecutor, may_share),
+        None => without_cache(compile, config, may_share),
+    };
+    match status {
+        Ok(status) => Ok(Some(status)),
+        Err(Stop::Bypass(reason)) => {
+            debug!("jobs: the driver runs the command ({reason:?})");
+            driver::run(compile)
+        }
+        Err(Stop::Cancelled) => Ok(None),
+    }
+}
+
+fn without_cache(
+    compile: &Compile,
+    config: &Config,
+    may_share: bool,
+) -> std::result::Result<ExitStatus, Stop> {
     compile.check_splittable()?;
     let slots = Slots::new(compile, config.cache.jobs);
     let graph = Graph::new(compile)?;
-    graph.run(&LocalExecutor, &slots, HostPass::AfterGpuCode)?.deliver(compile.host)
+    let sharing = Sharing::new(&graph, compile, may_share);
+    let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };
+    let result = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
+    let mut recompile = Recompile::new(compile, &LocalExecutor, &slots);
+    if sharing.has_shared() && is_drawn(config.verify) && !recompile.agrees_with(&result)? {
+        stderr::say(format!(
+            "verify: the shared result for {} differs from a fresh compile, so the fresh one is used",
+            result.path.display()
+        ));
+        return recompile.result()?.deliver(compile.host);
+    }
+    result.deliver(compile.host)
 }
 
-fn by_driver(compile: &Compile, reason: Bypass) -> Result<Option<ExitStatus>> {
-    debug!("jobs: the driver runs the command ({reason:?})");
-    driver::run(compile)
+fn link(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {
+    let (status, reports) = device_link::run(compile, is_drawn(config.verify))?.unzip();
+    if let Some(cache) = cache {
+        cache.count_link(&reports.unwrap_or_default());
+    }
+    Ok(status)
 }

@@ -35,7 +35,11 @@ fn samples(name: &str) -> Vec<Value> {
             "same_file_groups": [{ "paths": ["one", "other"], "first_alike": [0, 1] }],
         })
     };
-    let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning" });
+    let ir = json!({
+        "digest": digest(11), "isa_versions": { "start": 12, "end": 13 }, "may_name_processor": true,
+        "has_inline_assembly": false, "uses_images": true, "is_empty": false,
+    });
+    let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning", "ir": ir });
     let command = |colour: &str| {
         json!({
             "manifest": manifest("absent"), "path": "k.o", "size": OBJECT.len(), "is_executable": false,

@@ -5,15 +5,22 @@ use std::{
     ffi::{OsStr, OsString},
     fs,
     ops::ControlFlow,
-    path::PathBuf,
 };
 
 use bstr::ByteSlice;
 
 use super::includes::IncludeSet;
 use crate::{
-    cache::{command_key, context::JobContext, key::Key, manifest::InputManifest, options::PassOptions},
-    jobs::{Job, JobResult, Monitor, Stop, colour, depfile},
+    cache::{
+        command_key,
+        context::JobContext,
+        key::{Digest, Key},
+        manifest::InputManifest,
+    },
+    jobs::{
+        Executor, Job, JobResult, Monitor, Stop, colour, depfile,
+        options::{PassOptions, TEXT_OPTIONS},
+    },
 };
 
 /// Debug information holds a checksum of each file, and coverage maps hold the extent of comments.
@@ -28,17 +35,6 @@ const COMMENT_OPTIONS: &[&str] = &[
     "-std=gnu++98",
     "-std=gnu++03",
 ];
-/// A compile ignores these, and with them `-E` would not print the text that is compiled.
-const TEXT_OPTIONS: &[&str] = &[
-    "-P",
-    "-C",
-    "-CC",
-    "-dM",
-    "-frewrite-includes",
-    "-fuse-line-directives",
-    "-fdirectives-only",
-    "-fkeep-system-includes",
-];
 
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 /// What `-Wdate-time` says wherever one of them is expanded, however its name came about.
@@ -48,6 +44,8 @@ pub struct Pass<'a> {
     pub job: &'a Job,
     pub options: PassOptions,
     pub context: &'a JobContext<'a>,
+    /// It runs whatever the cache cannot give.
+    inner: &'a dyn Executor,
     monitor: Monitor<'a>,
     /// Covers everything but the source and its headers.
     pub key: Key,
@@ -72,6 +70,7 @@ impl<'a> Pass<'a> {
     pub fn new(
         job: &'a Job,
         context: &'a JobContext<'a>,
+        inner: &'a dyn Executor,
         monitor: Monitor<'a>,
     ) -> Result<Option<Self>, Stop> {
         let options = PassOptions::new(job, context.graph.scratch())?;
@@ -84,13 +83,14 @@ impl<'a> Pass<'a> {
             let Some(digest) = data.add_file(file, &context.hasher) else { return Ok(None) };
             key = key.bytes(digest);
         }
-        let keeps_offsets = job.emits_bitcode() && !(context.graph.links_targets() && job.target.is_some());
+        let keeps_offsets = context.graph.delivers_bitcode(job);
         let is_exact = keeps_offsets || job.has_any(DEBUG_OPTIONS) || job.has_any(COMMENT_OPTIONS);
         let (has_read_the_clock, preprocessed) = Default::default();
         Ok(Some(Self {
             job,
             options,
             context,
+            inner,
             monitor,
             key,
             data,
@@ -101,11 +101,9 @@ impl<'a> Pass<'a> {
         }))
     }
 
-    /// A file of this pass's own in the scratch directory.
-    pub fn temporary(&self, suffix: &str) -> PathBuf {
-        let mut path = self.job.output.clone().into_os_string();
-        path.push(suffix);
-        path.into()
+    /// The key of the pass's last results.
+    pub fn list_key(&self) -> Digest {
+        self.key.clone().bytes([self.options.lists_user_headers_only.into()]).finish()
     }
 
     /// Returns `None` if any of these files has changed since the compile began.
@@ -118,7 +116,7 @@ impl<'a> Pass<'a> {
         let is_kept = |word: &&OsString| !TEXT_OPTIONS.iter().any(|option| *word == option);
         let mut args: Vec<_> =
             self.options.args.iter().filter(is_kept).chain(&self.options.epoch).cloned().collect();
-        let list = self.temporary(".list");
+        let list = self.job.temporary(".list");
         args.extend(action.into_iter().map(|word| word.as_ref().to_owned()));
         args.extend([
             colour::OPTION.into(),
@@ -132,13 +130,13 @@ impl<'a> Pass<'a> {
 
     /// The files that the last complete run has read.
     pub fn listed(&self) -> Result<Vec<OsString>, Stop> {
-        Ok(depfile::parse(&fs::read(self.temporary(".list"))?))
+        Ok(depfile::parse(&fs::read(self.job.temporary(".list"))?))
     }
 
     /// The headers that the last run of [`Self::run`] has entered or skipped, in order, each on a line. Unlike the
     /// dependency file, this is written as the front end goes, and has their exact names.
     pub fn trace(&self) -> Vec<u8> {
-        fs::read(self.temporary(".trace")).unwrap_or_default()
+        fs::read(self.job.temporary(".trace")).unwrap_or_default()
     }
 
     /// Runs the pass with `action`, and notes whether it expands `__DATE__` or its kin. If it does, the pass starts
@@ -149,7 +147,7 @@ impl<'a> Pass<'a> {
         before_start: &dyn Fn(),
         checkpoint: Monitor,
     ) -> Result<JobResult, Stop> {
-        let (trace, is_watching) = (self.temporary(".trace"), !self.has_read_the_clock.get());
+        let (trace, is_watching) = (self.job.temporary(".trace"), !self.has_read_the_clock.get());
         _ = fs::remove_file(&trace);
         before_start();
         let mut options = ["-sys-header-deps", "-fshow-skipped-includes", "-header-include-file"]
@@ -160,11 +158,11 @@ impl<'a> Pass<'a> {
         let searched = Cell::new(0);
         let shows_clock = |stderr: &[u8]| {
             let start = searched.replace(stderr.len()).saturating_sub(CLOCK_WARNING.len());
-            let is_new = is_watching && stderr[start..].contains_str(CLOCK_WARNING);
+            let is_new = is_watching && stderr.get(start..).unwrap_or(stderr).contains_str(CLOCK_WARNING);
             self.has_read_the_clock.set(self.has_read_the_clock.get() || is_new);
             is_watching && self.has_read_the_clock.get()
         };
-        let result = self.context.inner.run(&self.variant(action.iter().chain(&options)), &|running| {
+        let result = self.inner.run(&self.variant(action.iter().chain(&options)), &|running| {
             if (self.monitor)(running)?.is_break() || shows_clock(running.stderr()) {
                 return Ok(ControlFlow::Break(()));
             }
@@ -184,14 +182,14 @@ impl<'a> Pass<'a> {
         let is_builtin = |name: &&&str| !self.options.macros.contains_str(format!("#define {name} "));
         let traps = CLOCK_MACROS.iter().filter(is_builtin).map(|name| format!("-D{name}=__has_include"));
         let job = self.variant(["-Eonly".to_owned(), "-w".to_owned()].into_iter().chain(traps));
-        Ok(!self.context.inner.run(&job, self.monitor)?.succeeded())
+        Ok(!self.inner.run(&job, self.monitor)?.succeeded())
     }
 
     /// Runs the preprocessor for the list alone. Only clang knows which headers count as the system's.
     pub fn list_includes(&self, with_system_headers: bool) -> Result<Vec<OsString>, Stop> {
         let job =
             self.variant(["-Eonly"].into_iter().chain(with_system_headers.then_some("-sys-header-deps")));
-        self.context.inner.run(&job, self.monitor)?.require_success()?;
+        self.inner.run(&job, self.monitor)?.require_success()?;
         self.listed()
     }
 
@@ -204,7 +202,7 @@ impl<'a> Pass<'a> {
     }
 
     pub fn preprocess(&self) -> Result<Option<Preprocessed>, Stop> {
-        let path = self.temporary(".i");
+        let path = self.job.temporary(".i");
         let action = ["-E".into(), "-dD".into(), "-o".into(), path.clone().into()];
         let result = self.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?;
         if !result.succeeded() {

@@ -11,14 +11,13 @@ use bstr::{ByteSlice, Finder};
 
 use crate::{
     cache::{
-        diagnostics,
         key::{Digest, Key},
         manifest::{AbsentFiles, DotDotRemover, FileHasher, InputManifest, SourceFile},
-        options::PassOptions,
-        scan::{Source, assembly::Assembly, computed_assembly, has_include, pragmas},
+        scan::{Source, assembly::Assembly, computed_assembly, has_include},
         stored_path::StoredPath,
     },
-    jobs::colour,
+    jobs::{colour, diagnostics, options::PassOptions},
+    source_text::pragmas,
 };
 
 pub struct IncludeSet<'a> {

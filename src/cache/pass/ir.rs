@@ -1,9 +1,8 @@
 //! The IR that the front end hands to the optimiser, read from a compile while it runs.
 //!
-//! Compiling in two steps, to bitcode and from it, would be simpler. But the second step cannot point its warnings
-//! at the source, does not see options such as `-ffp-contract=fast`, and numbers its new symbols differently.
+//! Compiling in two steps would be simpler, but cannot stand for every compile. `share/resume.rs` has the reasons.
 
-use std::{collections::HashSet, ffi::OsString, fs, io, path::PathBuf};
+use std::{ffi::OsString, fs, io, path::PathBuf};
 
 use bstr::ByteSlice;
 
@@ -11,10 +10,9 @@ use super::clang::{DEBUG_OPTIONS, Pass};
 use crate::{
     cache::{
         key::{Digest, Key},
-        scan::words::split_word,
         tools::IrPrinting,
     },
-    cmdline::args,
+    jobs::ir::{self, ASSEMBLY_OFFSET, Stage},
     objfile::{splice, use_lists},
 };
 
@@ -22,7 +20,6 @@ use crate::{
 const EMBEDDED_MODULE: &str = "\n@llvm.embedded.module = ";
 
 const BANNER: &str = "; *** IR Dump Before Annotation2MetadataPass on [module] ***\n";
-const ASSEMBLY_OFFSET: &[u8] = b", !srcloc !";
 
 #[derive(Clone, Copy)]
 pub struct IrKey {
@@ -33,8 +30,7 @@ pub struct IrKey {
 pub struct IrDump<'a> {
     pass: &'a Pass<'a>,
     dir: PathBuf,
-    /// The order in which a value's uses are listed can steer the optimiser, so the key has to cover it. A clang
-    /// that cannot print that order still writes it into the bitcode that it embeds.
+    /// Whether the order of each value's uses, which the key has to cover, comes from embedded bitcode.
     embeds_bitcode: bool,
 }
 
@@ -44,6 +40,7 @@ impl<'a> IrDump<'a> {
         let job = pass.job;
         // The embedded bitcode must not reach the user, so the output has to be an object that is linked here.
         let may_embed = job.target.is_some()
+            && job.has("-emit-obj")
             && !job.emits_bitcode()
             && pass.context.graph.links_targets()
             && !job.has("-fsanitize=*");
@@ -54,33 +51,22 @@ impl<'a> IrDump<'a> {
             IrPrinting::WithoutUseLists if may_embed => true,
             _ => return None,
         };
-        Some(Self { pass, dir: pass.temporary(".ir"), embeds_bitcode })
+        Some(Self { pass, dir: job.temporary(".ir"), embeds_bitcode })
     }
 
-    /// The LLVM pass that is named here opens every pipeline above -O0.
     pub fn options(&self) -> Vec<OsString> {
-        let printing = ["-mllvm", "-print-before=annotation2metadata", "-mllvm"].map(OsString::from);
-        let use_lists: &[&str] = if self.embeds_bitcode {
-            &["-fembed-bitcode=bitcode"]
-        } else {
-            &["-mllvm", "-preserve-ll-uselistorder"]
-        };
-        let dir = args::joined("-ir-dump-directory=", &self.dir);
-        printing.into_iter().chain([dir]).chain(use_lists.iter().map(Into::into)).collect()
+        let mut options = ir::printing_options(&[Stage::FrontEnd], &self.dir, !self.embeds_bitcode);
+        options.extend(self.embeds_bitcode.then(|| ir::EMBEDDING_OPTION.into()));
+        options
     }
 
     pub fn clear(&self) {
         _ = fs::remove_dir_all(&self.dir);
     }
 
-    fn file(&self) -> Option<fs::DirEntry> {
-        let mut files = fs::read_dir(&self.dir).ok()?.flatten();
-        files.next().filter(|_| files.next().is_none())
-    }
-
     /// How much has been printed.
     pub fn size(&self) -> Option<u64> {
-        Some(self.file()?.metadata().ok()?.len())
+        Some(Stage::FrontEnd.file_in(&self.dir)?.metadata().ok()?.len())
     }
 
     /// Whether the file is complete at this size. After the banner, LLVM writes whole blocks until it closes the file.
@@ -90,16 +76,19 @@ impl<'a> IrDump<'a> {
 
     /// The key of the first `size` bytes. If those are only a part of the module, nothing is stored under it.
     pub fn key(&self, size: u64) -> Option<IrKey> {
-        let text = fs::read(self.file()?.path()).ok().filter(|text| text.len() as u64 == size)?;
-        let (mut key, mut parts) = (self.pass.key.clone().bytes("ir"), vec![&text[..]]);
+        let text = fs::read(Stage::FrontEnd.file_in(&self.dir)?.path())
+            .ok()
+            .filter(|text| text.len() as u64 == size)?;
+        let text = ir::module(&text);
+        let (mut key, mut parts) = (self.pass.key.clone().bytes("ir"), vec![text]);
         if !self.pass.keeps_offsets {
-            parts = without_offsets(&text);
+            parts = ir::without_offsets(text);
         }
         if self.embeds_bitcode && parts.len() > 1 {
             // The bitcode holds the offsets too, so only its use lists may count.
             let (before, rest) = parts[0].split_once_str(EMBEDDED_MODULE)?;
             let (definition, after) = rest.split_once_str("\n")?;
-            let orders = use_lists::read(&string_constant(definition)?)?;
+            let orders = use_lists::read(&ir::string(definition.split_once_str(" c\"")?.1)?)?;
             key = key.bytes(before).bytes(object::bytes_of_slice(&orders));
             parts[0] = after;
         }
@@ -114,58 +103,5 @@ impl<'a> IrDump<'a> {
         }
         let output = &self.pass.job.output;
         fs::write(output, splice::exclude(&fs::read(output)?, ".llvmbc").ok_or(io::ErrorKind::InvalidData)?)
-    }
-}
-
-/// The bytes of `c"..."`, in which `\\` is a backslash and `\XX` is any other byte that is not printable.
-fn string_constant(definition: &[u8]) -> Option<Vec<u8>> {
-    let mut rest = definition.split_once_str(" c\"")?.1;
-    let mut bytes = Vec::new();
-    loop {
-        let (byte, length) = match rest {
-            [] => return None,
-            [b'"', ..] => return Some(bytes),
-            [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', digits @ ..] => (u8::from_str_radix(digits.get(..2)?.to_str().ok()?, 16).ok()?, 3),
-            [byte, ..] => (*byte, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
-}
-
-/// The parts of `text` around the source offsets of inline assembly. Any edit moves those, and only diagnostics
-/// use them.
-fn without_offsets(text: &[u8]) -> Vec<&[u8]> {
-    let nodes: HashSet<_> =
-        text.find_iter(ASSEMBLY_OFFSET).map(|at| split_word(&text[at + ASSEMBLY_OFFSET.len()..]).0).collect();
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for at in text.find_iter("\n!") {
-        let (node, rest) = split_word(&text[at + 2..]);
-        if nodes.contains(node) && rest.starts_with(b" = !{i64 ") {
-            parts.push(&text[start..at + 2 + node.len()]);
-            start = at + 2 + node.len() + rest.find_byte(b'\n').unwrap_or(rest.len());
-        }
-    }
-    parts.push(&text[start..]);
-    parts
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_offsets_of_assembly_are_left_out() {
-        let text = b"call asm, !srcloc !12\n!1 = !{i64 8}\n!12 = !{i64 5550}\n!120 = !{i64 4}\n";
-        assert_eq!(
-            without_offsets(text).concat(),
-            b"call asm, !srcloc !12\n!1 = !{i64 8}\n!12\n!120 = !{i64 4}\n"
-        );
-    }
-
-    #[test]
-    fn a_string_constant_is_unescaped() {
-        assert_eq!(string_constant(br#"constant [5 x i8] c"BC\C0\\\22", align 1"#).unwrap(), b"BC\xc0\\\"");
     }
 }

@@ -43,7 +43,7 @@ pub struct Compiled {
 
 struct Hit {
     output: Vec<u8>,
-    stderr: Vec<u8>,
+    result: JobResult,
     includes: Vec<OsString>,
 }
 
@@ -73,7 +73,7 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
         && let Some(hit) = watcher.hit.take()
     {
         fs::write(&pass.job.output, hit.output)?;
-        result = JobResult { usage: result.usage, ..JobResult::without_running(hit.stderr) };
+        result = JobResult { usage: result.usage, ..hit.result };
         return Ok(Compiled { result, is_hit: true, includes: hit.includes, key: None });
     }
     let includes = listed(&result)?;
@@ -143,7 +143,8 @@ impl Watcher<'_> {
             pass.read(&includes).map(|includes| warning_state::digest(pass, &includes, key)).transpose()?;
         let output =
             (state.flatten() == Some(entry.warning_state)).then(|| pass.context.output_of(&entry.result));
-        Ok(output.flatten().map(|output| Hit { output, stderr, includes }))
+        let result = JobResult { stderr, ..entry.result.to_job_result() };
+        Ok(output.flatten().map(|output| Hit { output, result, includes }))
     }
 
     /// The list of an earlier compile that had the same directives and found the same files. That saves a run of

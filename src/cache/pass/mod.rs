@@ -13,4 +13,4 @@ mod warning_state;
 
 pub use ir_tier::IrEntry;
 pub use results::ResultEntry;
-pub use tiers::run;
+pub use tiers::{find_directly, run};

@@ -9,11 +9,13 @@ use bstr::ByteSlice;
 
 use crate::{
     cache::{
-        diagnostics::{self, Message, messages, summary},
         key::{Digest, Key},
         manifest::BoundedReader,
     },
-    jobs::colour,
+    jobs::{
+        colour,
+        diagnostics::{self, Message, messages, summary},
+    },
 };
 
 /// Covers each file that `stderr` points into, as far as the last line that it names there.

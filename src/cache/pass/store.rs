@@ -11,11 +11,10 @@ use super::{
 use crate::{
     cache::{
         counter::{self, Counter},
-        diagnostics,
         key::Digest,
         scan::assembly::{self, Assembly},
     },
-    jobs::{JobResult, Stop},
+    jobs::{JobResult, Stop, diagnostics},
 };
 
 /// The keys that were looked up before or during the compile, and missed.

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use bstr::ByteSlice;
 
 use super::clang::{Pass, Preprocessed};
-use crate::cache::{
-    key::{self, Digest},
-    scan::words::{directive, directives, split_word, words},
+use crate::{
+    cache::key::{self, Digest},
+    source_text::words::{directive, directives, split_word, words},
 };
 
 /// Returns `None` if the text does not show all that the compile would do, or if an input has changed.

@@ -1,6 +1,6 @@
 //! Tries the tiers in the order of their cost.
 
-use std::{ffi::OsString, fs};
+use std::ops::ControlFlow;
 
 use super::{
     clang::Pass,
@@ -11,12 +11,12 @@ use super::{
 };
 use crate::{
     cache::{
-        context::JobContext,
+        context::{CachedResult, JobContext},
         counter::{self, Counter},
         manifest::{InputManifest, REFRESH_AFTER},
         storage::Backend,
     },
-    jobs::{Job, JobResult, Monitor, Stop, depfile::Depfile},
+    jobs::{Executor, Job, JobResult, Monitor, Stop, depfile},
 };
 
 /// Puts the pass's outputs in place. Beside the result it returns the tier that gave it, and all that it depends
@@ -24,23 +24,23 @@ use crate::{
 pub fn run(
     job: &Job,
     context: &JobContext,
+    inner: &dyn Executor,
     monitor: Monitor,
 ) -> Result<(JobResult, Counter, Option<InputManifest>), Stop> {
     let storage = context.storage;
-    let Some(pass) = Pass::new(job, context, monitor)? else {
+    let Some(pass) = Pass::new(job, context, inner, monitor)? else {
         storage.count(counter::INPUT_CHANGED);
-        return Ok((context.inner.run(job, monitor)?, counter::PASS_COMPILED, None));
+        return Ok((inner.run(job, monitor)?, counter::PASS_COMPILED, None));
     };
-    let list_key = pass.key.clone().bytes([pass.options.lists_user_headers_only.into()]).finish();
-    let mut local = ResultList::load(storage, Backend::Local, list_key);
-    if let Some((entry, bytes_read)) = find_directly(&pass, &mut local) {
+    let mut local = ResultList::load(storage, Backend::Local, pass.list_key());
+    if let Some((entry, bytes_read)) = restore_directly(&pass, &mut local) {
         if bytes_read > REFRESH_AFTER {
             local.add(entry.clone(), storage);
         }
         return direct_hit(&pass, entry);
     }
-    let mut remote = ResultList::load(storage, Backend::Remote, list_key);
-    if let Some((entry, _)) = find_directly(&pass, &mut remote) {
+    let mut remote = ResultList::load(storage, Backend::Remote, pass.list_key());
+    if let Some((entry, _)) = restore_directly(&pass, &mut remote) {
         local.add(entry.clone(), storage);
         return direct_hit(&pass, entry);
     }
@@ -66,7 +66,7 @@ pub fn run(
         text_key.filter(|_| preprocessed.is_some_and(|preprocessed| preprocessed.includes == includes));
     let keys = NewKeys { is_text_new: tier != counter::PASS_PREPROCESSED, text: text_key, ir: ir_key };
     let user_headers = pass.options.lists_user_headers_only.then(|| pass.list_includes(false)).transpose()?;
-    write_depfile(job, user_headers.as_ref().unwrap_or(&includes))?;
+    depfile::write_list(job, user_headers.as_ref().unwrap_or(&includes))?;
     let manifest = store::store(&pass, &result, &includes, user_headers, keys)?.and_then(|entry| {
         local.add(entry.clone(), storage);
         remote.add(entry.clone(), storage);
@@ -77,35 +77,40 @@ pub fn run(
 
 /// Restores the output of the first entry whose manifest matches, and takes that entry out of the list. Also
 /// returns how many bytes were read to check it.
-fn find_directly(pass: &Pass, list: &mut ResultList) -> Option<(ResultEntry, u64)> {
+fn restore_directly(pass: &Pass, list: &mut ResultList) -> Option<(ResultEntry, u64)> {
     let (index, manifest, bytes_read) = list.entries.iter().enumerate().find_map(|(index, entry)| {
-        // The check works on a copy, since one that fails half-way leaves file stats of two different moments.
-        let mut manifest =
-            entry.manifest.clone().filter(|_| !pass.options.reads_another_root(&entry.includes))?;
-        let bytes_read = manifest.still_matches(&pass.context.hasher)?;
+        let (manifest, bytes_read) = matching_manifest(pass, entry)?;
         pass.context.restore(pass.job, &entry.result).map(|()| (index, manifest, bytes_read))
     })?;
     Some((ResultEntry { manifest: Some(manifest), ..list.entries.remove(index) }, bytes_read))
 }
 
+fn matching_manifest(pass: &Pass, entry: &ResultEntry) -> Option<(InputManifest, u64)> {
+    // The check works on a copy, since one that fails half-way leaves file stats of two different moments.
+    let mut manifest =
+        entry.manifest.clone().filter(|_| !pass.options.reads_another_root(&entry.includes))?;
+    let bytes_read = manifest.still_matches(&pass.context.hasher)?;
+    Some((manifest, bytes_read))
+}
+
+/// The result of a pass, if it can be had with nothing run or written.
+pub fn find_directly(job: &Job, context: &JobContext, inner: &dyn Executor) -> Option<CachedResult> {
+    let pass = Pass::new(job, context, inner, &|_| Ok(ControlFlow::Continue(()))).ok()??;
+    let lists = [Backend::Local, Backend::Remote].into_iter();
+    let mut entries =
+        lists.flat_map(|backend| ResultList::load(context.storage, backend, pass.list_key()).entries);
+    entries.find(|entry| matching_manifest(&pass, entry).is_some()).map(|entry| entry.result)
+}
+
 fn direct_hit(pass: &Pass, entry: ResultEntry) -> Result<(JobResult, Counter, Option<InputManifest>), Stop> {
-    write_depfile(pass.job, entry.user_headers.as_ref().unwrap_or(&entry.includes))?;
-    Ok((
-        JobResult::without_running(entry.result.stderr),
-        counter::PASS_DIRECT,
-        with_data(pass, entry.manifest),
-    ))
+    depfile::write_list(pass.job, entry.user_headers.as_ref().unwrap_or(&entry.includes))?;
+    Ok((entry.result.to_job_result(), counter::PASS_DIRECT, with_data(pass, entry.manifest)))
 }
 
 fn with_data(pass: &Pass, manifest: Option<InputManifest>) -> Option<InputManifest> {
     let mut manifest = manifest?;
     manifest.merge(pass.data.clone());
     Some(manifest)
-}
-
-fn write_depfile(job: &Job, includes: &[OsString]) -> Result<(), Stop> {
-    let list = Depfile { targets: vec!["inputs".into()], ..Depfile::default() };
-    Ok(job.depfile.as_ref().map_or(Ok(()), |path| fs::write(path, list.render(includes)))?)
 }
 
 /// Whether a run of the preprocessor could lead to a hit. It can if an earlier result has no manifest to be found

@@ -7,15 +7,12 @@ use bstr::ByteSlice;
 
 use super::{clang::Pass, includes::IncludeSet, ir::IrKey};
 use crate::{
-    cache::{
-        diagnostics::BACK_END_GROUPS,
-        key::{Digest, Key},
-        scan::{
-            pragmas::{self, Pragmas},
-            words::directive,
-        },
+    cache::key::{Digest, Key},
+    jobs::{Stop, diagnostics::BACK_END_GROUPS},
+    source_text::{
+        pragmas::{self, Pragmas},
+        words::directive,
     },
-    jobs::Stop,
 };
 
 /// Covers all the code in which such a warning is not treated as the command line says. While that is the same, no

@@ -2,10 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::{
-    comments::{literal, raw_string},
-    words::{directive, is_blank, split_word, words_with},
-};
+use super::comments::{literal, raw_string};
+use crate::source_text::words::{directive, is_blank, split_word, words_with};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assembly {

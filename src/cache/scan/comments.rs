@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
-use super::words::{COMMENT, COMMENT_BREAK, is_word};
+use crate::source_text::words::{COMMENT, COMMENT_BREAK, is_word};
 use bstr::ByteSlice;
 
 /// How far back in a line to look for what a slash or a quote belongs to.

@@ -7,10 +7,8 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::{
-    assembly::{computed_statements, skip_space},
-    words::{definitions, directive, split_word, words, words_with},
-};
+use super::assembly::{computed_statements, skip_space};
+use crate::source_text::words::{definitions, directive, split_word, words, words_with};
 
 /// Returns false only if it is sure. `texts` are all the sources of one pass.
 pub fn may_have_directive(texts: &[&[u8]]) -> bool {

@@ -10,9 +10,9 @@ use std::{
 use bstr::ByteSlice;
 use memchr::{memchr, memmem, memrchr};
 
-use super::{
-    source::Source,
-    words::{definitions, directive, directives, is_blank, is_word, skip_blanks, split_word, words},
+use super::source::Source;
+use crate::source_text::words::{
+    definitions, directive, directives, is_blank, is_word, skip_blanks, split_word, words,
 };
 
 const TESTS_FOR_A_MACRO: [&[u8]; 6] = [b"defined", b"ifdef", b"ifndef", b"elifdef", b"elifndef", b"undef"];

@@ -6,8 +6,6 @@ pub mod assembly;
 mod comments;
 pub mod computed_assembly;
 pub mod has_include;
-pub mod pragmas;
 mod source;
-pub mod words;
 
 pub use source::Source;

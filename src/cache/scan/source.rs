@@ -8,10 +8,14 @@ use memchr::memchr_iter;
 use super::{
     assembly::{self, Assembly},
     comments::{self, Blanked},
-    pragmas::Pragmas,
-    words::{self, COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
 };
-use crate::cache::key::{self, Digest, Key};
+use crate::{
+    cache::key::{self, Digest, Key},
+    source_text::{
+        pragmas::Pragmas,
+        words::{self, COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
+    },
+};
 
 pub struct Source {
     pub content: Digest,

@@ -6,12 +6,12 @@ mod unknown;
 
 use std::path::Path;
 
-pub use pass::PassOptions;
+pub use pass::{PassOptions, TEXT_OPTIONS};
 
 use crate::jobs::{Bypass, Job, JobKind};
 
-/// Passes a job whose inputs and outputs are all known to the cache.
-pub fn check_cacheable(job: &Job, scratch: &Path) -> Result<(), Bypass> {
+/// Passes a job whose inputs and outputs are all known, so that its result can be cached or shared.
+pub fn check_self_contained(job: &Job, scratch: &Path) -> Result<(), Bypass> {
     // Every LLVM tool replaces such a word with the file's content, as after `-Wp,@FILE`.
     if job.has("@*") {
         return Err(Bypass::HiddenInput);

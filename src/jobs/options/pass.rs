@@ -1,4 +1,4 @@
-//! What the arguments of a pass mean to the cache.
+//! Which files the arguments of a pass make it read and write.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -99,6 +99,18 @@ const VALUED: &[(Role, &[&str])] = &[
     ),
 ];
 
+/// A compile ignores these, and with them `-E` would not print the text that is compiled.
+pub const TEXT_OPTIONS: &[&str] = &[
+    "-P",
+    "-C",
+    "-CC",
+    "-dM",
+    "-frewrite-includes",
+    "-fuse-line-directives",
+    "-fdirectives-only",
+    "-fkeep-system-includes",
+];
+
 /// Gentoo's USE=polly loads this plugin in every command. It is a part of clang, and reads no file.
 const POLLY: &str = "LLVMPolly.so";
 
@@ -189,7 +201,7 @@ impl PassOptions {
         let mut words = options.iter().peekable();
         while let Some(word) = words.next() {
             match word.as_bytes() {
-                b"-emit-obj" | b"-emit-llvm-bc" => pass.action = word.clone(),
+                b"-emit-obj" | b"-emit-llvm-bc" | b"-emit-llvm-only" => pass.action = word.clone(),
                 _ if word == "-sys-header-deps" || word == colour::OPTION => {}
                 b"-fpass-plugin=LLVMPolly.so" => pass.args.push(word.clone()),
                 b"-load" if words.next_if(|plugin| *plugin == POLLY).is_some() => {

@@ -1,10 +1,10 @@
-//! Reads clang's diagnostics. They are stored in colour, so that one entry serves terminals and logs.
+//! Reads clang's diagnostics, which may be in colour.
 
 use bstr::ByteSlice;
 
-use crate::jobs::colour;
+use super::colour;
 
-const INCLUDED_FROM: &[u8] = b"In file included from ";
+pub const INCLUDED_FROM: &[u8] = b"In file included from ";
 
 /// The groups of the warnings that the optimiser and the code generator give. The IR decides what those say, and
 /// the source decides where they point and whether they are shown.
@@ -25,6 +25,10 @@ pub const BACK_END_GROUPS: &[&str] = &[
 pub struct Message(Vec<u8>);
 
 impl Message {
+    pub fn mentions(&self, word: &str) -> bool {
+        self.0.contains_str(word)
+    }
+
     /// The option that clang names at the end of the line.
     pub fn option(&self) -> Option<&[u8]> {
         let option = self.0.trim_ascii_end().strip_suffix(b"]")?.rsplit_once_str(" [")?.1;

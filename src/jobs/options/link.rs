@@ -1,4 +1,4 @@
-//! The options of a target's link that the cache knows.
+//! The options of a target's link whose effects are known.
 
 use std::{os::unix::ffi::OsStrExt, path::Path};
 

@@ -1,4 +1,4 @@
-//! Cautious rules for the options that the cache has no table for.
+//! Cautious rules for the options that no table here lists.
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 

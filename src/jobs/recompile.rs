@@ -1,0 +1,65 @@
+//! `verify`: compiles a command again, with nothing cached or shared, to compare the results.
+
+use std::fs;
+
+use super::{
+    colour, compile::Compile, executor::Executor, graph::Graph, result::CompileResult, slots::Slots,
+    step::HostPass, stop::Stop,
+};
+
+/// Whether this command is among the `share` that are verified.
+pub fn is_drawn(share: f64) -> bool {
+    share > 0.0 && getrandom::u32().is_ok_and(|number| f64::from(number) < share * 2f64.powi(32))
+}
+
+/// A compile of the command as clang lists it. It runs at most once, when its result is first needed.
+pub struct Recompile<'a> {
+    compile: &'a Compile<'a>,
+    executor: &'a dyn Executor,
+    slots: &'a Slots,
+    /// The graph owns the scratch directory that holds the object.
+    fresh: Option<(Graph, CompileResult)>,
+}
+
+impl<'a> Recompile<'a> {
+    pub fn new(compile: &'a Compile, executor: &'a dyn Executor, slots: &'a Slots) -> Self {
+        Self { compile, executor, slots, fresh: None }
+    }
+
+    pub fn result(&mut self) -> Result<&CompileResult, Stop> {
+        let fresh = match self.fresh.take() {
+            Some(fresh) => fresh,
+            None => {
+                let graph = Graph::new(self.compile)?;
+                let result = graph.run(self.executor, self.slots, HostPass::AfterGpuCode)?;
+                (graph, result)
+            }
+        };
+        Ok(&self.fresh.insert(fresh).1)
+    }
+
+    pub fn agrees_with(&mut self, result: &CompileResult) -> Result<bool, Stop> {
+        self.gives(object_of(result)?, depfile_of(result), &result.stderr)
+    }
+
+    /// A failed compile has no object, so this compares the status too.
+    pub fn gives(
+        &mut self,
+        object: Option<Vec<u8>>,
+        depfile: Option<&[u8]>,
+        stderr: &[u8],
+    ) -> Result<bool, Stop> {
+        let fresh = self.result()?;
+        Ok(object_of(fresh)? == object
+            && depfile_of(fresh) == depfile
+            && colour::strip(&fresh.stderr) == colour::strip(stderr))
+    }
+}
+
+fn object_of(result: &CompileResult) -> Result<Option<Vec<u8>>, Stop> {
+    Ok(result.object.as_ref().map(fs::read).transpose()?)
+}
+
+fn depfile_of(result: &CompileResult) -> Option<&[u8]> {
+    result.depfile.as_ref().map(|(_, text)| &text[..])
+}

@@ -1,0 +1,138 @@
+//! The parts of a bitcode module through which it can depend on one processor.
+
+use super::{
+    bitcode::{
+        self, ALIAS, ATTRIBUTE_GROUP_BLOCK, CONSTANTS_BLOCK, FUNCTION, INDIRECT_FUNCTION, MODULE_BLOCK,
+        VARIABLE,
+    },
+    bitstream::{Bitstream, Block, Item, MAX_OPERANDS, Record},
+    span::InMemory,
+};
+
+const FUNCTION_BLOCK: u64 = 12;
+const STRING_TABLE_BLOCK: u64 = 23;
+
+const MODULE_ASSEMBLY: u64 = 4;
+const MODULE_HASH: u64 = 17;
+const INTEGER: u64 = 4;
+const INLINE_ASSEMBLY: u64 = 30;
+const BLOCK_COUNT: u64 = 1;
+
+/// In an attribute group, the number 4 starts a string attribute with a value.
+const PROCESSOR_KEY: &[u8] = b"\x04target-cpu\0";
+
+#[derive(Default)]
+pub struct Outline {
+    /// The value of each `target-cpu` attribute, and the bit at which it starts.
+    pub processors: Vec<(Vec<u8>, u64)>,
+    /// The names of the functions and variables, defined or not.
+    pub names: Vec<Vec<u8>>,
+    pub assembly: Vec<Vec<u8>>,
+    /// The integers among the module's own constants.
+    pub integers: Vec<i64>,
+    /// ThinLTO adds a hash of the module, and builds the names of symbols from it.
+    pub has_hash: bool,
+}
+
+impl Outline {
+    /// Returns `None` unless the file is one whole module.
+    pub fn read(file: &[u8]) -> Option<Self> {
+        let source = InMemory(Some(file).filter(|file| file.starts_with(bitcode::MAGIC))?);
+        let (mut stream, mut top) = Bitstream::new(source.span());
+        let (mut outline, mut name_ranges) = (Self::default(), None);
+        loop {
+            let Item::Block(mut block) = stream.next(&mut top).ok()?? else { return None };
+            match block.id {
+                MODULE_BLOCK if name_ranges.is_some() => return None,
+                MODULE_BLOCK => name_ranges = Some(outline.read_module(&mut stream, block)?),
+                STRING_TABLE_BLOCK => {
+                    let table = file.get(stream.next_record(&mut block).ok()??.blob_start as usize / 8..)?;
+                    let name = |(start, length)| Some(table.get(start..)?.get(..length)?.to_vec());
+                    outline.names = name_ranges?.into_iter().map(name).collect::<Option<_>>()?;
+                    stream.skip(&block);
+                    return (stream.position() / 8 == file.len() as u64).then_some(outline);
+                }
+                _ => stream.skip(&block),
+            }
+        }
+    }
+
+    /// Returns the start and length of each name in the string table.
+    fn read_module(&mut self, stream: &mut Bitstream, mut module: Block) -> Option<Vec<(usize, usize)>> {
+        let mut name_ranges = Vec::new();
+        while let Some(item) = stream.next(&mut module).ok()? {
+            match item {
+                Item::Block(block) if block.id == ATTRIBUTE_GROUP_BLOCK => {
+                    self.read_attributes(stream, block)?
+                }
+                Item::Block(block) if block.id == CONSTANTS_BLOCK => {
+                    self.integers = self.read_constants(stream, block)?;
+                }
+                Item::Block(block) if block.id == FUNCTION_BLOCK => self.read_function(stream, block)?,
+                Item::Block(block) => stream.skip(&block),
+                Item::Record(record) => match (record.code, &record.operands[..]) {
+                    (VARIABLE | FUNCTION | ALIAS | INDIRECT_FUNCTION, &[start, length, ..]) => {
+                        name_ranges.push((start as usize, length as usize));
+                    }
+                    (MODULE_ASSEMBLY, _) => self.assembly.push(whole_text(record)?),
+                    (code, _) => self.has_hash |= code == MODULE_HASH,
+                },
+            }
+        }
+        Some(name_ranges)
+    }
+
+    fn read_attributes(&mut self, stream: &mut Bitstream, mut groups: Block) -> Option<()> {
+        while let Some(group) = stream.next_record(&mut groups).ok()? {
+            let operands = group.operands.clone();
+            let text = whole_text(group)?;
+            for at in memchr::memmem::find_iter(&text, PROCESSOR_KEY) {
+                let start = at + PROCESSOR_KEY.len();
+                // LLVM writes these records in six-bit pieces, of which each holds five bits of a number.
+                let bits = |value: &u64| u64::from((value | 1).ilog2() / 5 + 1) * 6;
+                let position =
+                    stream.position().checked_sub(operands.get(start..)?.iter().map(bits).sum())?;
+                self.processors.push((text[start..].split(|byte| *byte == 0).next()?.to_vec(), position));
+            }
+        }
+        Some(())
+    }
+
+    /// A function's constants come before its instructions, which need not be read.
+    fn read_function(&mut self, stream: &mut Bitstream, mut function: Block) -> Option<()> {
+        loop {
+            match stream.next(&mut function).ok()? {
+                Some(Item::Record(record)) if record.code == BLOCK_COUNT => {}
+                Some(Item::Block(block)) if block.id == CONSTANTS_BLOCK => {
+                    _ = self.read_constants(stream, block)?
+                }
+                _ => break,
+            }
+        }
+        stream.skip(&function);
+        Some(())
+    }
+
+    /// Notes the inline assembly, and returns the integers.
+    fn read_constants(&mut self, stream: &mut Bitstream, mut constants: Block) -> Option<Vec<i64>> {
+        let mut integers = Vec::new();
+        while let Some(record) = stream.next_record(&mut constants).ok()? {
+            match (record.code, &record.operands[..]) {
+                // The lowest bit is the sign.
+                (INTEGER, &[value]) => {
+                    integers.push((value >> 1) as i64 * if value & 1 == 0 { 1 } else { -1 })
+                }
+                // The text follows the type, the flags and its length.
+                (INLINE_ASSEMBLY, &[_, _, length, ..]) => {
+                    self.assembly.push(whole_text(record)?.get(3..)?.get(..length as usize)?.to_vec());
+                }
+                _ => {}
+            }
+        }
+        Some(integers)
+    }
+}
+
+fn whole_text(record: Record) -> Option<Vec<u8>> {
+    (record.operands.len() < MAX_OPERANDS).then(|| bitcode::text(record))
+}

@@ -1,0 +1,116 @@
+//! Decides whether a command's targets may share work, and runs its jobs in an order that lets them.
+
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+
+use bstr::ByteSlice;
+use tracing::debug;
+
+use super::{
+    kinship::{self, Kinship, Release},
+    no_gpu_code,
+    outcome::Outcome,
+    state::State,
+};
+use crate::{
+    cmdline::args,
+    jobs::{
+        Compile, CompileResult, Executor, Graph, HostPass, Job, JobKind, Schedule, Slots, Stop, Wait, options,
+    },
+};
+
+/// With these the output shows macros, or the lines that `#if` has skipped.
+const SHOWING_DIRECTIVES: &[&str] = &["-debug-info-macro", "-fcoverage-mapping"];
+/// A link with the user's own options may fail, though it has no code to link.
+const LINK_OPTIONS: &[&str] = &["-Xoffload-linker*", "-Xoffload-compiler*", "-Xarch_*"];
+
+pub struct Sharing<'a> {
+    graph: &'a Graph,
+    /// Without it, this has the reason, if any target has a relative that it might have shared with.
+    state: Result<State<'a>, Option<Outcome>>,
+    may_skip_links: bool,
+}
+
+impl<'a> Sharing<'a> {
+    pub fn new(graph: &'a Graph, compile: &Compile, is_allowed: bool) -> Self {
+        let state = if is_allowed {
+            checked_state(graph).map_err(|obstacle| reported(graph, obstacle))
+        } else {
+            Err(None)
+        };
+        Self { graph, state, may_skip_links: !args::has(&compile.args, LINK_OPTIONS) }
+    }
+
+    pub(super) fn state(&self) -> Option<&State<'a>> {
+        self.state.as_ref().ok()
+    }
+
+    /// Runs the command's jobs. `executor` has to give those that it does not serve itself to a `ShareExecutor`.
+    pub fn run(&self, executor: &dyn Executor, slots: &Slots, host: HostPass) -> Result<CompileResult, Stop> {
+        let Some(state) = self.state() else { return self.graph.run(executor, slots, host) };
+        let wait = |job: &Job, earlier: &Job| wait(state, job, earlier);
+        let mut schedule = Schedule::new(self.graph.steps(host)?, &wait);
+        let may_be_enough =
+            |job: &Job, result: &_| self.may_skip_links && no_gpu_code::is_likely(state, job, result);
+        if schedule.run_until(executor, slots, &may_be_enough)
+            && let Some(results) = no_gpu_code::run(state, &schedule, executor, slots)?
+        {
+            return self.graph.join(results);
+        }
+        self.graph.join(schedule.run(executor, slots)?)
+    }
+
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        match &self.state {
+            Ok(state) => state.outcomes.all().into_iter().map(|(_, outcome)| outcome).collect(),
+            Err(obstacle) => obstacle.iter().copied().collect(),
+        }
+    }
+
+    pub fn has_shared(&self) -> bool {
+        self.outcomes().into_iter().any(Outcome::is_shared)
+    }
+
+    pub fn has_shared_job(&self, job: &Job) -> bool {
+        let mut outcomes = self.state().into_iter().flat_map(|state| state.outcomes.all());
+        outcomes.any(|(output, outcome)| output == job.output && outcome.is_shared())
+    }
+}
+
+fn checked_state(graph: &Graph) -> Result<State<'_>, Outcome> {
+    let release = Release::of_clang(&graph.notes).ok_or(Outcome::UnknownCompiler)?;
+    let names_gpu = |pair: &[OsString]| pair[0] == "-mllvm" && pair[1].as_bytes().contains_str("gfx");
+    let is_plain = |job: &Job| {
+        options::check_self_contained(job, graph.scratch()).is_ok()
+            && !job.has_any(SHOWING_DIRECTIVES)
+            && !job.args.windows(2).any(names_gpu)
+    };
+    let mut for_gpus = graph.jobs.iter().filter(|job| job.kind != JobKind::Pass || job.target.is_some());
+    let are_processors = graph.passes().filter_map(Job::processor).all(|name| name.starts_with("gfx"));
+    if are_processors && for_gpus.all(is_plain) {
+        Ok(State::new(graph, release))
+    } else {
+        Err(Outcome::Options)
+    }
+}
+
+fn reported(graph: &Graph, obstacle: Outcome) -> Option<Outcome> {
+    let processors: Vec<_> = graph.passes().filter_map(Job::processor).collect();
+    kinship::may_have_relatives(&processors, Kinship::FrontEnd).then(|| {
+        debug!("share: the command {}", obstacle.describe());
+        obstacle
+    })
+}
+
+/// A job waits for the first of its twins, as it would be done no sooner by running beside it.
+fn wait(state: &State, job: &Job, earlier: &Job) -> Wait {
+    let Some((own, other)) = job.processor().zip(earlier.processor()).filter(|_| job.kind == earlier.kind)
+    else {
+        return Wait::No;
+    };
+    let is_twin = |other: &&str| state.release.kinship(own, other) >= Kinship::of_twins(false);
+    match state.release.kinship(own, other) {
+        Kinship::None => Wait::No,
+        _ if state.passes.iter().map(|pass| pass.processor).find(is_twin) == Some(other) => Wait::Always,
+        _ => Wait::IfOthersCanRun,
+    }
+}
