@@ -83,6 +83,13 @@ class Row:
         return " | ".join([*cells, own.gain_over(best)])
 
 
+def server_seconds(pid: int) -> float:
+    """sccache works in its server. The clock is finer than the ticks that count its children."""
+    fields = Path(f"/proc/{pid}/stat").read_text().split()
+    children = (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
+    return time.clock_gettime((~pid << 3) | 2) + children
+
+
 class Bench:
     """One source with one set of flags, and an empty cache for each tool."""
 
@@ -139,16 +146,10 @@ class Bench:
         peers = {peer: [peer, *plain] for peer in ["ccache", "sccache"]}
         return peers | {"rocwrap": [str(self.rocwrap), *words], "clang": plain}
 
-    def server_seconds(self) -> float:
-        """sccache works in its server. The clock is finer than the ticks that count its children."""
-        fields = Path(f"/proc/{self.server.pid}/stat").read_text().split()
-        children = (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
-        return time.clock_gettime((~self.server.pid << 3) | 2) + children
-
     def time(self, words: list[str], extra_env: dict[str, str] | None = None) -> tuple[Timing, bytes]:
         for output in self.object.parent.iterdir():
             output.unlink()
-        server, start = self.server_seconds(), time.perf_counter()
+        server, start = server_seconds(self.server.pid), time.perf_counter()
         with (self.work / "stderr").open("w") as stderr:
             child = subprocess.Popen(words, env=self.env | (extra_env or {}), cwd=self.object.parent, stderr=stderr)
         _, status, usage = os.wait4(child.pid, 0)
@@ -156,7 +157,7 @@ class Bench:
         child.returncode = status
         if status:
             raise SystemExit(f"failed: {words}\n{(self.work / 'stderr').read_text()}")
-        served = self.server_seconds() - server if words[0] == "sccache" else 0
+        served = server_seconds(self.server.pid) - server if words[0] == "sccache" else 0
         return Timing(usage.ru_utime + usage.ru_stime + served, wall), self.object.read_bytes()
 
     def ccache_misses(self) -> int:

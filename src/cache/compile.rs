@@ -153,6 +153,7 @@ impl<'a> Cache<'a> {
             hasher,
             tools,
             has_read_the_clock: false.into(),
+            surveys: Default::default(),
         })
     }
 

@@ -1,10 +1,11 @@
 //! What the cached jobs of one command share, and how a job's output is stored.
 
 use std::{
+    collections::HashMap,
     ffi::OsString,
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
-    sync::atomic::AtomicBool,
+    sync::{Mutex, atomic::AtomicBool},
 };
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use super::{
     command_key::TOOL_VARIABLES,
     counter,
     key::{self, Digest, Key},
-    manifest::FileHasher,
+    manifest::{FileHasher, InputManifest},
     storage::{MAX_SIZE, Storage, output},
     tools::Tools,
 };
@@ -27,6 +28,15 @@ pub struct JobContext<'a> {
     pub tools: Tools,
     /// Whether a pass has expanded `__DATE__` or its kin, so that a second compile may rightly differ.
     pub has_read_the_clock: AtomicBool,
+    /// What was found in each set of sources. Most of a command's passes read the same set.
+    pub surveys: Mutex<HashMap<Digest, Survey>>,
+}
+
+/// What takes a search through all the sources of a pass.
+#[derive(Clone)]
+pub struct Survey {
+    pub manifest: Option<InputManifest>,
+    pub may_have_assembler_include: bool,
 }
 
 /// A job's result as it is stored. Many keys lead to one output, so the output is an entry of its own.

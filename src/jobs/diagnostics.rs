@@ -74,11 +74,14 @@ pub fn summary(text: &[u8]) -> Option<Vec<u8>> {
         .then_some(line)
 }
 
+pub fn without_summary(text: &[u8]) -> &[u8] {
+    let count = text.lines_with_terminator().next_back().filter(|_| summary(text).is_some());
+    &text[..text.len() - count.map_or(0, <[u8]>::len)]
+}
+
 /// Whether every line has a form that is known here, and every message names its option.
 pub fn is_understood(text: &[u8]) -> bool {
-    let plain = colour::strip(text);
-    let body = plain.strip_suffix(&summary(text).unwrap_or_default()[..]).unwrap_or(&plain);
-    body.lines().all(|line| is_quotation(line) || position(line).is_some())
+    colour::strip(without_summary(text)).lines().all(|line| is_quotation(line) || position(line).is_some())
         && messages(text).iter().all(|message| message.option().is_some())
 }
 

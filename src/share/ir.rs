@@ -7,8 +7,11 @@ use crate::jobs::ir::{self, ASSEMBLY_OFFSET, IrSummary};
 
 pub const IMAGE_INTRINSICS: &str = "llvm.amdgcn.image.";
 const PROCESSOR_ATTRIBUTE: &str = "\"target-cpu\"=\"";
-/// Clang's own header defines these in every GPU pass.
-const ALWAYS_DEFINED: [&str; 2] = ["@__cxa_pure_virtual(", "@__cxa_deleted_virtual("];
+/// Clang's and HIP's headers define these in every GPU pass. They and the library functions that they call compile
+/// for any processor.
+const ALWAYS_DEFINED: [&str; 4] =
+    ["@__cxa_pure_virtual(", "@__cxa_deleted_virtual(", "@__assert_fail(", "@__assertfail("];
+const LIBRARY_PREFIX: &str = "@__ockl_";
 
 /// `has_use_lists` says that the text has all that the rest of the compile depends on.
 pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary {
@@ -23,7 +26,7 @@ pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary
             || statements.any(|statement| statement.is_none_or(|text| assembly::may_name_processor(&text))),
         has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET),
         uses_images: text.contains_str(IMAGE_INTRINSICS),
-        is_empty: text.lines().all(is_inert),
+        is_empty: !text.contains_str(ASSEMBLY_OFFSET) && text.lines().all(is_inert),
     }
 }
 
@@ -55,11 +58,14 @@ pub fn retarget(text: &[u8], processor: &str, isa_version: Option<u32>) -> Vec<u
     }
 }
 
-/// Whether a line neither defines code nor needs a symbol from elsewhere, nor any memory that may be too small.
+/// Whether a line has none of the source's own code, and needs no symbol from elsewhere and no shared memory.
 fn is_inert(line: &[u8]) -> bool {
     match line.split_str(" ").next().unwrap_or_default() {
-        b"define" => ALWAYS_DEFINED.iter().any(|name| line.contains_str(name)),
-        b"declare" => line.contains_str(" @llvm.trap("),
+        b"define" if line.starts_with(b"define internal ") => line.contains_str(LIBRARY_PREFIX),
+        b"define" => {
+            line.starts_with(b"define weak ") && ALWAYS_DEFINED.iter().any(|name| line.contains_str(name))
+        }
+        b"declare" => line.contains_str(" @llvm."),
         b"module" => false,
         [b'@', ..] => ![" external ", " extern_weak ", " addrspace(3) ", " alias ", " ifunc "]
             .iter()

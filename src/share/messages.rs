@@ -13,13 +13,8 @@ pub fn rename(stderr: &[u8], from: &str, to: &str) -> Option<Vec<u8>> {
     if diagnostics::messages(stderr).iter().any(|message| message.mentions(from)) {
         return None;
     }
-    let body = without_count(stderr);
+    let body = diagnostics::without_summary(stderr);
     Some([body, &stderr[body.len()..].replace(from, to)].concat())
-}
-
-pub fn without_count(stderr: &[u8]) -> &[u8] {
-    let count = stderr.lines_with_terminator().next_back().filter(|_| diagnostics::summary(stderr).is_some());
-    &stderr[..stderr.len() - count.map_or(0, <[u8]>::len)]
 }
 
 pub fn are_from_front_end(stderr: &[u8]) -> bool {

@@ -63,9 +63,7 @@ impl Reading {
         let job = Job { args, depfile: wants_includes.then(|| list.clone()), ..pass.clone() };
         let result = run(&job)?;
 
-        let stderr = colour::strip(&result.stderr);
-        let body =
-            stderr.strip_suffix(&diagnostics::summary(&stderr).unwrap_or_default()[..]).unwrap_or(&stderr);
+        let body = colour::strip(diagnostics::without_summary(&result.stderr));
         let lines = body.lines().filter(|line| !line.starts_with(diagnostics::INCLUDED_FROM));
         let (places, warnings): (Vec<_>, Vec<_>) = lines.partition(|line| line.ends_with_str(POISONED));
         let expected_status = i32::from(!places.is_empty());
@@ -74,7 +72,7 @@ impl Reading {
         {
             return Ok(None);
         }
-        let text = Text::read(&result.stdout);
+        let text = Text::read(&result.stdout.replace(poison.as_os_str().as_bytes(), ""));
         // The command line's macros are defined before the poison takes effect.
         let is_in_options =
             command.common.iter().any(|word| macros.iter().any(|name| word.as_bytes().contains_str(name)));

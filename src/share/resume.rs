@@ -9,7 +9,6 @@ use std::{ffi::OsString, fs, path::PathBuf, sync::Arc};
 use super::{
     ir,
     kinship::Kinship,
-    messages,
     outcome::Outcome,
     pass_command::TRACE_OPTION,
     request::Request,
@@ -18,6 +17,7 @@ use super::{
 use crate::{
     jobs::{
         Job, JobResult, Stop,
+        diagnostics::without_summary,
         ir::{IrSummary, Stage, printing_options},
     },
     objfile::retarget,
@@ -131,11 +131,10 @@ impl Request<'_> {
         }
         let args = self.command.over_ir(&input, &options);
         let job = Job { args, inputs: vec![input.clone()], depfile: None, ..self.job.clone() };
-        let result =
-            self.run_helper(&job, messages::without_count(&start.stderr), |stderr| !stderr.is_empty())?;
+        let result = self.run_helper(&job, without_summary(&start.stderr), |stderr| !stderr.is_empty())?;
         fs::remove_file(input)?;
         if result.status.is_none() && result.stderr.is_empty() {
-            return Ok(Some(JobResult { stderr: messages::without_count(&start.stderr).to_vec(), ..result }));
+            return Ok(Some(JobResult { stderr: without_summary(&start.stderr).to_vec(), ..result }));
         }
         let output =
             if result.succeeded() && result.stderr.is_empty() { Some(fs::read(&job.output)?) } else { None };

@@ -11,6 +11,7 @@ use bstr::{ByteSlice, Finder};
 
 use crate::{
     cache::{
+        context::{JobContext, Survey},
         key::{Digest, Key},
         manifest::{AbsentFiles, DotDotRemover, FileHasher, InputManifest, SourceFile},
         scan::{Source, assembly::Assembly, computed_assembly, has_include},
@@ -62,7 +63,7 @@ impl<'a> IncludeSet<'a> {
     }
 
     /// Whether any inline assembly may read a file, used or not.
-    pub fn may_have_assembler_include(&self) -> bool {
+    fn may_have_assembler_include(&self) -> bool {
         let texts = || self.sources().map(|source| &source.text[..]).collect::<Vec<_>>();
         match self.sources().map(|source| source.assembly).max() {
             Some(Assembly::ReadsFiles) => true,
@@ -123,8 +124,29 @@ impl<'a> IncludeSet<'a> {
         self.files.iter().fold(key, |key, file| key.word(&file.path).bytes(part(&file.source)))
     }
 
+    /// An earlier pass's survey serves if that pass had the same sources and searches, and no file has come or gone.
+    pub fn survey(&self, is_exact: bool, stderr: &[u8], context: &JobContext) -> Survey {
+        let PassOptions { search_dirs, forced_headers, macros, .. } = self.options;
+        let key =
+            Key::new("survey").words(self.spellings).words(search_dirs).words(forced_headers).bytes(macros);
+        let quoting = diagnostics::quoting_lines(diagnostics::without_summary(stderr));
+        let key = self.add_to(key.bytes([is_exact.into()]).bytes(&quoting), true).finish();
+        let earlier = context.surveys.lock().unwrap().get(&key).cloned();
+        if let Some(mut survey) = earlier
+            && survey.manifest.as_mut().is_none_or(|manifest| manifest.finds_the_same_files(&context.hasher))
+        {
+            return survey;
+        }
+        let survey = Survey {
+            manifest: self.manifest(is_exact, &quoting, &context.hasher),
+            may_have_assembler_include: self.may_have_assembler_include(),
+        };
+        context.surveys.lock().unwrap().insert(key, survey.clone());
+        survey
+    }
+
     /// Returns `None` if it takes the preprocessor to tell which files a later compile would look for.
-    pub fn manifest(&self, is_exact: bool, stderr: &[u8], hasher: &FileHasher) -> Option<InputManifest> {
+    fn manifest(&self, is_exact: bool, quoting: &[u8], hasher: &FileHasher) -> Option<InputManifest> {
         let sources: Vec<_> = self.sources().collect();
         let asked_about = has_include::headers(&sources)
             .filter(|_| sources.iter().all(|source| !source.needs_preprocessor))?;
@@ -145,7 +167,6 @@ impl<'a> IncludeSet<'a> {
         // A forced header is looked for in the working directory first.
         let mut forced = self.options.forced_headers.iter().filter(|header| !self.has(header));
         forced.try_for_each(|header| manifest.add_path(header, hasher))?;
-        let quoting = diagnostics::quoting_lines(stderr);
         let is_quoted = |file: &SourceFile| {
             let name = file.path.file_name().unwrap_or_default().as_bytes();
             !quoting.is_empty() && (file.source.renames_itself || quoting.contains_str(name))

@@ -4,12 +4,10 @@ use std::{ffi::OsString, os::unix::ffi::OsStrExt, sync::atomic::Ordering::Relaxe
 
 use bstr::ByteSlice;
 
-use super::{
-    clang::Pass, includes::IncludeSet, ir::IrKey, ir_tier::IrEntry, replay, results::ResultEntry, text,
-    warning_state,
-};
+use super::{clang::Pass, ir::IrKey, ir_tier::IrEntry, replay, results::ResultEntry, text, warning_state};
 use crate::{
     cache::{
+        context::Survey,
         counter::{self, Counter},
         key::Digest,
         scan::assembly::{self, Assembly},
@@ -39,13 +37,13 @@ pub fn store(
         Ok(None)
     };
     let Some(includes) = pass.read(listed) else { return refuse(counter::INPUT_CHANGED) };
-    if let Some(reason) = unlisted_input(pass, &includes, &trace)? {
+    let survey = includes.survey(pass.is_exact, stderr, pass.context);
+    if let Some(reason) = unlisted_input(pass, &survey, &trace)? {
         return refuse(reason);
     }
     let reads_the_clock = pass.reads_the_clock(&includes)?;
     pass.context.has_read_the_clock.fetch_or(reads_the_clock, Relaxed);
-    let manifest =
-        (!reads_the_clock).then(|| includes.manifest(pass.is_exact, stderr, &pass.context.hasher)).flatten();
+    let manifest = survey.manifest.filter(|_| !reads_the_clock);
 
     // Diagnostics quote source lines with their comments, which the preprocessed text does not cover.
     let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.is_exact);
@@ -91,13 +89,13 @@ pub fn store(
 }
 
 /// The reason, if the pass may have read a file that its dependency list does not name.
-fn unlisted_input(pass: &Pass, includes: &IncludeSet, trace: &[u8]) -> Result<Option<Counter>, Stop> {
+fn unlisted_input(pass: &Pass, survey: &Survey, trace: &[u8]) -> Result<Option<Counter>, Stop> {
     // The list has a slash for each backslash, and cannot hold a line break. The trace escapes both.
     let source = pass.options.source.as_os_str().as_bytes();
     if trace.contains_str("\\\\") || trace.contains_str("\\n") || source.find_byteset("\\\n").is_some() {
         return Ok(Some(counter::UNLISTED_NAME));
     }
-    if !includes.may_have_assembler_include() {
+    if !survey.may_have_assembler_include {
         return Ok(None);
     }
     // The statement may be in a macro that is never used, or in a branch for another target.

@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+"""Times cold builds for many targets against clang, ccache and sccache. docs/benchmarks/sharing.md has the method."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Queue
+
+from cache import FLAGS, HERE, SAMPLE, server_seconds
+
+RDNA2 = ["gfx1030", "gfx1031", "gfx1032", "gfx1034", "gfx1035", "gfx1036"]
+RADEON = RDNA2 + [f"gfx{number}" for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153, 1200, 1201]]
+DISTRO = RADEON + ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012"]
+LISTS = {
+    "rdna2": RDNA2,
+    "radeon": RADEON,
+    "distro": DISTRO,
+    "one": ["gfx1030"],
+    "unrelated": ["gfx906", "gfx90a", "gfx1030", "gfx1100"],
+    # The caches have built the other five beforehand.
+    "sixth": RDNA2,
+}
+TOOLS = ["clang", "ccache", "sccache", "rocwrap"]
+DEFAULT_ROWS = [
+    "sample:rdna2",
+    "sample:radeon",
+    "sample:distro",
+    "host-only:distro",
+    "host-only+runtime:distro",
+    "hipcub:radeon",
+    "sample:one",
+    "cpy:unrelated",
+    "sample:sixth",
+]
+
+
+@dataclass(frozen=True)
+class Setting:
+    rocwrap: Path
+    ggml: Path
+    # The cores that no compile is using.
+    cores: "Queue[int]"
+
+
+class Cell:
+    """One source for one list of targets, with an empty cache for each tool, all on one core."""
+
+    def __init__(self, work: Path, setting: Setting, core: int) -> None:
+        self.work, self.setting = work, setting
+        self.pinned = ["taskset", "--cpu-list", str(core)]
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(work),
+            "CCACHE_DIR": str(work / "ccache-entries"),
+            "SCCACHE_DIR": str(work / "sccache-entries"),
+            "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
+            "SCCACHE_IDLE_TIMEOUT": "0",
+            "ROCWRAP_CACHE_DIR": str(work / "rocwrap-entries"),
+        }
+        for tool in TOOLS:
+            (work / tool).mkdir()
+        server_env = self.env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
+        self.server = subprocess.Popen([*self.pinned, "sccache"], env=server_env)
+        while not (work / "sccache.socket").exists():
+            time.sleep(0.01)
+
+    def close(self) -> None:
+        self.server.terminate()
+        self.server.wait()
+
+    def source_words(self, name: str) -> list[str]:
+        ggml = self.setting.ggml
+        own = {
+            "empty": ["-nogpuinc", str(self.work / "empty.hip")],
+            "hipcub": [str(HERE / "cache.hip")],
+            "host-only": [str(HERE / "host_only.cpp")],
+            "host-only+runtime": ["-DWITH_RUNTIME", str(HERE / "host_only.cpp")],
+        }
+        return own.get(name, [f"-I{ggml}/include", f"-I{ggml}/src", f"{ggml}/src/ggml-cuda/{name}.cu"])
+
+    def build(self, name: str, targets: list[str], tools: list[str]) -> dict[str, float]:
+        """The tools run at the same time, so that the machine's changing speed affects them alike."""
+        words = [f"--offload-arch={target}" for target in targets] + FLAGS
+        words += ["-x", "hip", "-c", *self.source_words(name), "-o", "out.o"]
+        explain = [str(self.setting.rocwrap), "explain", "--json", "--", *words]
+        plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=self.work / "rocwrap"))["command"]
+        commands = {peer: [peer, *plain] for peer in TOOLS} | {"clang": plain, "rocwrap": [explain[0], *words]}
+        served = server_seconds(self.server.pid)
+        children = {
+            tool: subprocess.Popen(
+                [*self.pinned, *commands[tool]], env=self.env, cwd=self.work / tool, stderr=subprocess.DEVNULL
+            )
+            for tool in tools
+        }
+        seconds = {}
+        for tool, child in children.items():
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+            if child.returncode:
+                raise SystemExit(f"failed: {child.args}")
+            seconds[tool] = usage.ru_utime + usage.ru_stime
+        seconds["sccache"] += server_seconds(self.server.pid) - served
+        if len({(self.work / tool / "out.o").read_bytes() for tool in tools}) > 1:
+            raise SystemExit(f"the objects differ for {name} and {targets}")
+        return seconds
+
+
+def measure(setting: Setting, name: str, targets: str) -> dict[str, float]:
+    core = setting.cores.get()
+    with tempfile.TemporaryDirectory(prefix="sharing-bench-") as work:
+        cell = Cell(Path(work), setting, core)
+        try:
+            # Each cache identifies the compiler once for a whole build.
+            Path(work, "empty.hip").touch()
+            cell.build("empty", RDNA2[:1], TOOLS[1:])
+            if targets == "sixth":
+                cell.build(name, RDNA2[:-1], TOOLS[1:])
+            return cell.build(name, LISTS[targets], TOOLS)
+        finally:
+            cell.close()
+            setting.cores.put(core)
+
+
+def line(source: str, targets: str, seconds: dict[str, float]) -> str:
+    gain = min(seconds[tool] for tool in TOOLS[:-1]) / seconds["rocwrap"]
+    return "| " + " | ".join([source, targets, *(f"{seconds[tool]:.3g}" for tool in TOOLS), f"{gain:.3g}x"]) + " |"
+
+
+def main() -> None:
+    data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
+    parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="how many files run at once")
+    parser.add_argument(
+        "rows",
+        nargs="*",
+        default=DEFAULT_ROWS,
+        metavar="SOURCE:LIST",
+        help=f"sample, hipcub, host-only[+runtime] or a file of ggml-cuda without .cu; the lists are {', '.join(LISTS)}",
+    )
+    options = parser.parse_args()
+    setting = Setting(options.rocwrap.resolve(), options.ggml, Queue())
+    for core in sorted(os.sched_getaffinity(0))[: options.cores]:
+        setting.cores.put(core)
+    print(f"| Source | Targets | {' | '.join(TOOLS)} | Against the best |\n{'|---' * 7}|")
+    with ThreadPoolExecutor(options.cores) as pool:
+        rows = []
+        for source, _, targets in (row.partition(":") for row in options.rows):
+            names = SAMPLE if source == "sample" else [source]
+            rows.append((source, targets, {name: pool.submit(measure, setting, name, targets) for name in names}))
+        for source, targets, cells in rows:
+            for name, cell in cells.items():
+                print(line(Path(name).name, targets, cell.result()), flush=True)
+            if len(cells) > 1:
+                sums = {tool: sum(cell.result()[tool] for cell in cells.values()) for tool in TOOLS}
+                print(line(f"**{source}**", targets, sums), flush=True)
+
+
+if __name__ == "__main__":
+    main()
