@@ -70,6 +70,8 @@ pub struct IrSummary {
     pub may_name_processor: bool,
     pub has_inline_assembly: bool,
     pub uses_images: bool,
+    /// Whether the optimiser does the same for 1024 registers as for 1536.
+    pub is_bounded: bool,
     /// Whether the module has nothing that a back end or a linker could reject.
     pub is_empty: bool,
 }

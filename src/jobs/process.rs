@@ -131,7 +131,7 @@ impl Child {
         }
         let ready: Vec<_> = waits.iter().map(|wait| wait.any() == Some(true)).collect();
         let open = self.pipes.iter_mut().zip(&mut self.printed).filter(|(pipe, _)| pipe.is_some());
-        let (mut chunk, mut total) = ([0; 16384], 0);
+        let (mut chunk, mut total) = ([0; 65536], 0);
         for ((pipe, text), _) in open.zip(ready).filter(|(_, ready)| *ready) {
             let length = pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut chunk))?;
             pipe.take_if(|_| length == 0);

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{assembly, isa_version};
+use super::{assembly, isa_version, launch_bounds};
 use crate::jobs::ir::{self, ASSEMBLY_OFFSET, IrSummary};
 
 pub const IMAGE_INTRINSICS: &str = "llvm.amdgcn.image.";
@@ -26,6 +26,7 @@ pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary
             || statements.any(|statement| statement.is_none_or(|text| assembly::may_name_processor(&text))),
         has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET),
         uses_images: text.contains_str(IMAGE_INTRINSICS),
+        is_bounded: launch_bounds::hide_register_count(text),
         is_empty: !text.contains_str(ASSEMBLY_OFFSET) && text.lines().all(is_inert),
     }
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use crate::{objfile::outline::Outline, source_text::words::words_with};
 
 pub const NAME: &str = "__oclc_ISA_version";
-/// Clang never writes `local_unnamed_addr` itself, so this is the library's definition and not one of the source's.
+/// Clang never writes `local_unnamed_addr` itself, and it is lost if the source as much as declares the constant.
 const DEFINITION: &str = "\n@__oclc_ISA_version = internal local_unnamed_addr addrspace(4) constant i32 ";
 
 /// The version that a library defines, if it defines nothing else.
@@ -25,9 +25,17 @@ pub fn split(ir: &[u8]) -> Option<(&[u8], u32, &[u8])> {
     Some((before, value.to_str().ok()?.parse().ok()?, after))
 }
 
+/// Whether the source declares or defines the constant, so that its value in the IR cannot be told or replaced.
+pub fn is_the_sources_own(ir: &[u8]) -> bool {
+    ir.contains_str(NAME) && split(ir).is_none()
+}
+
 /// The versions for which every comparison in the IR comes out as it does now.
 pub fn equivalent(ir: &[u8]) -> RangeInclusive<u32> {
-    let Some((before, own, after)) = split(ir) else { return 0..=u32::MAX };
+    // No processor has the version 0.
+    let Some((before, own, after)) = split(ir) else {
+        return if is_the_sources_own(ir) { 0..=0 } else { 0..=u32::MAX };
+    };
     let is_used_earlier = before[..before.len() - DEFINITION.len()].contains_str(NAME);
     let Some(bounds) = bounds(after).filter(|_| !is_used_earlier) else { return own..=own };
     let (below, above): (Vec<_>, Vec<_>) = bounds.into_iter().partition(|bound| *bound <= own.into());

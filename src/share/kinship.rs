@@ -23,6 +23,7 @@ impl Row {
     fn kinship(&self) -> Kinship {
         match self.shares {
             "front-end" => Kinship::FrontEnd,
+            "bounded-optimiser" => Kinship::BoundedOptimiser,
             "optimiser" => Kinship::Optimiser,
             "code-without-images" => Kinship::CodeWithoutImages,
             "code" => Kinship::Code,
@@ -36,6 +37,8 @@ impl Row {
 pub enum Kinship {
     None,
     FrontEnd,
+    /// The optimiser, for kernels whose launch bounds leave a thread as many registers on both.
+    BoundedOptimiser,
     Optimiser,
     CodeWithoutImages,
     Code,

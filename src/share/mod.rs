@@ -10,6 +10,7 @@ mod executor;
 mod ir;
 mod isa_version;
 mod kinship;
+mod launch_bounds;
 mod link;
 mod messages;
 mod no_gpu_code;

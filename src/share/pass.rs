@@ -37,7 +37,7 @@ pub fn run(request: &Request, cached: Option<&dyn Cached>) -> Result<JobResult, 
 
 fn share(request: &Request, cached: Option<&dyn Cached>) -> Result<Shared, Stop> {
     let mut donors = request.state.finished.all();
-    donors.retain(|donor| request.kinship(&donor.origin) >= Kinship::Optimiser);
+    donors.retain(|donor| request.kinship(&donor.origin) >= Kinship::BoundedOptimiser);
     if donors.iter().all(|donor| request.kinship(&donor.origin) < Kinship::of_twins(false)) {
         donors.extend(cached.and_then(|cached| from_cache(request, cached, &donors)));
     }
@@ -86,7 +86,8 @@ fn from_cache(request: &Request, cached: &dyn Cached, known: &[Arc<Finished>]) -
     let mut relatives: Vec<_> =
         (0..request.state.passes.len()).filter(is_new).map(|pass| Origin { pass, options: None }).collect();
     // Without its optimised IR, only a twin's object is of use.
-    let least = if request.job.emits_bitcode() { Kinship::Optimiser } else { Kinship::of_twins(false) };
+    let least =
+        if request.job.emits_bitcode() { Kinship::BoundedOptimiser } else { Kinship::of_twins(false) };
     relatives.retain(|origin| request.kinship(origin) >= least);
     relatives.sort_by_key(|origin| std::cmp::Reverse(request.kinship(origin)));
     relatives.into_iter().find_map(|origin| {
@@ -104,7 +105,8 @@ fn has_source_of(request: &Request, other: &Origin, summary: &IrSummary) -> Resu
 
 /// Whether a donor with another source has come to the same IR, and its back end to no warning, not even a hidden one.
 fn has_ir_of(request: &Request, donor: &Finished, summary: &IrSummary) -> Result<bool, Stop> {
-    let is_same = donor.result.ir.as_ref().is_some_and(|donors| donors.digest == summary.digest);
+    let is_same =
+        donor.result.ir.as_ref().is_some_and(|ir| ir.digest == summary.digest && !ir.may_name_processor);
     if !is_same || request.state.graph.delivers_bitcode(request.job) {
         return Ok(false);
     }
@@ -138,6 +140,10 @@ fn follow(
         || version != donors_version && !(versions.all(|it| summary.isa_versions.contains(it)) && is_folded())
     {
         return Ok(request.refuse(Outcome::Processor));
+    }
+    let is_bounded = summary.is_bounded && !request.job.has("-target-feature");
+    if request.kinship(&donor.origin) == Kinship::BoundedOptimiser && !is_bounded {
+        return Ok(None);
     }
     let Some(stderr) = messages::rename(stderr, request.state.passes[speaker.pass].processor, own.processor)
     else {
@@ -236,11 +242,7 @@ fn compile(request: &Request) -> Result<JobResult, Stop> {
     // The first pass shows whether the file has any GPU code.
     let is_wanted = request.index == 0 && state.passes.len() > 1
         || request.later_kinships().any(|kinship| kinship > Kinship::None);
-    let stages: &[Stage] = if request.should_print_optimised() {
-        &[Stage::FrontEnd, Stage::Optimised]
-    } else {
-        &[Stage::FrontEnd]
-    };
+    let stages = &[Stage::FrontEnd, Stage::Optimised][..1 + usize::from(request.should_print_optimised())];
     let mut job: Job = request.job.clone();
     if request.command.ir_dir.is_some() {
         job.args.extend(stages[1..].iter().flat_map(|stage| ["-mllvm".into(), stage.option().into()]));
@@ -265,13 +267,5 @@ fn compile(request: &Request) -> Result<JobResult, Stop> {
             }));
         }
     }
-    let optimised = Stage::Optimised.file_in(&dir).map(|file| file.path());
-    let finished = Finished {
-        origin: request.origin(),
-        output: fs::read(&job.output)?,
-        result: result.clone(),
-        optimised,
-    };
-    state.finished.add(Arc::new(finished));
-    Ok(result)
+    Ok(request.finish(result, fs::read(&job.output)?, &dir))
 }

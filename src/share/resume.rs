@@ -4,10 +4,10 @@
 //! nothing. It ignores the language's options, of which a few reach the back end. And it gives new symbols other
 //! numbers.
 
-use std::{ffi::OsString, fs, path::PathBuf, sync::Arc};
+use std::{ffi::OsString, fs, path::Path, sync::Arc};
 
 use super::{
-    ir,
+    ir, isa_version,
     kinship::Kinship,
     outcome::Outcome,
     pass_command::TRACE_OPTION,
@@ -74,7 +74,21 @@ impl Request<'_> {
     pub fn should_print_optimised(&self) -> bool {
         self.state.release.prints_use_lists()
             && !self.job.emits_bitcode()
-            && self.later_kinships().any(|kinship| kinship == Kinship::Optimiser)
+            && self
+                .later_kinships()
+                .any(|kinship| matches!(kinship, Kinship::BoundedOptimiser | Kinship::Optimiser))
+    }
+
+    /// Keeps a result for later passes, with what its run has printed into `dir`.
+    pub fn finish(&self, result: JobResult, output: Vec<u8>, dir: &Path) -> JobResult {
+        let optimised = Stage::Optimised.file_in(dir).map(|file| file.path());
+        self.state.finished.add(Arc::new(Finished {
+            origin: self.origin(),
+            output,
+            result: result.clone(),
+            optimised,
+        }));
+        result
     }
 
     /// Runs the front end alone, and writes the pass's lists of headers. The result is that of a pass that has
@@ -99,9 +113,13 @@ impl Request<'_> {
     }
 
     /// The IR in another pass's file, as it is for this pass's processor.
-    pub fn retargeted(&self, path: &PathBuf) -> Result<Option<Vec<u8>>, Stop> {
+    pub fn retargeted(&self, path: &Path) -> Result<Option<Vec<u8>>, Stop> {
         let Ok(version) = self.pass().isa_version() else { return Ok(self.refuse(Outcome::Options)) };
-        Ok(Some(ir::retarget(&fs::read(path)?, self.pass().processor, version)))
+        let text = fs::read(path)?;
+        if version.is_some() && isa_version::is_the_sources_own(&text) {
+            return Ok(self.refuse(Outcome::Processor));
+        }
+        Ok(Some(ir::retarget(&text, self.pass().processor, version)))
     }
 
     /// Gives the caller the front end's IR, if it has asked for that.
@@ -122,12 +140,10 @@ impl Request<'_> {
         let mut options =
             vec![self.command.action.clone(), "-Wno-unknown-warning-option".into(), "-o".into()];
         options.push(self.job.output.clone().into());
-        match start.stage {
-            Stage::Optimised => options.push("-disable-llvm-passes".into()),
-            Stage::FrontEnd if self.should_print_optimised() => {
-                options.extend(printing_options(&[Stage::Optimised], &dir, true));
-            }
-            Stage::FrontEnd => {}
+        if start.stage == Stage::Optimised {
+            options.push("-disable-llvm-passes".into());
+        } else if self.should_print_optimised() {
+            options.extend(printing_options(&[Stage::Optimised], &dir, true));
         }
         let args = self.command.over_ir(&input, &options);
         let job = Job { args, inputs: vec![input.clone()], depfile: None, ..self.job.clone() };
@@ -144,10 +160,7 @@ impl Request<'_> {
         let obstacle = match output {
             Some(output) if is_exact(&output) => {
                 let result = JobResult { stderr: start.stderr, ir: Some(start.summary.clone()), ..result };
-                let optimised = Stage::Optimised.file_in(&dir).map(|file| file.path());
-                let finished = Finished { origin: self.origin(), output, result: result.clone(), optimised };
-                self.state.finished.add(Arc::new(finished));
-                return Ok(Some(result));
+                return Ok(Some(self.finish(result, output, &dir)));
             }
             Some(_) => Outcome::Output,
             None => Outcome::Warnings,

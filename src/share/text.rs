@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 
 use crate::{
     jobs::diagnostics::BACK_END_GROUPS,
@@ -34,11 +34,12 @@ impl Text {
         let (mut all, mut user_assembly, mut code) =
             (Vec::with_capacity(text.len()), blake3::Hasher::new(), Vec::new());
         let (mut file, mut number, mut is_system): (&[u8], usize, bool) = (b"", 0, false);
+        let assembly = Finder::new("asm");
         for line in text.lines_with_terminator() {
             let is_covered = match directive(line) {
                 // A line marker is `# LINE "FILE" FLAGS`. The flag 1 opens a file, and 3 marks a system header.
                 Some((digits @ [b'0'..=b'9', ..], rest)) => {
-                    let (name, flags) = rest.rsplit_once_str("\"").unwrap_or_default();
+                    let (name, flags) = rest.split_at(rest.rfind_byte(b'"').unwrap_or(0));
                     number = digits.to_str_lossy().parse().unwrap_or(0);
                     if flags.contains(&b'1') || name != file || flags.contains(&b'3') != is_system {
                         all.extend_from_slice(rest);
@@ -55,7 +56,7 @@ impl Text {
                 _ if line.trim_ascii().is_empty() => false,
                 _ => {
                     code.extend_from_slice(line);
-                    if !is_system && line.contains_str("asm") {
+                    if !is_system && assembly.find(line).is_some() {
                         user_assembly.update(line);
                     }
                     true
@@ -70,7 +71,7 @@ impl Text {
         let pragma_lines: Vec<_> =
             directives(&code).filter(|(name, _)| *name == b"pragma").map(|(_, rest)| rest).collect();
         let names = |line: &&&[u8], groups| pragmas::may_name([Pragmas::of(line)].iter(), groups);
-        let diagnostic: Vec<_> =
+        let diagnostic: BTreeSet<_> =
             pragma_lines.iter().filter(|line| line.contains_str(" diagnostic ")).collect();
         let (hiding, showing): (Vec<&&[u8]>, Vec<_>) =
             diagnostic.into_iter().partition(|line| line.contains_str(" ignored "));

@@ -12,7 +12,6 @@ mod new_driver;
 mod outages;
 mod planted;
 mod processes;
-mod project;
 mod proxies;
 mod random;
 mod remote;
@@ -21,3 +20,5 @@ mod servers;
 mod sharing;
 mod traps;
 mod verify;
+
+use support::project;

@@ -13,7 +13,7 @@ use crate::{project::Project, support};
 
 const HEADERS: [&str; 5] = ["first/value.h", "second/value.h", "gpu.h", "optional.h", "value.h"];
 const FLAGS: [&str; 2] = ["-g", "-Wall -DEXTRA=1"];
-const TARGETS: [&str; 4] = ["gfx1030", "gfx906", "gfx906,gfx1030", "gfx1030,gfx90a:xnack-"];
+const TARGETS: [&str; 4] = ["gfx1030", "gfx906,gfx1031", "gfx1030,gfx1031,gfx1032", "gfx1030,gfx90a:xnack-"];
 
 #[derive(Clone, Debug)]
 enum Step {

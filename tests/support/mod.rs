@@ -3,6 +3,7 @@
 
 pub mod bench;
 pub mod layout;
+pub mod project;
 mod rocm;
 mod sandbox;
 mod tools;

@@ -37,7 +37,7 @@ fn samples(name: &str) -> Vec<Value> {
     };
     let ir = json!({
         "digest": digest(11), "isa_versions": { "start": 12, "end": 13 }, "may_name_processor": true,
-        "has_inline_assembly": false, "uses_images": true, "is_empty": false,
+        "has_inline_assembly": false, "uses_images": true, "is_bounded": false, "is_empty": true,
     });
     let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning", "ir": ir });
     let command = |colour: &str| {

@@ -84,6 +84,7 @@ impl<'a> Pass<'a> {
             key = key.bytes(digest);
         }
         let keeps_offsets = context.graph.delivers_bitcode(job);
+        key = key.bytes([keeps_offsets.into()]);
         let is_exact = keeps_offsets || job.has_any(DEBUG_OPTIONS) || job.has_any(COMMENT_OPTIONS);
         let (has_read_the_clock, preprocessed) = Default::default();
         Ok(Some(Self {

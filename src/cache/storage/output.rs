@@ -15,13 +15,14 @@ pub fn pack(output: &[u8]) -> Option<Vec<u8>> {
     zstd::bulk::compress(output, 1).ok()
 }
 
-/// Accepts only ELF and bitcode. The linker would take other content for a script, which can name any file.
+/// Accepts only ELF, bitcode, and the empty output of a check for GPU code. The linker would take other content for a
+/// script, which can name any file.
 pub fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
     let size = zstd::zstd_safe::get_frame_content_size(packed).ok()?.filter(|size| *size <= MAX_SIZE)?;
     let mut output = Vec::new();
     output.try_reserve_exact(size as usize).ok()?;
     zstd::bulk::Decompressor::new().ok()?.decompress_to_buffer(packed, &mut output).ok()?;
-    (output.starts_with(b"BC\xc0\xde") || is_plausible_elf(&output)).then_some(output)
+    (output.is_empty() || output.starts_with(b"BC\xc0\xde") || is_plausible_elf(&output)).then_some(output)
 }
 
 /// Whether the sections with their alignments come to about the file's size. The host's object is laid out anew

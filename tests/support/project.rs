@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
+    fmt, fs,
     ops::{Deref, DerefMut},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -23,12 +23,22 @@ pub struct Project {
 }
 
 /// The counters that a command has moved.
-#[derive(Debug)]
 pub struct Counts(BTreeMap<String, u64>);
+
+impl fmt::Debug for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.0.iter().filter(|(_, count)| **count > 0)).finish()
+    }
+}
 
 impl Counts {
     pub fn of(&self, name: &str) -> u64 {
         *self.0.get(name).unwrap_or_else(|| panic!("no counter is called {name}"))
+    }
+
+    /// The sum of a group of counters, such as `shared.`.
+    pub fn sum(&self, prefix: &str) -> u64 {
+        self.0.iter().filter(|(name, _)| name.starts_with(prefix)).map(|(_, count)| count).sum()
     }
 
     /// `expected` has words such as `command.hit` for a count of one, or `pass.compiled=3`.
@@ -36,8 +46,7 @@ impl Counts {
     pub fn are(&self, expected: &str) {
         for word in expected.split_whitespace() {
             let (name, count) = word.split_once('=').unwrap_or((word, "1"));
-            let moved: Vec<_> = self.0.iter().filter(|(_, count)| **count > 0).collect();
-            assert_eq!(self.of(name).to_string(), count, "{name} in {moved:?}");
+            assert_eq!(self.of(name).to_string(), count, "{name} in {self:?}");
         }
     }
 }
@@ -95,7 +104,7 @@ impl Project {
         format!("{} -c k.hip -o k.o {flags}", self.compiler)
     }
 
-    fn outcome_and_object(&self, line: &str) -> (Outcome, Option<Vec<u8>>) {
+    pub fn outcome_and_object(&self, line: &str) -> (Outcome, Option<Vec<u8>>) {
         let _ = fs::remove_file(self.path("k.o"));
         (self.run(line), fs::read(self.path("k.o")).ok())
     }
