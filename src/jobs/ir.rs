@@ -82,6 +82,13 @@ pub fn module(text: &[u8]) -> &[u8] {
     text[start..].trim_ascii_end()
 }
 
+/// The text before, of and after the constant in which [`EMBEDDING_OPTION`] has put a copy of the module.
+pub fn split_at_embedded_module(text: &[u8]) -> Option<[&[u8]; 3]> {
+    let (before, rest) = text.split_once_str("\n@llvm.embedded.module = ")?;
+    let (definition, after) = rest.split_at(rest.find_byte(b'\n')?);
+    Some([before, definition, after])
+}
+
 /// The bytes of a string whose opening quote has been read. In it `\\` is a backslash and `\XX` is any byte.
 pub fn string(mut rest: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();

@@ -11,11 +11,12 @@ const PROCESSOR_ATTRIBUTE: &str = "\"target-cpu\"=\"";
 /// for any processor.
 const ALWAYS_DEFINED: [&str; 4] =
     ["@__cxa_pure_virtual(", "@__cxa_deleted_virtual(", "@__assert_fail(", "@__assertfail("];
-const LIBRARY_PREFIX: &str = "@__ockl_";
+const LIBRARY_PREFIX: &str = "__ockl_";
 
 /// `has_use_lists` says that the text has all that the rest of the compile depends on.
 pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary {
-    let text = ir::module(text);
+    let stripped = ir::split_at_embedded_module(text).map(|[before, _, after]| [before, after].concat());
+    let text = ir::module(stripped.as_deref().unwrap_or(text));
     let has_other_processor = processors(text).any(|(_, name)| name != processor.as_bytes());
     let mut statements = text.find_iter(" asm ").map(|at| ir::string(text[at..].split_once_str("\"")?.1));
     IrSummary {
@@ -27,7 +28,7 @@ pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary
         has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET),
         uses_images: text.contains_str(IMAGE_INTRINSICS),
         is_bounded: launch_bounds::hide_register_count(text),
-        is_empty: !text.contains_str(ASSEMBLY_OFFSET) && text.lines().all(is_inert),
+        is_empty: text.lines().all(is_inert),
     }
 }
 
@@ -62,7 +63,11 @@ pub fn retarget(text: &[u8], processor: &str, isa_version: Option<u32>) -> Vec<u
 /// Whether a line has none of the source's own code, and needs no symbol from elsewhere and no shared memory.
 fn is_inert(line: &[u8]) -> bool {
     match line.split_str(" ").next().unwrap_or_default() {
-        b"define" if line.starts_with(b"define internal ") => line.contains_str(LIBRARY_PREFIX),
+        b"define" if line.starts_with(b"define internal ") => {
+            // Clang names every function, so one that has only a number is the library's too.
+            let name = line.split_once_str("@").unwrap_or_default().1;
+            name.starts_with_str(LIBRARY_PREFIX) || name.first().is_some_and(u8::is_ascii_digit)
+        }
         b"define" => {
             line.starts_with(b"define weak ") && ALWAYS_DEFINED.iter().any(|name| line.contains_str(name))
         }

@@ -195,17 +195,18 @@ fn front_end_for(request: &Request) -> Result<Option<Arc<FrontEnd>>, Stop> {
 /// Whether the front end's IR is worth a run of its own. It is if it may show a donor to be the same, or if later
 /// passes could start from it and a whole compile would not print it.
 fn should_run_front_end(request: &Request, donors: &[Arc<Finished>]) -> Result<bool, Stop> {
-    for donor in donors.iter().filter(|donor| donor.result.ir.is_none()) {
-        if request.has_source_of(donor.origin.pass, false)? {
-            return Ok(true);
-        }
-    }
+    let has_digest = |donor: &Arc<Finished>| donor.result.ir.as_ref().is_some_and(|ir| ir.digest.is_some());
     let mut relatives = request.state.finished.all();
     relatives.retain(|relative| request.kinship(&relative.origin) > Kinship::None);
-    let has_digest = |donor: &Arc<Finished>| donor.result.ir.as_ref().is_some_and(|ir| ir.digest.is_some());
-    let is_useful = donors.iter().any(has_digest)
-        || !relatives.iter().all(has_digest)
-            && request.later_kinships().any(|kinship| kinship > Kinship::None);
+    let mut is_useful =
+        !relatives.iter().all(has_digest) && request.later_kinships().any(|kinship| kinship > Kinship::None);
+    for donor in donors {
+        match request.has_source_of(donor.origin.pass, false)? {
+            true if donor.result.ir.is_none() => return Ok(true),
+            true => {}
+            false => is_useful |= has_digest(donor),
+        }
+    }
     // After a relative's back end has warned, this one's would too, and the whole pass would have to run again.
     let is_silent = relatives.iter().all(|relative| messages::are_from_front_end(&relative.result.stderr));
     Ok(is_useful && is_silent && request.can_resume(Stage::FrontEnd)?)

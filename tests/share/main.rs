@@ -56,8 +56,9 @@ fn cold(project: &Project, flags: &str) -> Counts {
     assert_eq!((outcome.status, outcome.stderr), (cached.status, cached.stderr), "{flags}");
     assert!(object == uncached_object, "the objects differ without a cache, with `{flags}`");
     let log = project.text("log");
-    let shared = log.lines().filter(|line| line.contains("share: the") && !line.contains("shares nothing"));
-    assert_eq!(shared.count() as u64, counts.sum("shared."), "{counts:?}\n{log}");
+    let shared =
+        log.lines().filter(|line| line.contains("share: the pass") && !line.contains("shares nothing"));
+    assert_eq!(shared.count() as u64, counts.of("pass.shared"), "`{flags}` without a cache: {counts:?}");
     counts
 }
 

@@ -53,6 +53,8 @@ fn what_fails_for_one_target_still_fails() {
             assert_eq!(project.uncached("").0.status.code(), Some(1), "{source}");
             project.run(&project.line("")).code(1);
         }
+        // After a failed link, clang 23 leaves files behind.
+        project.ok("find tmp -type f -delete");
         project.counts();
         project.write("k.hip", "#ifndef __HIP_DEVICE_COMPILE__\n#error the host's\n#endif\n");
         cold(&project, "").are("command.failed");

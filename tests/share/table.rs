@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use crate::{
-    check_cold, need, project_with_libraries, projects,
+    check_cold, need, projects,
     support::{self, project::Project},
 };
 
@@ -31,14 +31,18 @@ fn llvm_of(project: &Project) -> String {
 /// The rows for the project's compiler, each with the processors that it knows.
 fn groups(project: &Project) -> Vec<Group> {
     let mut groups = toml::from_str::<Table>(include_str!("../../toolchains/twins.toml")).unwrap().group;
+    // The error for an unknown processor lists the known ones.
     let listing = project
-        .run(&format!("{}/bin/clang --target=amdgcn-amd-amdhsa --print-supported-cpus", llvm_of(project)))
+        .run(&format!(
+            "{}/bin/clang -cc1 -triple amdgcn-amd-amdhsa -target-cpu none /dev/null",
+            llvm_of(project)
+        ))
         .stderr;
     groups.retain(|group| {
         (group.since.unwrap_or(0)..group.until.unwrap_or(u32::MAX)).contains(&project.clang_major)
     });
     groups.iter_mut().for_each(|group| {
-        group.processors.retain(|name| listing.split_whitespace().any(|word| word == name))
+        group.processors.retain(|name| listing.split([' ', ',', '\n']).any(|word| word == name))
     });
     groups.retain(|group| group.processors.len() > 1);
     assert!(groups.len() >= 7);
@@ -117,8 +121,7 @@ const WORKLOAD: &str = "__attribute__((shared)) float tile[256];
 
 #[test]
 fn every_processor_gets_the_code_that_clang_compiles_for_it() {
-    let with_libraries = need!(project_with_libraries("gfx1030"));
-    for mut project in [with_libraries].into_iter().chain(projects("gfx1030").into_iter().skip(1)) {
+    for mut project in projects("gfx1030") {
         let groups = groups(&project);
         let names: BTreeSet<_> = groups.iter().flat_map(|group| group.processors.clone()).collect();
         project.set("ROCWRAP_TARGETS", Vec::from_iter(names).join(","));

@@ -16,9 +16,6 @@ use crate::{
     objfile::{splice, use_lists},
 };
 
-/// How the text shows the module that `-fembed-bitcode` adds to itself.
-const EMBEDDED_MODULE: &str = "\n@llvm.embedded.module = ";
-
 const BANNER: &str = "; *** IR Dump Before Annotation2MetadataPass on [module] ***\n";
 
 #[derive(Clone, Copy)]
@@ -86,8 +83,7 @@ impl<'a> IrDump<'a> {
         }
         if self.embeds_bitcode && parts.len() > 1 {
             // The bitcode holds the offsets too, so only its use lists may count.
-            let (before, rest) = parts[0].split_once_str(EMBEDDED_MODULE)?;
-            let (definition, after) = rest.split_once_str("\n")?;
+            let [before, definition, after] = ir::split_at_embedded_module(parts[0])?;
             let orders = use_lists::read(&ir::string(definition.split_once_str(" c\"")?.1)?)?;
             key = key.bytes(before).bytes(object::bytes_of_slice(&orders));
             parts[0] = after;
