@@ -46,7 +46,7 @@ fn one_front_end_serves_a_family() {
             assert_eq!(runs_with(&project, "hip"), front_ends as usize + 2, "{flags}");
         }
         assert!(check_cold(&project, "-O0").of("pass.shared") >= 4);
-        check_cold(&project, "-ffp-contract=fast").are("pass.shared=0");
+        check_cold(&project, "-ffp-contract=fast").are("shared.front-end=0 shared.optimiser=0");
     }
     for project in projects("gfx900,gfx904,gfx909") {
         check_cold(&project, "").are("shared.code=2");

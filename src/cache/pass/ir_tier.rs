@@ -85,8 +85,12 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
             watcher.hit.replace(watcher.accept(found, &result.stderr, Some(&includes))?);
         }
     }
-    let key = watcher.looked_up.get().and_then(|(_, key)| key);
-    Ok(Compiled { result, is_hit: watcher.hit.take().is_some(), includes, key })
+    let (key, hit) = (watcher.looked_up.get().and_then(|(_, key)| key), watcher.hit.take());
+    if let Some(hit) = &hit {
+        // Bitcode that was made from shared IR has other bits, and the cached link is for those.
+        fs::write(&pass.job.output, &hit.output)?;
+    }
+    Ok(Compiled { result, is_hit: hit.is_some(), includes, key })
 }
 
 impl Watcher<'_> {
