@@ -19,7 +19,7 @@ use crate::{
     jobs::{
         Bypass, Compile, CompileResult, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn, options,
     },
-    share::{Sharing, device_link::Report},
+    share::{Sharing, stand_in::Report},
     sys::{host::Host, stderr},
 };
 

@@ -66,7 +66,7 @@ pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
     Ok(Some(status))
 }
 
-fn may_lack_headers(compile: &Compile) -> bool {
+pub fn may_lack_headers(compile: &Compile) -> bool {
     compile.has_device_passes()
         && compile.args.iter().any(|arg| arg.matches_any(ASKING_FOR_DEPENDENCIES))
         && !compile.args.iter().any(|arg| arg.is_any(&["-###", "-fdriver-only"]))

@@ -24,12 +24,9 @@ pub fn macro_of(processor: &str) -> String {
 }
 
 impl Condition {
-    /// Reads the directive in which the preprocessor has met the macro of one of the `processors`. Lines and columns
-    /// count from 1. Returns `None` unless the macro is written out there, in a condition.
-    pub fn at(source: &[u8], line: usize, column: usize, processors: &[&str]) -> Option<Self> {
+    /// Reads the directive that includes a line, which counts from 1. Returns `None` unless it is a condition.
+    pub fn at(source: &[u8], line: usize, processors: &[&str]) -> Option<Self> {
         let lines: Vec<_> = source.lines().collect();
-        let (name, _) = split_word(lines.get(line.checked_sub(1)?)?.get(column.checked_sub(1)?..)?);
-        processors.iter().find(|processor| macro_of(processor).as_bytes() == name)?;
         let first =
             line - 1 - lines[..line - 1].iter().rev().take_while(|line| continued(line).is_some()).count();
         let last = (line - 1..lines.len()).find(|index| continued(lines[*index]).is_none())?;
@@ -162,8 +159,7 @@ mod tests {
             ("int x = A || B;", None),
         ] {
             let source = format!("int a;\n{line}\n").replace('A', "__gfx1030__").replace('B', "__gfx1031__");
-            let column = source.lines().nth(1).unwrap().find("__gfx").unwrap() + 1;
-            let condition = Condition::at(source.as_bytes(), 2, column, &["gfx1030", "gfx1031"]);
+            let condition = Condition::at(source.as_bytes(), 2, &["gfx1030", "gfx1031"]);
             assert_eq!(
                 condition.map(|condition| condition.is_same_for("gfx1030", "gfx1031")),
                 expected,

@@ -1,69 +1,52 @@
 //! Generates the code of an `-fgpu-rdc` link once for twins.
 //!
 //! The driver does much of such a link by itself, so it runs the command as usual. But it first looks for its linker
-//! in a scratch directory, where it finds rocwrap. Each of those calls runs the real linker, or takes the output that
-//! the call for a twin has left there.
+//! in a scratch directory, where it finds rocwrap as a [`stand_in`](super::stand_in).
 
 use std::{
     env,
     ffi::{OsStr, OsString},
-    fs::{self, File, OpenOptions},
-    io::Write,
-    ops::ControlFlow,
-    os::unix::{ffi::OsStrExt, fs::symlink, process::CommandExt},
-    path::{Path, PathBuf},
-    process::{Command, ExitCode, ExitStatus},
+    fs,
+    os::unix::{ffi::OsStrExt, fs::symlink},
+    path::PathBuf,
+    process::ExitStatus,
 };
 
 use bstr::ByteSlice;
-use nix::fcntl::{Flock, FlockArg};
-use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{
     kinship::{self, Kinship, Release},
-    link::{self, Link},
     outcome::Outcome,
+    stand_in::{REPORTS, Report, SETTINGS, Settings},
 };
 use crate::{
-    cmdline::{args::response, invocation::Mode, run},
+    cmdline::{invocation::Mode, run},
     error::{Error, Result},
-    jobs::{
-        Compile, Executor, Job, LocalExecutor, Scratch, Stop, check_not_a_script, listing, options, process,
-    },
-    sys::{host::Host, stderr},
+    jobs::{Compile, Scratch, Stop, check_not_a_script, driver, listing, process},
+    sys::stderr,
 };
 
-const SETTINGS: &str = "rocwrap-link-settings";
-const REPORTS: &str = "rocwrap-link-reports";
-/// With these the driver prints the linker's path, or chooses it in another way.
-const SHOWING_THE_LINKER: &[&str] =
-    &["-v", "--verbose", "-###", "-save-temps*", "--save-temps*", "-print-*", "--print-*"];
-
-#[derive(Serialize, Deserialize)]
-struct Settings {
-    linker: PathBuf,
-    release: Release,
-    is_verified: bool,
-    /// The caller's own `COMPILER_PATH`.
-    compiler_path: Option<OsString>,
-}
-
-/// What the call for one target has done.
-#[derive(Serialize, Deserialize)]
-pub struct Report {
-    target: String,
-    pub outcome: Outcome,
-    /// Whether the real linker has given the same output, if it was asked.
-    pub is_confirmed: Option<bool>,
-}
+/// With these the driver prints the linker's path, or leaves files for the user in the temporary directory.
+const NOT_SHARED: &[&str] = &[
+    "-v",
+    "--verbose",
+    "-###",
+    "-save-temps*",
+    "--save-temps*",
+    "-print-*",
+    "--print-*",
+    "-gsplit-dwarf*",
+    "-fsave-optimization-record*",
+    "-ftime-trace*",
+];
 
 /// Whether this is an `-fgpu-rdc` link for processors that may be twins.
 pub fn may_share(compile: &Compile) -> bool {
     let (invocation, plan) = (&compile.invocation, compile.plan);
     if invocation.mode != Mode::Link
         || !invocation.rdc
-        || invocation.has_sources()
+        || driver::may_lack_headers(compile)
         || !plan.launcher.is_empty()
     {
         return false;
@@ -71,7 +54,7 @@ pub fn may_share(compile: &Compile) -> bool {
     let lists = compile.args.iter().filter_map(|arg| arg.value_of(&["--offload-arch"])?.to_str());
     let processors: Vec<_> = lists.flat_map(|list| list.split([',', ':'])).collect();
     kinship::may_have_relatives(&processors, Kinship::of_twins(false))
-        && !compile.args.iter().any(|arg| arg.matches_any(SHOWING_THE_LINKER))
+        && !compile.args.iter().any(|arg| arg.matches_any(NOT_SHARED))
         && plan.temporary_file.is_none()
 }
 
@@ -117,7 +100,6 @@ fn prepare(compile: &Compile, is_verified: bool) -> std::result::Result<Option<(
         return Ok(None);
     };
     fs::write(scratch.path().join(SETTINGS), settings)?;
-    // Where the directory does not allow programs, the driver passes over the link and finds the real linker.
     Ok(Some((scratch, path)))
 }
 
@@ -133,78 +115,4 @@ fn new_drivers_linker(compile: &Compile) -> std::result::Result<Option<PathBuf>,
     let for_gpus = ask(&["--no-default-config".into(), "--target=amdgcn-amd-amdhsa".into()])?;
     let is_same = for_gpus.canonicalize()? == ask(&compile.plan.args)?.canonicalize()?;
     Ok(Some(for_gpus).filter(|linker| is_same && linker.is_absolute()))
-}
-
-/// Acts as the linker, if rocwrap has been called through such a scratch directory.
-pub fn stand_in(words: &[OsString], host: &Host) -> Option<Result<ExitCode>> {
-    let scratch =
-        host.argv0.parent().filter(|_| ["lld", "ld.lld"].iter().any(|name| host.argv0.ends_with(name)))?;
-    let settings: Settings = serde_json::from_slice(&fs::read(scratch.join(SETTINGS)).ok()?).ok()?;
-    let env = vec![("COMPILER_PATH", settings.compiler_path.clone())];
-    let expanded = response::expand(words.to_vec(), &host.cwd).unwrap_or_default();
-    let command = [settings.linker.clone().into()].into_iter().chain(expanded).collect();
-    let job = Job::from_listing(command, &env, &[]).ok().and_then(|job| for_one_target(job, scratch));
-    if let Some(Ok(Some(status))) = job.map(|job| link_or_derive(&job, &settings, scratch)) {
-        return Some(Ok(run::end_like(status)));
-    }
-    let mut linker: Command = run::command_in(&settings.linker, &env);
-    Some(Err(Error::io("run", &settings.linker, linker.args(words).exec())))
-}
-
-/// Fills in the target and the inputs. Returns `None` for the host's link.
-fn for_one_target(mut job: Job, scratch: &Path) -> Option<Job> {
-    let target = job.args.iter().rev().find_map(|word| word.to_str()?.strip_prefix("-plugin-opt=mcpu="));
-    job.target = Some(target.filter(|target| target.starts_with("gfx"))?.to_owned());
-    let paths = job.args.iter().map(PathBuf::from);
-    job.inputs = paths.filter(|path| path.starts_with(scratch) && *path != job.output).collect();
-    Some(job)
-}
-
-/// Returns `None` if the real linker is to take over.
-fn link_or_derive(
-    job: &Job,
-    settings: &Settings,
-    scratch: &Path,
-) -> std::result::Result<Option<ExitStatus>, Stop> {
-    let processor = job.processor().unwrap_or_default();
-    if settings.release.relatives(processor, Kinship::of_twins(false)).is_empty() {
-        return Ok(None);
-    }
-    let report = |outcome, is_confirmed| {
-        let line = serde_json::json!(Report { target: processor.to_owned(), outcome, is_confirmed });
-        OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(scratch.join(REPORTS))?
-            .write_all(format!("{line}\n").as_bytes())
-    };
-    let checked = options::check_self_contained(job, scratch).or(Err(Outcome::Options));
-    let link = match checked.and_then(|()| Link::new(job, settings.release, scratch)) {
-        Ok(link) => link,
-        Err(obstacle) => return Ok(report(obstacle, None).map(|()| None)?),
-    };
-    // The driver may link several targets at once. A twin's call waits here until the first has left its output.
-    let left = |twin: &str| scratch.join(format!("{}.{twin}", link.identity));
-    let lock = Flock::lock(File::create(left("lock"))?, FlockArg::LockExclusive).ok();
-    let earlier = link.twins.iter().find_map(|twin| Some(link.derive(&fs::read(left(twin)).ok()?, twin)));
-    let _lock = lock.filter(|_| earlier.is_none());
-    match &earlier {
-        Some(Ok(code)) if !settings.is_verified => {
-            link::write_code_object(&job.output, code)?;
-            report(Outcome::Code, None)?;
-            return Ok(Some(ExitStatus::default()));
-        }
-        Some(Err(obstacle)) => return Ok(report(*obstacle, None).map(|()| None)?),
-        _ => {}
-    }
-    let result = LocalExecutor.run(job, &|_| Ok(ControlFlow::Continue(())))?;
-    let code = link::is_silent_success(&result).then(|| fs::read(&job.output)).transpose()?;
-    match (earlier, code) {
-        (Some(derived), code) => report(Outcome::Code, Some(derived.ok() == code))?,
-        (None, Some(code)) => link::write_code_object(&left(processor), &code)?,
-        (None, None) => {}
-    }
-    _ = run::print(&result.stdout);
-    stderr::write(&result.stderr);
-    Ok(result.status)
 }

@@ -6,7 +6,9 @@
 mod assembly;
 mod conditions;
 pub mod device_link;
+mod donor;
 mod executor;
+mod front_end;
 mod ir;
 mod isa_version;
 mod kinship;
@@ -21,6 +23,7 @@ mod reading;
 mod request;
 mod resume;
 mod sharing;
+pub mod stand_in;
 mod state;
 mod text;
 

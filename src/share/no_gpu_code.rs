@@ -6,7 +6,7 @@ use std::{fs, ops::ControlFlow};
 use bstr::ByteSlice;
 
 use super::{
-    messages,
+    front_end, messages,
     outcome::Outcome,
     pass_command::{CHECK, CHECK_SUFFIX, PassCommand},
     request::Request,
@@ -98,7 +98,7 @@ pub fn check(request: &Request) -> Result<JobResult, Stop> {
             return Ok(JobResult { ir: summary, ..JobResult::without_running(stderr) });
         }
     }
-    Ok(match request.run_front_end()? {
+    Ok(match front_end::run(request)? {
         Ok(front_end) => {
             fs::write(output, "")?;
             request.obstacle.get().into_iter().for_each(|obstacle| state.note(request.job, obstacle));

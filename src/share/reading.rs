@@ -17,7 +17,10 @@ use super::{
     pass_command::{PassCommand, TRACE_OPTION},
     text::Text,
 };
-use crate::jobs::{Job, JobResult, Stop, colour, depfile, diagnostics};
+use crate::{
+    jobs::{Job, JobResult, Stop, colour, depfile, diagnostics},
+    source_text::words::{renumbers_lines, split_word},
+};
 
 const NAME_MACROS: [&str; 2] = ["__amdgcn_processor__", "__amdgcn_target_id__"];
 const POISONED: &str = ": error: attempt to use a poisoned identifier";
@@ -30,7 +33,7 @@ pub struct Reading {
     pub text: Text,
     /// All that depends on the processor. It is `None` if more than conditions do.
     conditions: Option<Vec<Condition>>,
-    /// The preprocessor's own warnings.
+    /// The preprocessor's own warnings, and the errors that the poison may not explain.
     warnings: Vec<u8>,
     /// What the pass's dependency file lists, and its trace of headers.
     includes: Vec<OsString>,
@@ -65,8 +68,8 @@ impl Reading {
 
         let body = colour::strip(diagnostics::without_summary(&result.stderr));
         let lines = body.lines().filter(|line| !line.starts_with(diagnostics::INCLUDED_FROM));
-        let (places, warnings): (Vec<_>, Vec<_>) = lines.partition(|line| line.ends_with_str(POISONED));
-        let expected_status = i32::from(!places.is_empty());
+        let (errors, mut warnings): (Vec<_>, Vec<_>) = lines.partition(|line| line.ends_with_str(POISONED));
+        let expected_status = i32::from(!errors.is_empty());
         if result.status.and_then(|status| status.code()) != Some(expected_status)
             || warnings.iter().any(|line| line.contains_str("error: "))
         {
@@ -77,9 +80,12 @@ impl Reading {
         let is_in_options =
             command.common.iter().any(|word| macros.iter().any(|name| word.as_bytes().contains_str(name)));
         let may_warn = text.may_show_undefined_macros || job.has_any(UNDEFINED_WARNINGS);
-        let conditions = conditions_at(&places, family).filter(|all| {
-            !(is_in_options || may_warn && all.iter().any(|condition| condition.expands_macro))
-        });
+        let places = places(&errors, family, &macros);
+        warnings.extend(places.iter().filter(|place| !place.has_own_macro).map(|place| place.error));
+        let conditions =
+            places.into_iter().map(|place| place.condition).collect::<Option<Vec<_>>>().filter(|all| {
+                !(is_in_options || may_warn && all.iter().any(|condition| condition.expands_macro))
+            });
 
         let mut includes = if wants_includes { depfile::parse(&fs::read(list)?) } else { Vec::new() };
         includes.retain(|path| *path != poison);
@@ -109,7 +115,10 @@ impl Reading {
     }
 
     pub fn has_text_of(&self, other: &Self) -> bool {
-        self.text.digest.is_some() && self.text.digest == other.text.digest && self.warnings == other.warnings
+        self.text.digest.is_some()
+            && self.text.digest == other.text.digest
+            && self.warnings == other.warnings
+            && !self.text.user_files.iter().any(|path| may_renumber_lines(path))
     }
 
     /// Writes the lists of headers that a compile would have.
@@ -119,16 +128,37 @@ impl Reading {
     }
 }
 
+/// Where the preprocessor has met a poisoned name.
+struct Place<'a> {
+    error: &'a [u8],
+    /// Whether one of the processors' macros is written there. If not, the name was built by `##`, or the source has
+    /// poisoned it.
+    has_own_macro: bool,
+    condition: Option<Condition>,
+}
+
 /// Each of `errors` starts with `FILE:LINE:COLUMN`.
-fn conditions_at(errors: &[&[u8]], family: &[&str]) -> Option<Vec<Condition>> {
-    let (mut sources, mut conditions) = (HashMap::new(), Vec::new());
-    for error in errors {
+fn places<'a>(errors: &[&'a [u8]], family: &[&str], macros: &[String]) -> Vec<Place<'a>> {
+    let mut sources = HashMap::new();
+    let mut read = |error: &'a [u8]| {
         let mut fields = error[..error.len() - POISONED.len()].rsplitn_str(3, ":");
-        let mut number = || fields.next()?.to_str().ok()?.parse().ok();
-        let (column, line, path) = (number()?, number()?, fields.next()?);
-        let source = sources.entry(path).or_insert_with(|| fs::read(OsStr::from_bytes(path)).ok());
-        conditions.push(Condition::at(source.as_ref()?, line, column, family)?);
-    }
-    conditions.dedup();
-    Some(conditions)
+        let mut index = || fields.next()?.to_str().ok()?.parse::<usize>().ok()?.checked_sub(1);
+        let (column, line, path) = (index()?, index()?, fields.next()?);
+        let source =
+            sources.entry(path).or_insert_with(|| fs::read(OsStr::from_bytes(path)).ok()).as_ref()?;
+        let (name, _) = split_word(source.lines().nth(line)?.get(column..)?);
+        macros.iter().find(|own| own.as_bytes() == name)?;
+        let is_test = !NAME_MACROS.iter().any(|text| text.as_bytes() == name);
+        Some(Condition::at(source, line + 1, family).filter(|_| is_test))
+    };
+    let place = |error: &&'a [u8]| {
+        let found = read(error);
+        Place { error, has_own_macro: found.is_some(), condition: found.flatten() }
+    };
+    errors.iter().map(place).collect()
+}
+
+/// Whether a file may have `#line`. Two different lines, with their tokens in other columns, then look like one.
+fn may_renumber_lines(path: &[u8]) -> bool {
+    fs::read(OsStr::from_bytes(path)).map_or(true, |source| renumbers_lines(&source))
 }

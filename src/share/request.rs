@@ -9,7 +9,7 @@ use super::{
     reading::Reading,
     state::{GpuPass, Origin, State},
 };
-use crate::jobs::{Executor, Job, JobResult, Monitor, RunningJob, Stop};
+use crate::jobs::{Executor, Job, JobResult, Monitor, RunningJob, Stop, ir::IrSummary};
 
 pub struct Request<'a> {
     pub state: &'a State<'a>,
@@ -22,6 +22,9 @@ pub struct Request<'a> {
     /// The first reason found why it could not share with a relative.
     pub obstacle: Cell<Option<Outcome>>,
 }
+
+/// A pass's result and what it has shared, or `None` if it has to be got in another way.
+pub type Shared = Option<(JobResult, Option<Outcome>)>;
 
 /// Shows the caller's monitor what the pass would have printed by now, in place of a helping job's output.
 struct InPlaceOfPass<'a> {
@@ -136,6 +139,15 @@ impl Request<'_> {
             _ => return Ok(true),
         };
         Ok(self.refuse(obstacle).unwrap_or(false))
+    }
+
+    /// Whether the front end is sure to make the IR that it has made in another run. That holds the source offsets of
+    /// inline assembly, which count in bitcode that the user gets.
+    pub fn makes_ir_of(&self, other: &Origin, summary: &IrSummary) -> Result<bool, Stop> {
+        self.has_source_of(
+            other.pass,
+            summary.has_inline_assembly && self.state.graph.delivers_bitcode(self.job),
+        )
     }
 
     /// Writes the lists of headers that the pass would have.

@@ -4,16 +4,9 @@
 //! nothing. It ignores the language's options, of which a few reach the back end. And it gives new symbols other
 //! numbers.
 
-use std::{ffi::OsString, fs, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc};
 
-use super::{
-    ir, isa_version,
-    kinship::Kinship,
-    outcome::Outcome,
-    pass_command::TRACE_OPTION,
-    request::Request,
-    state::{Finished, FrontEnd},
-};
+use super::{ir, isa_version, kinship::Kinship, outcome::Outcome, request::Request, state::Finished};
 use crate::{
     jobs::{
         Job, JobResult, Stop,
@@ -91,27 +84,6 @@ impl Request<'_> {
         result
     }
 
-    /// Runs the front end alone, and writes the pass's lists of headers. The result is that of a pass that has
-    /// failed or was ended.
-    pub fn run_front_end(&self) -> Result<Result<Arc<FrontEnd>, JobResult>, Stop> {
-        let path = self.job.temporary(".ll");
-        let mut options =
-            ["-emit-llvm", "-emit-llvm-uselists", "-disable-llvm-passes", "-o"].map(OsString::from).to_vec();
-        options.push(path.clone().into());
-        for (option, list) in [("-dependency-file", &self.job.depfile), (TRACE_OPTION, &self.command.trace)] {
-            options.extend(list.iter().flat_map(|list| [option.into(), list.into()]));
-        }
-        let job =
-            Job { args: self.command.over_source(&[], &options), output: path.clone(), ..self.job.clone() };
-        let result = self.inner.run(&job, self.monitor)?;
-        if !result.succeeded() {
-            return Ok(Err(result));
-        }
-        let summary = ir::summarise(&fs::read(&path)?, self.pass().processor, true);
-        let front_end = FrontEnd { origin: self.origin(), path, summary, stderr: Some(result.stderr) };
-        Ok(Ok(self.state.front_ends.add(Arc::new(front_end))))
-    }
-
     /// The IR in another pass's file, as it is for this pass's processor.
     pub fn retargeted(&self, path: &Path) -> Result<Option<Vec<u8>>, Stop> {
         let Ok(version) = self.pass().isa_version() else { return Ok(self.refuse(Outcome::Options)) };
@@ -120,15 +92,6 @@ impl Request<'_> {
             return Ok(self.refuse(Outcome::Processor));
         }
         Ok(Some(ir::retarget(&text, self.pass().processor, version)))
-    }
-
-    /// Gives the caller the front end's IR, if it has asked for that.
-    pub fn print_front_end(&self, text: &[u8]) -> Result<(), Stop> {
-        if let Some(dir) = &self.command.ir_dir {
-            fs::create_dir_all(dir)?;
-            fs::write(dir.join(format!("shared{}", Stage::FrontEnd.suffix())), text)?;
-        }
-        Ok(())
     }
 
     /// Returns `None` if the result cannot stand for the pass's own.

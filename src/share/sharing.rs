@@ -11,17 +11,14 @@ use super::{
     outcome::Outcome,
     state::State,
 };
-use crate::{
-    cmdline::args,
-    jobs::{
-        Compile, CompileResult, Executor, Graph, HostPass, Job, JobKind, Schedule, Slots, Stop, Wait, options,
-    },
+use crate::jobs::{
+    Compile, CompileResult, Executor, Graph, HostPass, Job, JobKind, Schedule, Slots, Stop, Wait, options,
 };
 
 /// With these the output shows macros, or the lines that `#if` has skipped.
 const SHOWING_DIRECTIVES: &[&str] = &["-debug-info-macro", "-fcoverage-mapping"];
 /// A link with the user's own options may fail, though it has no code to link.
-const LINK_OPTIONS: &[&str] = &["-Xoffload-linker*", "-Xoffload-compiler*", "-Xarch_*"];
+const LINK_OPTIONS: &[&str] = &["-Xoffload-linker*", "-Xoffload-compiler*"];
 
 pub struct Sharing<'a> {
     graph: &'a Graph,
@@ -37,7 +34,7 @@ impl<'a> Sharing<'a> {
         } else {
             Err(None)
         };
-        Self { graph, state, may_skip_links: !args::has(&compile.args, LINK_OPTIONS) }
+        Self { graph, state, may_skip_links: !compile.args.iter().any(|arg| arg.matches_any(LINK_OPTIONS)) }
     }
 
     pub(super) fn state(&self) -> Option<&State<'a>> {

@@ -20,6 +20,8 @@ pub struct Text {
     pub digest: Option<blake3::Hash>,
     /// Covers the lines outside system headers that may hold assembly. The assembler's warnings show only for those.
     pub user_assembly: blake3::Hash,
+    /// The source, and the headers that are not the system's.
+    pub user_files: BTreeSet<Vec<u8>>,
     pub may_query_processor: bool,
     pub may_check_features: bool,
     /// Whether a pragma hides, or shows, a warning of the optimiser or the code generator.
@@ -34,7 +36,7 @@ impl Text {
         let (mut all, mut user_assembly, mut code) =
             (Vec::with_capacity(text.len()), blake3::Hasher::new(), Vec::new());
         let (mut file, mut number, mut is_system): (&[u8], usize, bool) = (b"", 0, false);
-        let assembly = Finder::new("asm");
+        let (assembly, mut user_files) = (Finder::new("asm"), BTreeSet::new());
         for line in text.lines_with_terminator() {
             let is_covered = match directive(line) {
                 // A line marker is `# LINE "FILE" FLAGS`. The flag 1 opens a file, and 3 marks a system header.
@@ -45,6 +47,13 @@ impl Text {
                         all.extend_from_slice(rest);
                     }
                     (file, is_system) = (name, flags.contains(&b'3'));
+                    // The names of the compiler's own texts are in angle brackets.
+                    if let [b'"', path @ ..] = name
+                        && !is_system
+                        && !matches!(path, [] | [b'<', ..])
+                    {
+                        user_files.insert(path.to_vec());
+                    }
                     continue;
                 }
                 // A warning may depend on how a macro is written. The compiler's own macros are plain values, and
@@ -79,6 +88,7 @@ impl Text {
             digest: macros_of_pragmas(text, &pragma_lines)
                 .map(|macros| blake3::Hasher::new().update(&all).update(&macros).finalize()),
             user_assembly: user_assembly.finalize(),
+            user_files,
             may_query_processor: PROCESSOR_QUERIES.iter().any(|word| code.contains_str(word))
                 || may_choose_processor(&code),
             may_check_features: FEATURE_CHECKS.iter().any(|word| code.contains_str(word)),

@@ -62,3 +62,8 @@ pub fn directive(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let (name, rest) = split_word(skip_blanks(skip_blanks(line).strip_prefix(b"#")?));
     Some((name, skip_blanks(rest)))
 }
+
+/// Whether the text has `#line`, or its short form.
+pub fn renumbers_lines(text: &[u8]) -> bool {
+    directives(text).any(|(name, _)| matches!(name, b"line" | [b'0'..=b'9', ..]))
+}

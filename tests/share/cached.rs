@@ -63,21 +63,23 @@ fn parallel_passes_still_wait_for_their_twin() {
 
 #[test]
 fn verify_compiles_shared_passes_again() {
+    let line = |gap: &str| {
+        format!("#line 1\n__attribute__((global)) void at(int *p) {{ *p ={gap}__builtin_COLUMN(); }}")
+    };
+    let same_line = format!("#ifdef __gfx1031__\n{}\n#else\n{}\n#endif\n", line("   "), line(" "));
     for mut project in projects("gfx1030,gfx1031") {
         project.set("ROCWRAP_VERIFY", "1");
         project.check("").are("command.miss verify.same");
-        // Only `#line` lets two different lines of code come out of the preprocessor as one, with other columns.
-        let line = |gap: &str| format!("#line 1\nconst int column ={gap}__builtin_COLUMN();");
-        project.source_of_value(&format!(
-            "#ifdef __gfx1031__\n{}\n#else\n{}\n#endif\n#define VALUE column",
-            line("   "),
-            line(" ")
-        ));
-        let right = project.uncached("").1.unwrap();
+        project.write("headers/lines.h", &same_line);
+        project.source("#include <lines.h>\n");
+        project.check("-Iheaders").are("pass.shared=0");
+        // A system header is trusted not to give two lines one number, so this makes a shared result wrong.
+        let right = project.uncached("-isystem headers").1.unwrap();
         for prefix in ["", "ROCWRAP_CACHE_DIR="] {
-            let outcome = project.run(&format!("env {prefix} {}", project.line(""))).ok();
-            println!("{}", outcome.stderr);
+            let outcome = project.run(&format!("env {prefix} {}", project.line("-isystem headers"))).ok();
+            assert!(outcome.stderr.contains("k.o differs from a fresh compile"), "{}", outcome.stderr);
             assert!(project.read("k.o") == right);
         }
+        project.counts().are("verify.differed");
     }
 }

@@ -51,6 +51,7 @@ fn twins_code_is_generated_once() {
         if project.clang_major >= 21 {
             link(&project, "caller.o called.o -fuse-ld=lld --offload-jobs=4").are("link.shared=2");
         }
+        link(&project, "-nogpuinc -nogpulib -fPIC caller.hip called.o").are("link.shared=2");
         assert_eq!(project.files_under("tmp").len(), 0);
     }
 }

@@ -86,6 +86,8 @@ fn one_twins_errors_warnings_and_headers_are_its_own() {
             project.source(&format!("#ifdef __gfx1032__\n{line}\n#endif\n"));
             cold(&project, "").are("command.failed");
         }
+        project.source("#ifdef __gfx1031__\n#pragma GCC poison banned\n#endif\nint banned;\n");
+        cold(&project, "").are("command.failed");
         for line in ["#warning mine", "static int unused;"] {
             project.source(&format!("#ifdef __gfx1031__\n{line}\n#endif\n"));
             check_cold(&project, "-Wall");

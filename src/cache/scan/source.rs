@@ -48,8 +48,7 @@ impl Source {
             None => ([content; 3], bytes),
         };
         let text = shorten_comments(&join_lines(&text));
-        let renames_itself =
-            words::directives(&text).any(|(name, _)| matches!(name, b"line" | [b'0'..=b'9', ..]));
+        let renames_itself = words::renumbers_lines(&text);
         let starts_line =
             |at: usize| text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n');
         Self {
