@@ -8,6 +8,7 @@ use super::{
     messages,
     outcome::Outcome,
     pass_command::TRACE_OPTION,
+    reading::Likeness,
     request::{Request, Shared},
     resume::Start,
     state::{Finished, FrontEnd},
@@ -37,7 +38,7 @@ pub fn is_worth_running(request: &Request, donors: &[Arc<Finished>]) -> Result<b
     let mut is_useful =
         !relatives.iter().all(has_digest) && request.later_kinships().any(|kinship| kinship > Kinship::None);
     for donor in donors {
-        match request.has_source_of(donor.origin.pass, false)? {
+        match request.has_source_of(donor.origin.pass, Likeness::Text)? {
             true if donor.result.ir.is_none() => return Ok(true),
             true => {}
             false => is_useful |= has_digest(donor),

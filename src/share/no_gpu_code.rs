@@ -9,6 +9,7 @@ use super::{
     front_end, messages,
     outcome::Outcome,
     pass_command::{CHECK, CHECK_SUFFIX, PassCommand},
+    reading::Likeness,
     request::Request,
     state::State,
 };
@@ -90,7 +91,7 @@ pub fn check(request: &Request) -> Result<JobResult, Stop> {
         if let Some(stderr) = stderr.and_then(|stderr| messages::rename(&stderr, from, to))
             && summary.as_ref().is_some_and(|summary| summary.is_empty)
             && request.has_options_of(&origin)
-            && request.has_source_of(origin.pass, false)?
+            && request.has_source_of(origin.pass, Likeness::OutsideHip)?
         {
             request.write_lists()?;
             fs::write(output, "")?;

@@ -29,6 +29,16 @@ const OPTIONS: &str = "-E -dD -o - -ferror-limit 0 -Wno-fatal-errors -fno-caret-
 /// These warn of a macro that `#if` does not know.
 const UNDEFINED_WARNINGS: &[&str] = &["-Wundef*", "-Werror=undef*", "-Weverything", "-Werror=everything"];
 
+/// How much of their sources two passes have to have in common.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    /// The text, and the numbers by which clang knows its positions.
+    Offsets,
+    Text,
+    /// The text but for the insides of HIP's own functions, which is enough if none of them is used.
+    OutsideHip,
+}
+
 pub struct Reading {
     pub text: Text,
     /// All that depends on the processor. It is `None` if more than conditions do.
@@ -110,13 +120,21 @@ impl Reading {
 
     /// Whether even the numbers by which clang knows the source's positions are the same wherever this holds. Each
     /// expansion of a macro takes some.
-    pub fn keeps_offsets(&self) -> bool {
+    fn keeps_offsets(&self) -> bool {
         self.conditions.as_ref().is_some_and(|all| all.iter().all(|condition| !condition.expands_macro))
     }
 
-    pub fn has_text_of(&self, other: &Self) -> bool {
-        self.text.digest.is_some()
-            && self.text.digest == other.text.digest
+    /// Whether two readings, or one that holds for two processors, are as much alike as is asked.
+    pub fn is_like(&self, other: &Self, likeness: Likeness) -> bool {
+        if std::ptr::eq(self, other) {
+            return self.text.digest.is_some() && (likeness != Likeness::Offsets || self.keeps_offsets());
+        }
+        let digest = |text: &Text| match likeness {
+            Likeness::Offsets => None,
+            Likeness::Text => text.digest,
+            Likeness::OutsideHip => text.digest_outside_hip,
+        };
+        digest(&self.text).is_some_and(|own| digest(&other.text) == Some(own))
             && self.warnings == other.warnings
             && !self.text.user_files.iter().any(|path| may_renumber_lines(path))
     }

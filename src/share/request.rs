@@ -6,7 +6,7 @@ use super::{
     kinship::Kinship,
     outcome::Outcome,
     pass_command::PassCommand,
-    reading::Reading,
+    reading::{Likeness, Reading},
     state::{GpuPass, Origin, State},
 };
 use crate::jobs::{Executor, Job, JobResult, Monitor, RunningJob, Stop, ir::IrSummary};
@@ -118,21 +118,16 @@ impl Request<'_> {
         Ok(state.readings.add((index, reading.map(Arc::new))).1)
     }
 
-    /// Whether the front end is sure to do for this pass what it has done for another. `must_keep_offsets` asks for
-    /// the same source offsets as well.
-    pub fn has_source_of(&self, other: usize, must_keep_offsets: bool) -> Result<bool, Stop> {
+    /// Whether the front end is sure to do for this pass what it has done for another.
+    pub fn has_source_of(&self, other: usize, likeness: Likeness) -> Result<bool, Stop> {
         if other == self.index {
             return Ok(true);
         }
         let Some(own) = self.reading(self.index)? else { return Ok(false) };
         let Some(others) = self.reading(other)? else { return Ok(false) };
         let is_family = kinship(self.state, self.index, other) > Kinship::None;
-        let is_same = match Arc::ptr_eq(&own, &others) {
-            true => own.text.digest.is_some() && (own.keeps_offsets() || !must_keep_offsets),
-            false => own.has_text_of(&others) && !must_keep_offsets,
-        };
         let obstacle = match () {
-            _ if !is_same => Outcome::Source,
+            _ if !own.is_like(&others, likeness) => Outcome::Source,
             _ if own.text.may_query_processor || own.text.may_check_features && !is_family => {
                 Outcome::Processor
             }
@@ -144,10 +139,8 @@ impl Request<'_> {
     /// Whether the front end is sure to make the IR that it has made in another run. That holds the source offsets of
     /// inline assembly, which count in bitcode that the user gets.
     pub fn makes_ir_of(&self, other: &Origin, summary: &IrSummary) -> Result<bool, Stop> {
-        self.has_source_of(
-            other.pass,
-            summary.has_inline_assembly && self.state.graph.delivers_bitcode(self.job),
-        )
+        let has_offsets = summary.has_inline_assembly && self.state.graph.delivers_bitcode(self.job);
+        self.has_source_of(other.pass, if has_offsets { Likeness::Offsets } else { Likeness::Text })
     }
 
     /// Writes the lists of headers that the pass would have.

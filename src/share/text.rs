@@ -4,11 +4,15 @@ use std::collections::BTreeSet;
 
 use bstr::{ByteSlice, Finder};
 
+use super::{
+    hip_internals,
+    lines::{self, Line, LineKind},
+};
 use crate::{
     jobs::diagnostics::BACK_END_GROUPS,
     source_text::{
         pragmas::{self, Pragmas},
-        words::{definitions, directive, directives, skip_blanks, split_word, words, words_with},
+        words::{definitions, directives, skip_blanks, split_word, words, words_with},
     },
 };
 
@@ -18,6 +22,8 @@ static FEATURE_CHECKS: &[&str] = table!("twins.feature_checks");
 pub struct Text {
     /// Covers every line with its place. It is `None` if the text does not show what its pragmas mean.
     pub digest: Option<blake3::Hash>,
+    /// The same without the lines of [`hip_internals`].
+    pub digest_outside_hip: Option<blake3::Hash>,
     /// Covers the lines outside system headers that may hold assembly. The assembler's warnings show only for those.
     pub user_assembly: blake3::Hash,
     /// The source, and the headers that are not the system's.
@@ -33,50 +39,15 @@ pub struct Text {
 impl Text {
     /// `text` is from `-E -dD`.
     pub fn read(text: &[u8]) -> Self {
-        let (mut all, mut user_assembly, mut code) =
-            (Vec::with_capacity(text.len()), blake3::Hasher::new(), Vec::new());
-        let (mut file, mut number, mut is_system): (&[u8], usize, bool) = (b"", 0, false);
-        let (assembly, mut user_files) = (Finder::new("asm"), BTreeSet::new());
-        for line in text.lines_with_terminator() {
-            let is_covered = match directive(line) {
-                // A line marker is `# LINE "FILE" FLAGS`. The flag 1 opens a file, and 3 marks a system header.
-                Some((digits @ [b'0'..=b'9', ..], rest)) => {
-                    let (name, flags) = rest.split_at(rest.rfind_byte(b'"').unwrap_or(0));
-                    number = digits.to_str_lossy().parse().unwrap_or(0);
-                    if flags.contains(&b'1') || name != file || flags.contains(&b'3') != is_system {
-                        all.extend_from_slice(rest);
-                    }
-                    (file, is_system) = (name, flags.contains(&b'3'));
-                    // The names of the compiler's own texts are in angle brackets.
-                    if let [b'"', path @ ..] = name
-                        && !is_system
-                        && !matches!(path, [] | [b'<', ..])
-                    {
-                        user_files.insert(path.to_vec());
-                    }
-                    continue;
-                }
-                // A warning may depend on how a macro is written. The compiler's own macros are plain values, and
-                // what they and the empty ones do shows in the code.
-                Some((b"define", rest)) => {
-                    file != b"\"<built-in>" && !split_word(rest).1.trim_ascii().is_empty()
-                }
-                Some((b"undef", _)) => false,
-                _ if line.trim_ascii().is_empty() => false,
-                _ => {
-                    code.extend_from_slice(line);
-                    if !is_system && assembly.find(line).is_some() {
-                        user_assembly.update(line);
-                    }
-                    true
-                }
-            };
-            if is_covered {
-                all.extend_from_slice(&number.to_le_bytes());
-                all.extend_from_slice(line);
-            }
-            number += 1;
-        }
+        let lines = lines::read(text);
+        let code_lines = || lines.iter().filter(|line| line.kind == LineKind::Code);
+        let code = bstr::concat(code_lines().map(|line| line.text));
+        let assembly = Finder::new("asm");
+        let user_assembly = code_lines().filter(|line| !line.is_system && assembly.find(line.text).is_some());
+        // The names of the compiler's own texts are in angle brackets.
+        let is_users = |line: &&Line| {
+            line.kind == LineKind::Boundary && !line.is_system && !matches!(line.file, [] | [b'<', ..])
+        };
         let pragma_lines: Vec<_> =
             directives(&code).filter(|(name, _)| *name == b"pragma").map(|(_, rest)| rest).collect();
         let names = |line: &&&[u8], groups| pragmas::may_name([Pragmas::of(line)].iter(), groups);
@@ -84,11 +55,16 @@ impl Text {
             pragma_lines.iter().filter(|line| line.contains_str(" diagnostic ")).collect();
         let (hiding, showing): (Vec<&&[u8]>, Vec<_>) =
             diagnostic.into_iter().partition(|line| line.contains_str(" ignored "));
+        let macros = macros_of_pragmas(text, &pragma_lines);
+        let outside_hip =
+            lines.iter().zip(hip_internals::find(&lines)).filter(|(_, is_internal)| !is_internal);
         Self {
-            digest: macros_of_pragmas(text, &pragma_lines)
-                .map(|macros| blake3::Hasher::new().update(&all).update(&macros).finalize()),
-            user_assembly: user_assembly.finalize(),
-            user_files,
+            digest: macros.as_ref().map(|macros| digest(lines.iter(), macros)),
+            digest_outside_hip: macros
+                .as_ref()
+                .map(|macros| digest(outside_hip.map(|(line, _)| line), macros)),
+            user_assembly: blake3::hash(&bstr::concat(user_assembly.map(|line| line.text))),
+            user_files: lines.iter().filter(is_users).map(|line| line.file.to_vec()).collect(),
             may_query_processor: PROCESSOR_QUERIES.iter().any(|word| code.contains_str(word))
                 || may_choose_processor(&code),
             may_check_features: FEATURE_CHECKS.iter().any(|word| code.contains_str(word)),
@@ -97,6 +73,20 @@ impl Text {
             may_show_undefined_macros: showing.iter().any(|line| names(line, &["-Wundef"])),
         }
     }
+}
+
+/// A warning may depend on how a macro is written, so definitions count. The compiler's own macros are plain values,
+/// and what they and the empty ones do shows in the code.
+fn digest<'a>(lines: impl Iterator<Item = &'a Line<'a>>, macros_of_pragmas: &[u8]) -> blake3::Hash {
+    let mut covered = macros_of_pragmas.to_vec();
+    for line in lines {
+        if !matches!(line.kind, LineKind::Definition(rest) if line.file == b"<built-in>" || split_word(rest).1.trim_ascii().is_empty())
+        {
+            covered.extend_from_slice(&line.number.to_le_bytes());
+            covered.extend_from_slice(line.text);
+        }
+    }
+    blake3::hash(&covered)
 }
 
 /// The compiler expands the macros in a pragma such as `unroll COUNT`, but `-E` prints it as it is. This returns

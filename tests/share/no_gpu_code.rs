@@ -28,11 +28,32 @@ fn one_gpu_pass_is_enough() {
 
 #[test]
 fn hips_own_header_brings_no_gpu_code() {
-    let mut project = need!(project_with_libraries("gfx906,gfx1030,gfx1031"));
+    let mut project = need!(project_with_libraries("gfx906,gfx90a,gfx1030"));
     project.compiler = "rocwrap -O2".to_owned();
     project.write("k.hip", "#include <hip/hip_runtime.h>\nint f() { return hipDeviceSynchronize(); }\n");
     let counts = check_cold(&project, "");
-    assert!(counts.of("shared.no-gpu-code") >= 1 && counts.sum("link.") == 0, "{counts:?}");
+    assert_eq!(counts.sum("link."), 0);
+    // Before ROCm 7 the header's `warpSize` is a constant, which differs for gfx1030.
+    assert!(counts.of("shared.no-gpu-code") >= if project.clang_major == 22 { 2 } else { 1 }, "{counts:?}");
+}
+
+#[test]
+fn only_the_bodies_of_hips_plain_functions_may_differ() {
+    let function = |head: &str| {
+        format!(
+            "__attribute__((device)) inline {head} {{\n#ifdef __gfx906__\n  int only = 906;\n  return only;\n#else\n  return 0;\n#endif\n}}\n"
+        )
+    };
+    for project in projects("gfx900,gfx906") {
+        project.write("include/hip/amd_detail/own.h", function("int plain()"));
+        project.write("k.hip", "#include <hip/amd_detail/own.h>\n");
+        check_cold(&project, "-isystem include").are("shared.no-gpu-code");
+        cold(&project, "-isystem include -Donly=1").are("command.failed");
+        check_cold(&project, "-Iinclude").are("shared.no-gpu-code=0");
+        project.write("include/hip/amd_detail/own.h", function("constexpr int known()"));
+        project.write("k.hip", "#include <hip/amd_detail/own.h>\n__attribute__((device)) inline void f() { static_assert(!known(), \"\"); }\n");
+        cold(&project, "-isystem include").are("command.failed");
+    }
 }
 
 #[test]
