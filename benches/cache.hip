@@ -1,4 +1,4 @@
-// A hipCUB-heavy source for benches/cache.py.
+// A hipCUB-heavy source for benches/cache.py and benches/sharing.py.
 #include <hip/hip_runtime.h>
 #include <hipcub/hipcub.hpp>
 

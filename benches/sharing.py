@@ -78,7 +78,7 @@ class Cell:
         ggml = self.setting.ggml
         own = {
             "empty": ["-nogpuinc", str(self.work / "empty.hip")],
-            "hipcub": [str(HERE / "cache.hip")],
+            "hipcub": [f"-I{ggml}/include", str(HERE / "cache.hip")],
             "host-only": [str(HERE / "host_only.cpp")],
             "host-only+runtime": ["-DWITH_RUNTIME", str(HERE / "host_only.cpp")],
         }
@@ -131,6 +131,19 @@ def line(source: str, targets: str, seconds: dict[str, float]) -> str:
     return "| " + " | ".join([source, targets, *(f"{seconds[tool]:.3g}" for tool in TOOLS), f"{gain:.3g}x"]) + " |"
 
 
+def report(wanted: list[str], setting: Setting, pool: ThreadPoolExecutor) -> None:
+    rows = []
+    for source, _, targets in (row.partition(":") for row in wanted):
+        names = SAMPLE if source == "sample" else [source]
+        rows.append((source, targets, {name: pool.submit(measure, setting, name, targets) for name in names}))
+    for source, targets, cells in rows:
+        for name, cell in cells.items():
+            print(line(Path(name).name, targets, cell.result()), flush=True)
+        if len(cells) > 1:
+            sums = {tool: sum(cell.result()[tool] for cell in cells.values()) for tool in TOOLS}
+            print(line(f"**{source}**", targets, sums), flush=True)
+
+
 def main() -> None:
     data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
     parser = argparse.ArgumentParser(description=__doc__)
@@ -149,17 +162,12 @@ def main() -> None:
     for core in sorted(os.sched_getaffinity(0))[: options.cores]:
         setting.cores.put(core)
     print(f"| Source | Targets | {' | '.join(TOOLS)} | Against the best |\n{'|---' * 7}|")
-    with ThreadPoolExecutor(options.cores) as pool:
-        rows = []
-        for source, _, targets in (row.partition(":") for row in options.rows):
-            names = SAMPLE if source == "sample" else [source]
-            rows.append((source, targets, {name: pool.submit(measure, setting, name, targets) for name in names}))
-        for source, targets, cells in rows:
-            for name, cell in cells.items():
-                print(line(Path(name).name, targets, cell.result()), flush=True)
-            if len(cells) > 1:
-                sums = {tool: sum(cell.result()[tool] for cell in cells.values()) for tool in TOOLS}
-                print(line(f"**{source}**", targets, sums), flush=True)
+    pool = ThreadPoolExecutor(options.cores)
+    try:
+        report(options.rows, setting, pool)
+    finally:
+        # After a failure, the files that have not begun are not waited for.
+        pool.shutdown(cancel_futures=True)
 
 
 if __name__ == "__main__":
