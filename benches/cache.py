@@ -83,6 +83,26 @@ class Row:
         return " | ".join([*cells, own.gain_over(best)])
 
 
+def environment(work: Path) -> dict[str, str]:
+    """Gives each tool a cache of its own in `work`."""
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(work),
+        "CCACHE_DIR": str(work / "ccache"),
+        "SCCACHE_DIR": str(work / "sccache"),
+        "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
+        "SCCACHE_IDLE_TIMEOUT": "0",
+        "ROCWRAP_CACHE_DIR": str(work / "rocwrap"),
+    }
+
+
+def start_sccache(env: dict[str, str], launcher: list[str]) -> "subprocess.Popen[bytes]":
+    server = subprocess.Popen([*launcher, "sccache"], env=env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"})
+    while not Path(env["SCCACHE_SERVER_UDS"]).exists() and server.poll() is None:
+        time.sleep(0.01)
+    return server
+
+
 def server_seconds(pid: int) -> float:
     """sccache works in its server. The clock is finer than the ticks that count its children."""
     fields = Path(f"/proc/{pid}/stat").read_text().split()
@@ -100,17 +120,8 @@ class Bench:
         self.object = work / "build/out.o"
         self.object.parent.mkdir()
         self.state: tuple[str, str] | None = None
-        self.env = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(work),
-            "CCACHE_DIR": str(work / "ccache"),
-            "SCCACHE_DIR": str(work / "sccache"),
-            "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
-            "SCCACHE_IDLE_TIMEOUT": "0",
-            "ROCWRAP_CACHE_DIR": str(work / "rocwrap"),
-        }
-        server_env = self.env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
-        self.server = subprocess.Popen(["sccache"], env=server_env)
+        self.env = environment(work)
+        self.server = start_sccache(self.env, [])
 
     def close(self) -> None:
         self.server.terminate()

@@ -6,13 +6,12 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Queue
 
-from cache import FLAGS, HERE, SAMPLE, server_seconds
+from cache import FLAGS, HERE, SAMPLE, environment, server_seconds, start_sccache
 
 RDNA2 = ["gfx1030", "gfx1031", "gfx1032", "gfx1034", "gfx1035", "gfx1036"]
 RADEON = RDNA2 + [f"gfx{number}" for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153, 1200, 1201]]
@@ -54,21 +53,11 @@ class Cell:
     def __init__(self, work: Path, setting: Setting, core: int) -> None:
         self.work, self.setting = work, setting
         self.pinned = ["taskset", "--cpu-list", str(core)]
-        self.env = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(work),
-            "CCACHE_DIR": str(work / "ccache-entries"),
-            "SCCACHE_DIR": str(work / "sccache-entries"),
-            "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
-            "SCCACHE_IDLE_TIMEOUT": "0",
-            "ROCWRAP_CACHE_DIR": str(work / "rocwrap-entries"),
-        }
-        for tool in TOOLS:
-            (work / tool).mkdir()
-        server_env = self.env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"}
-        self.server = subprocess.Popen([*self.pinned, "sccache"], env=server_env)
-        while not (work / "sccache.socket").exists():
-            time.sleep(0.01)
+        self.env = environment(work)
+        self.dirs = {tool: work / f"build-{tool}" for tool in TOOLS}
+        for directory in self.dirs.values():
+            directory.mkdir()
+        self.server = start_sccache(self.env, self.pinned)
 
     def close(self) -> None:
         self.server.terminate()
@@ -89,12 +78,12 @@ class Cell:
         words = [f"--offload-arch={target}" for target in targets] + FLAGS
         words += ["-x", "hip", "-c", *self.source_words(name), "-o", "out.o"]
         explain = [str(self.setting.rocwrap), "explain", "--json", "--", *words]
-        plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=self.work / "rocwrap"))["command"]
+        plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=self.dirs["rocwrap"]))["command"]
         commands = {peer: [peer, *plain] for peer in TOOLS} | {"clang": plain, "rocwrap": [explain[0], *words]}
         served = server_seconds(self.server.pid)
         children = {
             tool: subprocess.Popen(
-                [*self.pinned, *commands[tool]], env=self.env, cwd=self.work / tool, stderr=subprocess.DEVNULL
+                [*self.pinned, *commands[tool]], env=self.env, cwd=self.dirs[tool], stderr=subprocess.DEVNULL
             )
             for tool in tools
         }
@@ -105,7 +94,7 @@ class Cell:
                 raise SystemExit(f"failed: {child.args}")
             seconds[tool] = usage.ru_utime + usage.ru_stime
         seconds["sccache"] += server_seconds(self.server.pid) - served
-        if len({(self.work / tool / "out.o").read_bytes() for tool in tools}) > 1:
+        if len({(self.dirs[tool] / "out.o").read_bytes() for tool in tools}) > 1:
             raise SystemExit(f"the objects differ for {name} and {targets}")
         return seconds
 

@@ -76,7 +76,9 @@ pub fn follow(
     {
         return Ok(request.refuse(Outcome::Processor));
     }
-    let is_bounded = summary.is_bounded && !request.job.has("-target-feature");
+    // That option marks every function as `always_inline`, and bitcode may keep one for other files to call.
+    let keeps_inline_functions = request.job.emits_bitcode() && request.job.has("-amdgpu-early-inline-all*");
+    let is_bounded = summary.is_bounded && !request.job.has("-target-feature") && !keeps_inline_functions;
     if request.kinship(&donor.origin) == Kinship::BoundedOptimiser && !is_bounded {
         return Ok(None);
     }
