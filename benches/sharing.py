@@ -43,6 +43,8 @@ DEFAULT_ROWS = [
 class Setting:
     rocwrap: Path
     ggml: Path
+    # Plain clang first and rocwrap last.
+    tools: list[str]
     # The cores that no compile is using.
     cores: "Queue[int]"
 
@@ -93,7 +95,8 @@ class Cell:
             if child.returncode:
                 raise SystemExit(f"failed: {child.args}")
             seconds[tool] = usage.ru_utime + usage.ru_stime
-        seconds["sccache"] += server_seconds(self.server.pid) - served
+        if "sccache" in tools:
+            seconds["sccache"] += server_seconds(self.server.pid) - served
         if len({(self.dirs[tool] / "out.o").read_bytes() for tool in tools}) > 1:
             raise SystemExit(f"the objects differ for {name} and {targets}")
         return seconds
@@ -106,18 +109,19 @@ def measure(setting: Setting, name: str, targets: str) -> dict[str, float]:
         try:
             # Each cache identifies the compiler once for a whole build.
             Path(work, "empty.hip").touch()
-            cell.build("empty", RDNA2[:1], TOOLS[1:])
+            cell.build("empty", RDNA2[:1], setting.tools[1:])
             if targets == "sixth":
-                cell.build(name, RDNA2[:-1], TOOLS[1:])
-            return cell.build(name, LISTS[targets], TOOLS)
+                cell.build(name, RDNA2[:-1], setting.tools[1:])
+            return cell.build(name, LISTS[targets], setting.tools)
         finally:
             cell.close()
             setting.cores.put(core)
 
 
 def line(source: str, targets: str, seconds: dict[str, float]) -> str:
-    gain = min(seconds[tool] for tool in TOOLS[:-1]) / seconds["rocwrap"]
-    return "| " + " | ".join([source, targets, *(f"{seconds[tool]:.3g}" for tool in TOOLS), f"{gain:.3g}x"]) + " |"
+    gain = min(seconds[tool] for tool in seconds if tool != "rocwrap") / seconds["rocwrap"]
+    times = [f"{seconds[tool]:.4g}" if tool in seconds else "" for tool in TOOLS]
+    return "| " + " | ".join([source, targets, *times, f"{gain:.3g}x"]) + " |"
 
 
 def report(wanted: list[str], setting: Setting, pool: ThreadPoolExecutor) -> None:
@@ -129,7 +133,7 @@ def report(wanted: list[str], setting: Setting, pool: ThreadPoolExecutor) -> Non
         for name, cell in cells.items():
             print(line(Path(name).name, targets, cell.result()), flush=True)
         if len(cells) > 1:
-            sums = {tool: sum(cell.result()[tool] for cell in cells.values()) for tool in TOOLS}
+            sums = {tool: sum(cell.result()[tool] for cell in cells.values()) for tool in setting.tools}
             print(line(f"**{source}**", targets, sums), flush=True)
 
 
@@ -139,6 +143,7 @@ def main() -> None:
     parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
     parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="how many files run at once")
+    parser.add_argument("--clang-only", action="store_true", help="leave out ccache and sccache, to halve the time")
     parser.add_argument(
         "rows",
         nargs="*",
@@ -147,7 +152,8 @@ def main() -> None:
         help=f"sample, hipcub, host-only[+runtime] or a file of ggml-cuda without .cu; the lists are {', '.join(LISTS)}",
     )
     options = parser.parse_args()
-    setting = Setting(options.rocwrap.resolve(), options.ggml, Queue())
+    tools = ["clang", "rocwrap"] if options.clang_only else TOOLS
+    setting = Setting(options.rocwrap.resolve(), options.ggml, tools, Queue())
     for core in sorted(os.sched_getaffinity(0))[: options.cores]:
         setting.cores.put(core)
     print(f"| Source | Targets | {' | '.join(TOOLS)} | Against the best |\n{'|---' * 7}|")
