@@ -3,6 +3,7 @@
 //! Only the pass that turns arrays into vectors reads it. For a kernel, that pass divides the registers among the
 //! waves that run at once, and a thread can use no more than 256. So with four waves or fewer, 1024 are as good as
 //! 1536. Another function is held to 32 registers, unless it is marked `always_inline` and has not been inlined yet.
+//! Any bounds do for a stub, such as rocPRIM has for every other processor, since it leaves that pass no array.
 
 use std::collections::HashMap;
 
@@ -32,12 +33,13 @@ pub fn hide_register_count(ir: &[u8]) -> bool {
         .filter_map(|rest| rest.split_once_str("\n}")?.0.split_once_str("\n"))
         .map(|(head, body)| Function { head, body })
         .collect();
-    let is_bounded = |function: &Function| {
+    let Some(stubs) = find_stubs(ir, &functions) else { return false };
+    let is_bounded = |(function, is_stub): (&Function, bool)| {
         let attributes = groups.get(function.head.rsplit_str(" ").find(|word| word.starts_with(b"#"))?)?;
         let is_discardable =
             ["linkonce_odr ", "internal "].iter().any(|linkage| function.head.starts_with_str(linkage));
         match function.head.contains_str("amdgpu_kernel") {
-            true => has_small_blocks(attributes),
+            true => Some(is_stub || has_small_blocks(attributes)?),
             false => Some(is_discardable || !attributes.contains_str("alwaysinline")),
         }
     };
@@ -46,10 +48,9 @@ pub fn hide_register_count(ir: &[u8]) -> bool {
         OTHER_MODES.iter().any(|mode| group.contains_str(mode))
             || group.contains_str("noinline") && !group.contains_str("target-cpu")
     };
-    functions.iter().all(|function| is_bounded(function) == Some(true))
+    functions.iter().zip(stubs).all(|function| is_bounded(function) == Some(true))
         && !groups.values().any(is_unusual)
         && !OBSTACLES.iter().any(|word| ir.contains_str(word))
-        && can_all_be_inlined(ir, &functions)
 }
 
 fn has_small_blocks(attributes: &[u8]) -> Option<bool> {
@@ -67,15 +68,16 @@ fn has_small_blocks(attributes: &[u8]) -> Option<bool> {
     Some((1..=most).contains(&least) && most <= MAX_THREADS && waves <= MAX_WAVES)
 }
 
-/// Whether the functions other than kernels are only ever called by name, and none of them by itself.
-fn can_all_be_inlined(ir: &[u8], functions: &[Function]) -> bool {
+/// For each function, whether it and all that it calls are straight code with fixed offsets. Returns `None` if one
+/// that is no kernel has its address taken or calls itself, so that it may not be inlined.
+fn find_stubs(ir: &[u8], functions: &[Function]) -> Option<Vec<bool>> {
     let callable =
         functions.iter().enumerate().filter(|(_, function)| !function.head.contains_str("amdgpu_kernel"));
     let indices: HashMap<_, _> =
         callable.filter_map(|(index, function)| Some((names(function.head).next()?.0, index))).collect();
     let code = ir.lines().filter(|line| !line.trim_ascii_start().starts_with(b"uselistorder "));
     if code.flat_map(names).any(|(name, is_call)| !is_call && indices.contains_key(name)) {
-        return false;
+        return None;
     }
     let callees = |function: &Function| {
         names(function.body)
@@ -87,13 +89,31 @@ fn can_all_be_inlined(ir: &[u8], functions: &[Function]) -> bool {
     let mut callers = vec![0; functions.len()];
     calls.iter().flatten().for_each(|callee| callers[*callee] += 1);
     let mut uncalled: Vec<_> = (0..functions.len()).filter(|index| callers[*index] == 0).collect();
+    let mut order = Vec::new();
     while let Some(function) = uncalled.pop() {
+        order.push(function);
         for callee in &calls[function] {
             callers[*callee] -= 1;
             uncalled.extend((callers[*callee] == 0).then_some(*callee));
         }
     }
-    callers.iter().all(|count| *count == 0)
+    let mut stubs = vec![false; functions.len()];
+    for function in order.iter().rev().copied() {
+        stubs[function] = calls[function].iter().all(|callee| stubs[*callee])
+            && functions[function].body.lines().all(is_straight);
+    }
+    (order.len() == functions.len()).then_some(stubs)
+}
+
+fn is_straight(instruction: &[u8]) -> bool {
+    let mut words = instruction.trim_ascii_start().split_str(" ");
+    let operation = if instruction.starts_with(b"  %") { words.nth(2) } else { words.next() };
+    let mut indices = instruction.rsplit_str(", ").take_while(|operand| !operand.starts_with(b"ptr"));
+    match operation {
+        Some(b"br" | b"switch" | b"select") => false,
+        Some(b"getelementptr") => indices.all(|index| !index.contains(&b'%')),
+        _ => true,
+    }
 }
 
 /// Each global name in the text, and whether a list of arguments follows it.

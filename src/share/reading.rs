@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     jobs::{Job, JobResult, Stop, colour, depfile, diagnostics},
-    source_text::words::{renumbers_lines, split_word},
+    source_text::words::{renumbers_lines, split_word, words},
 };
 
 const NAME_MACROS: [&str; 2] = ["__amdgcn_processor__", "__amdgcn_target_id__"];
@@ -41,8 +41,10 @@ pub enum Likeness {
 
 pub struct Reading {
     pub text: Text,
-    /// All that depends on the processor. It is `None` if more than conditions do.
+    /// All that lets the processor decide which lines are read. It is `None` if more than conditions may.
     conditions: Option<Vec<Condition>>,
+    /// Whether the code has the processor's name as a string, so that no two processors get the same text.
+    spells_name: bool,
     /// The preprocessor's own warnings, and the errors that the poison may not explain.
     warnings: Vec<u8>,
     /// What the pass's dependency file lists, and its trace of headers.
@@ -90,12 +92,22 @@ impl Reading {
         let is_in_options =
             command.common.iter().any(|word| macros.iter().any(|name| word.as_bytes().contains_str(name)));
         let may_warn = text.may_show_undefined_macros || job.has_any(UNDEFINED_WARNINGS);
-        let places = places(&errors, family, &macros);
-        warnings.extend(places.iter().filter(|place| !place.has_own_macro).map(|place| place.error));
-        let conditions =
-            places.into_iter().map(|place| place.condition).collect::<Option<Vec<_>>>().filter(|all| {
-                !(is_in_options || may_warn && all.iter().any(|condition| condition.expands_macro))
-            });
+        let (mut conditions, mut spells_name, mut is_known) = (Vec::new(), false, !is_in_options);
+        for (error, usage) in errors.iter().zip(uses(&errors, family, &macros)) {
+            match usage {
+                Some(Use::Condition(condition)) => {
+                    is_known &= !(may_warn && condition.expands_macro);
+                    conditions.push(condition);
+                }
+                Some(Use::NameInCode) => spells_name = true,
+                Some(Use::NameIsDefined) => {}
+                Some(Use::Other) => is_known = false,
+                None => {
+                    is_known = false;
+                    warnings.push(error);
+                }
+            }
+        }
 
         let mut includes = if wants_includes { depfile::parse(&fs::read(list)?) } else { Vec::new() };
         includes.retain(|path| *path != poison);
@@ -104,14 +116,15 @@ impl Reading {
             trace.lines_with_terminator().filter(|line| !line.contains_str(poison.as_os_str().as_bytes()));
         Ok(Some(Self {
             text,
-            conditions,
+            conditions: is_known.then_some(conditions),
+            spells_name,
             warnings: warnings.join(&b'\n'),
             includes,
             trace: bstr::concat(entered),
         }))
     }
 
-    /// Whether the run for the processor `own` would have gone the same way for `other`, of the same family.
+    /// Whether the run for the processor `own` would have read the same lines for `other`, of the same family.
     pub fn holds_for(&self, own: &str, other: &str) -> bool {
         self.conditions
             .as_ref()
@@ -127,7 +140,9 @@ impl Reading {
     /// Whether two readings, or one that holds for two processors, are as much alike as is asked.
     pub fn is_like(&self, other: &Self, likeness: Likeness) -> bool {
         if std::ptr::eq(self, other) {
-            return self.text.digest.is_some() && (likeness != Likeness::Offsets || self.keeps_offsets());
+            return self.text.digest.is_some()
+                && !self.spells_name
+                && (likeness != Likeness::Offsets || self.keeps_offsets());
         }
         let digest = |text: &Text| match likeness {
             Likeness::Offsets => None,
@@ -135,6 +150,7 @@ impl Reading {
             Likeness::OutsideHip => text.digest_outside_hip,
         };
         digest(&self.text).is_some_and(|own| digest(&other.text) == Some(own))
+            && !self.spells_name
             && self.warnings == other.warnings
             && !self.text.user_files.iter().any(|path| may_renumber_lines(path))
     }
@@ -146,34 +162,45 @@ impl Reading {
     }
 }
 
-/// Where the preprocessor has met a poisoned name.
-struct Place<'a> {
-    error: &'a [u8],
-    /// Whether one of the processors' macros is written there. If not, the name was built by `##`, or the source has
-    /// poisoned it.
-    has_own_macro: bool,
-    condition: Option<Condition>,
+/// What the source does with one of the poisoned macros.
+enum Use {
+    Condition(Condition),
+    /// One of the macros for the processor's name, outside any directive.
+    NameInCode,
+    /// `defined` with such a macro, which is true for every processor.
+    NameIsDefined,
+    Other,
 }
 
-/// Each of `errors` starts with `FILE:LINE:COLUMN`.
-fn places<'a>(errors: &[&'a [u8]], family: &[&str], macros: &[String]) -> Vec<Place<'a>> {
+/// Each of `errors` starts with `FILE:LINE:COLUMN`. It gets `None` if none of the macros is written there, because
+/// `##` has built the name or the source has poisoned one of its own.
+fn uses(errors: &[&[u8]], family: &[&str], macros: &[String]) -> Vec<Option<Use>> {
     let mut sources = HashMap::new();
-    let mut read = |error: &'a [u8]| {
+    let mut read = |error: &[u8]| {
         let mut fields = error[..error.len() - POISONED.len()].rsplitn_str(3, ":");
         let mut index = || fields.next()?.to_str().ok()?.parse::<usize>().ok()?.checked_sub(1);
         let (column, line, path) = (index()?, index()?, fields.next()?);
-        let source =
-            sources.entry(path).or_insert_with(|| fs::read(OsStr::from_bytes(path)).ok()).as_ref()?;
-        let (name, _) = split_word(source.lines().nth(line)?.get(column..)?);
-        macros.iter().find(|own| own.as_bytes() == name)?;
-        let is_test = !NAME_MACROS.iter().any(|text| text.as_bytes() == name);
-        Some(Condition::at(source, line + 1, family).filter(|_| is_test))
+        let source = sources
+            .entry(path.to_vec())
+            .or_insert_with(|| fs::read(OsStr::from_bytes(path)).ok())
+            .as_ref()?;
+        let (before, rest) = source.lines().nth(line)?.split_at_checked(column)?;
+        let name = macros.iter().find(|own| own.as_bytes() == split_word(rest).0)?;
+        // A directive goes on after a backslash, or a comment, at the end of a line.
+        let previous =
+            line.checked_sub(1).and_then(|previous| source.lines().nth(previous)).unwrap_or_default();
+        let may_be_directive =
+            before.find_byteset("#%?/").is_some() || previous.trim_ascii_end().ends_with(b"\\");
+        Some(match words(before).last() {
+            _ if !NAME_MACROS.contains(&name.as_str()) => {
+                Condition::at(source, line + 1, family).map_or(Use::Other, Use::Condition)
+            }
+            _ if !may_be_directive => Use::NameInCode,
+            Some(b"defined" | b"ifdef" | b"ifndef") => Use::NameIsDefined,
+            _ => Use::Other,
+        })
     };
-    let place = |error: &&'a [u8]| {
-        let found = read(error);
-        Place { error, has_own_macro: found.is_some(), condition: found.flatten() }
-    };
-    errors.iter().map(place).collect()
+    errors.iter().map(|error| read(error)).collect()
 }
 
 /// Whether a file may have `#line`. Two different lines, with their tokens in other columns, then look like one.

@@ -67,7 +67,13 @@ fn the_optimiser_is_shared_where_it_has_as_many_registers() {
             ("amdgpu_flat_work_group_size(1, 512)", "-mcumode", "shared.optimiser shared.front-end"),
         ] {
             let header = crate::support::BARE_KERNEL.rsplit_once("__attribute__").unwrap().0;
-            project.write("k.hip", format!("{header}{}", with_array(bounds)));
+            project.write(
+                "k.hip",
+                format!(
+                    "{header}{}__attribute__((global)) void stub(int *p) {{ p[1] = 0; }}",
+                    with_array(bounds)
+                ),
+            );
             check_cold(&project, flags).are(expected);
             check_cold(&project, &format!("{flags} -fgpu-rdc"));
             check_cold(&project, &format!("{flags} --offload-new-driver"));

@@ -142,6 +142,7 @@ fn the_same_ir_from_another_text_shares_the_back_end() {
     for project in projects("gfx1030,gfx1031,gfx1032,gfx1034") {
         project.source_of_value(constant);
         check_cold(&project, "").are("pass.shared=2 unshared.source");
+        assert_eq!(runs_with(&project, "-E"), 1);
     }
 }
 
