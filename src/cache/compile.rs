@@ -97,7 +97,7 @@ impl<'a> Cache<'a> {
         };
         let sharing = Sharing::new(&graph, compile, may_share);
         let executor = CacheExecutor::new(&context, &sharing, inner);
-        let assembled = sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?;
+        let assembled = graph.join(&sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?)?;
         let tally = executor.into_tally();
         sharing.outcomes().into_iter().for_each(|outcome| storage.count(outcome.into()));
         let has_reused = tally.found_passes + tally.found_links > 0 || sharing.has_shared();

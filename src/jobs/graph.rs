@@ -134,7 +134,16 @@ impl Graph {
 
     /// Runs the jobs. Nothing is printed or written outside the scratch directory until the result is delivered.
     pub fn run(&self, executor: &dyn Executor, slots: &Slots, host: HostPass) -> Result<CompileResult, Stop> {
-        self.join(Schedule::new(self.steps(host)?, &|_, _| Wait::No).run(executor, slots)?)
+        self.join(&self.run_jobs(executor, slots, host)?)
+    }
+
+    pub fn run_jobs(
+        &self,
+        executor: &dyn Executor,
+        slots: &Slots,
+        host: HostPass,
+    ) -> Result<Vec<(Job, JobResult)>, Stop> {
+        Schedule::new(self.steps(host)?, &|_, _| Wait::No).run(executor, slots)
     }
 
     pub fn steps(&self, host: HostPass) -> Result<Vec<Step>, Stop> {
@@ -142,7 +151,7 @@ impl Graph {
     }
 
     /// Makes one result of those of the jobs, which are in the driver's order.
-    pub fn join(&self, finished: Vec<(Job, JobResult)>) -> Result<CompileResult, Stop> {
+    pub fn join(&self, finished: &[(Job, JobResult)]) -> Result<CompileResult, Stop> {
         let is_warning =
             |line: &&[u8]| ["warning: ", "note: ", "remark: "].iter().any(|kind| line.contains_str(kind));
         let driver_warnings = self.notes.lines_with_terminator().filter(is_warning);

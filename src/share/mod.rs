@@ -28,6 +28,7 @@ mod sharing;
 pub mod stand_in;
 mod state;
 mod text;
+pub mod verbose;
 
 pub use executor::ShareExecutor;
 pub use outcome::Outcome;

@@ -99,6 +99,17 @@ impl PassCommand {
 
     /// The arguments that compile a file of IR, which has the headers' code and the libraries in it already.
     pub fn over_ir(&self, path: &Path, last: &[OsString]) -> Vec<OsString> {
+        let mut args = self.without_inputs(last);
+        args.extend(self.embeds_bitcode.then(|| ir::EMBEDDING_OPTION.into()));
+        args.extend(["-x".into(), "ir".into(), path.into()]);
+        args
+    }
+
+    pub fn over_nothing(&self, last: &[OsString]) -> Vec<OsString> {
+        [self.without_inputs(last), ["-x", "hip", "/dev/null"].map(OsString::from).to_vec()].concat()
+    }
+
+    fn without_inputs(&self, last: &[OsString]) -> Vec<OsString> {
         let (mut args, all) = (Vec::new(), self.over_source(&[], last));
         let mut words = all[..all.len() - self.source.len()].iter();
         while let Some(word) = words.next() {
@@ -109,8 +120,6 @@ impl PassCommand {
                 _ => args.push(word.clone()),
             }
         }
-        args.extend(self.embeds_bitcode.then(|| ir::EMBEDDING_OPTION.into()));
-        args.extend(["-x".into(), "ir".into(), path.into()]);
         args
     }
 }

@@ -12,7 +12,7 @@ use super::{
     state::State,
 };
 use crate::jobs::{
-    Compile, CompileResult, Executor, Graph, HostPass, Job, JobKind, Schedule, Slots, Stop, Wait, options,
+    Compile, Executor, Graph, HostPass, Job, JobKind, JobResult, Schedule, Slots, Stop, Wait, options,
 };
 
 /// With these the output shows macros, or the lines that `#if` has skipped.
@@ -42,8 +42,14 @@ impl<'a> Sharing<'a> {
     }
 
     /// Runs the command's jobs. `executor` has to give those that it does not serve itself to a `ShareExecutor`.
-    pub fn run(&self, executor: &dyn Executor, slots: &Slots, host: HostPass) -> Result<CompileResult, Stop> {
-        let Some(state) = self.state() else { return self.graph.run(executor, slots, host) };
+    /// The results are for [`Graph::join`].
+    pub fn run(
+        &self,
+        executor: &dyn Executor,
+        slots: &Slots,
+        host: HostPass,
+    ) -> Result<Vec<(Job, JobResult)>, Stop> {
+        let Some(state) = self.state() else { return self.graph.run_jobs(executor, slots, host) };
         let wait = |job: &Job, earlier: &Job| wait(state, job, earlier);
         let mut schedule = Schedule::new(self.graph.steps(host)?, &wait);
         let may_be_enough =
@@ -51,9 +57,9 @@ impl<'a> Sharing<'a> {
         if schedule.run_until(executor, slots, &may_be_enough)
             && let Some(results) = no_gpu_code::run(state, &schedule, executor, slots)?
         {
-            return self.graph.join(results);
+            return Ok(results);
         }
-        self.graph.join(schedule.run(executor, slots)?)
+        schedule.run(executor, slots)
     }
 
     pub fn outcomes(&self) -> Vec<Outcome> {

@@ -13,8 +13,13 @@ use crate::{
     cmdline::{plan::Plan, run},
     config::Config,
     error::Result,
-    jobs::{Compile, Graph, HostPass, LocalExecutor, Recompile, Slots, Stop, driver, is_drawn, signals},
-    share::{ShareExecutor, Sharing, device_link},
+    jobs::{
+        Bypass, Compile, Graph, HostPass, LocalExecutor, Recompile, Slots, Stop, driver, is_drawn, signals,
+    },
+    share::{
+        ShareExecutor, Sharing, device_link,
+        verbose::{self, Transcript},
+    },
     sys::{host::Host, stderr},
 };
 
@@ -42,7 +47,14 @@ fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<O
     let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
     let status = match cache {
         Some(cache) => cache.compile(compile, &LocalExecutor, may_share),
-        None => without_cache(compile, config, may_share),
+        None => without_cache(compile, config, may_share, None),
+    };
+    let status = match status {
+        Err(Stop::Bypass(Bypass::Verbose)) if may_share => verbose::quiet_plan(compile)
+            .map_or(status, |quiet| {
+                without_cache(&Compile::new(&quiet, compile.host), config, true, Some(compile.plan))
+            }),
+        status => status,
     };
     match status {
         Ok(status) => Ok(Some(status)),
@@ -54,17 +66,21 @@ fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<O
     }
 }
 
+/// `verbose` is the plan with `-v`, if that has been taken out of `compile`.
 fn without_cache(
     compile: &Compile,
     config: &Config,
     may_share: bool,
+    verbose: Option<&Plan>,
 ) -> std::result::Result<ExitStatus, Stop> {
     compile.check_splittable()?;
     let slots = Slots::new(compile, config.cache.jobs);
     let graph = Graph::new(compile)?;
+    let transcript = verbose.map(|plan| Transcript::new(plan, &graph)).transpose()?;
     let sharing = Sharing::new(&graph, compile, may_share);
     let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };
-    let result = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
+    let finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
+    let mut result = graph.join(&finished)?;
     let mut recompile = Recompile::new(compile, &LocalExecutor, &slots);
     if sharing.has_shared() && is_drawn(config.verify) && !recompile.agrees_with(&result)? {
         stderr::say(format!(
@@ -72,6 +88,9 @@ fn without_cache(
             result.path.display()
         ));
         return recompile.result()?.deliver(compile.host);
+    }
+    if let Some(transcript) = transcript {
+        result.stderr = transcript.around(&graph, &finished);
     }
     result.deliver(compile.host)
 }
