@@ -116,7 +116,7 @@ mod tests {
         for (line, release) in [
             ("Debian clang version 22.1.8 (3)", Some(22)),
             ("clang version 21.1.2+libcxx", Some(21)),
-            ("clang version 19.1.7 (Fedora 19.1.7-3.fc41)", Some(19)),
+            ("clang version 21.1.8 (Fedora 21.1.8-1.fc43)", Some(21)),
             ("Debian clang version 15.0.6", Some(15)),
             ("clang version 15.0.0", None),
             ("clang version 22.1.0-rc2", None),
