@@ -1,7 +1,8 @@
 //! The entry that serves a whole command, with no process started.
 
 use std::{
-    io::{self, BufRead, Write},
+    fs::File,
+    io::{self, BufRead, Read, Write},
     process::ExitStatus,
 };
 
@@ -10,26 +11,30 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{
+    command_inputs::CommandInputs,
+    command_key,
     key::Digest,
-    manifest::{FileHasher, InputManifest, REFRESH_AFTER},
+    location::{Location, RecentKeys},
+    manifest::{FileHasher, REFRESH_AFTER},
+    mismatch::Mismatch,
     output_paths,
     storage::{Backend, MAX_SIZE, Storage},
+    stored_depfile::StoredDepfile,
     stored_path::StoredPath,
 };
 use crate::{
-    jobs::{Compile, CompileResult, Stop, colour::Colour, replace_file},
+    jobs::{Compile, CompileResult, Graph, Stop, colour::Colour, replace_file},
     sys::host::Host,
 };
 
 #[derive(Serialize, Deserialize)]
 pub struct CommandEntry {
-    manifest: InputManifest,
+    inputs: CommandInputs,
     path: StoredPath,
     /// The object's size when unpacked.
     size: u64,
     is_executable: bool,
-    /// The dependency file's path and text.
-    depfile: Option<(StoredPath, ByteBuf)>,
+    depfile: Option<StoredDepfile>,
     stderr: ByteBuf,
     colour: Colour,
     /// It is stored after the other fields, so that it is not compressed twice.
@@ -40,17 +45,22 @@ pub struct CommandEntry {
 impl CommandEntry {
     /// Returns `None` for a result that a later call could not deliver by itself.
     pub fn new(
-        manifest: InputManifest,
+        inputs: CommandInputs,
         result: &CompileResult,
-        object: &[u8],
+        graph: &Graph,
         compile: &Compile,
     ) -> Option<Self> {
+        let object = File::open(result.object.as_ref()?).ok()?;
         let entry = Self {
-            manifest,
+            inputs,
             path: StoredPath::new(&result.path),
-            size: object.len() as u64,
+            size: object.metadata().ok()?.len(),
             is_executable: result.is_executable(),
-            depfile: result.depfile.as_ref().map(|(path, text)| (StoredPath::new(path), text.clone().into())),
+            depfile: graph
+                .depfile
+                .as_ref()
+                .zip(result.depfile.as_ref())
+                .map(|(it, (_, text))| StoredDepfile::new(it, text)),
             stderr: result.stderr.clone().into(),
             colour: result.colour,
             packed_object: pack(object).ok()?,
@@ -58,35 +68,81 @@ impl CommandEntry {
         Some(entry).filter(|entry| entry.may_serve(compile) && result.stdout.is_empty())
     }
 
-    pub fn store(&self, key: &Digest, storage: &Storage) {
-        storage.put_in(Backend::Local, key, self, &self.packed_object);
+    /// `portable` is the key by which other locations are to find it.
+    pub fn store(&self, compile: &Compile, portable: Option<&Digest>, storage: &Storage) {
+        let key = command_key::of(compile);
+        storage.put_in(Backend::Local, &key, self, &self.packed_object);
+        portable.inspect(|portable| RecentKeys::add(storage, Backend::Local, portable, &key));
     }
 
-    /// The entry under `key`, if its inputs are still the same.
-    pub fn look_up(key: &Digest, compile: &Compile, storage: &Storage, hasher: &FileHasher) -> Option<Self> {
-        let (entry, packed_object) = storage.get_from::<Self>(Backend::Local, key)?;
-        let mut entry = Some(Self { packed_object, ..entry }).filter(|entry| entry.may_serve(compile))?;
-        if entry.manifest.still_matches(hasher)? > REFRESH_AFTER.max(entry.packed_object.len() as u64) {
-            entry.store(key, storage);
+    /// An entry of this location or of another, whose inputs are those of the command. The error has the reasons why
+    /// those that were found do not serve.
+    pub fn look_up(compile: &Compile, storage: &Storage, hasher: &FileHasher) -> Result<Self, Vec<Mismatch>> {
+        let load = |key: &Digest| {
+            let (entry, packed_object) = storage.get_from::<Self>(Backend::Local, key)?;
+            Some(Self { packed_object, ..entry })
+        };
+        let (key, mut reasons) = (command_key::of(compile), Vec::new());
+        if let Some(entry) = load(&key).filter(|entry| entry.may_serve(compile)) {
+            match entry.checked(compile, None, storage, hasher) {
+                Ok(entry) => return Ok(entry),
+                Err(reason) => reasons.push(reason),
+            }
         }
-        Some(entry)
+        let Some((portable, location)) = command_key::portable(compile, hasher) else { return Err(reasons) };
+        for entry in RecentKeys::others(storage, Backend::Local, &portable, &key).iter().filter_map(load) {
+            let moved = entry.relocated(&location, compile);
+            match moved.and_then(|entry| entry.checked(compile, Some(&portable), storage, hasher)) {
+                Ok(entry) => return Ok(entry),
+                Err(reason) => reasons.push(reason),
+            }
+        }
+        Err(reasons)
+    }
+
+    /// Stores the entry again if the next check would gain more by its new file stats than that costs.
+    fn checked(
+        mut self,
+        compile: &Compile,
+        portable: Option<&Digest>,
+        storage: &Storage,
+        hasher: &FileHasher,
+    ) -> Result<Self, Mismatch> {
+        if self.inputs.check(hasher)? > REFRESH_AFTER.max(self.packed_object.len() as u64) {
+            self.store(compile, portable, storage);
+        }
+        Ok(self)
+    }
+
+    fn relocated(mut self, location: &Location, compile: &Compile) -> Result<Self, Mismatch> {
+        let relocation = self.inputs.move_to(location)?;
+        let moved = || {
+            let (object, depfile) = outputs(compile);
+            let object = object?;
+            self.stderr = relocation.diagnostics(&self.stderr)?.into();
+            if let Some(stored) = &mut self.depfile {
+                *stored = stored.relocated(&relocation, &depfile?, [&self.path, &object])?;
+            }
+            self.path = object;
+            Some(self).filter(|entry| entry.may_serve(compile))
+        };
+        moved().ok_or_else(|| Mismatch::HoldsPath(relocation.working_dirs[0].to_path_buf()))
     }
 
     /// Whether the entry's outputs are those that the command line names. Anyone who can write to the cache can
     /// make a valid entry, and without this check could have rocwrap overwrite any file.
     fn may_serve(&self, compile: &Compile) -> bool {
-        let Compile { args, invocation, plan, .. } = compile;
-        let depfile = plan.stdout.clone().or_else(|| output_paths::depfile(args, invocation));
-        output_paths::object(args, invocation).map(StoredPath::new).as_ref() == Some(&self.path)
-            && depfile.map(StoredPath::new).as_ref() == self.depfile.as_ref().map(|(path, _)| path)
-            && (!self.is_executable || invocation.device_only)
+        let (object, depfile) = outputs(compile);
+        object.as_ref() == Some(&self.path)
+            && depfile.as_ref() == self.depfile.as_ref().map(|depfile| &depfile.path)
+            && (!self.is_executable || compile.invocation.device_only)
             && self.size <= MAX_SIZE
     }
 
     /// The object is written last, since a build takes it as the sign that the compile is done.
     pub fn deliver(&self, host: &Host) -> Result<ExitStatus, Stop> {
-        if let Some((path, text)) = &self.depfile {
-            replace_file(path, false, |file| file.write_all(text))?;
+        if let Some(depfile) = &self.depfile {
+            replace_file(&depfile.path, false, |file| file.write_all(&depfile.text))?;
         }
         replace_file(&self.path, self.is_executable, |file| unpack(&self.packed_object, self.size, file))?;
         self.colour.show(&self.stderr, host);
@@ -99,7 +155,7 @@ impl CommandEntry {
     }
 
     pub fn depfile_text(&self) -> Option<&[u8]> {
-        self.depfile.as_ref().map(|(_, text)| &text[..])
+        self.depfile.as_ref().map(|depfile| &depfile.text[..])
     }
 
     pub fn stderr(&self) -> &[u8] {
@@ -107,12 +163,18 @@ impl CommandEntry {
     }
 }
 
+/// The object and the dependency file that the command line names.
+fn outputs(Compile { args, invocation, plan, .. }: &Compile) -> (Option<StoredPath>, Option<StoredPath>) {
+    let depfile = plan.stdout.clone().or_else(|| output_paths::depfile(args, invocation));
+    (output_paths::object(args, invocation).map(StoredPath::new), depfile.map(StoredPath::new))
+}
+
 /// LZ4 packs less tightly than zstd, but zstd's unpacking would be the largest part of a hit. The blocks are small
 /// because, in a process so short, fresh pages of memory cost more than further writes.
-pub fn pack(object: &[u8]) -> io::Result<Vec<u8>> {
+pub fn pack(mut object: impl Read) -> io::Result<Vec<u8>> {
     let mut encoder =
         FrameEncoder::with_frame_info(FrameInfo::new().block_size(BlockSize::Max64KB), Vec::new());
-    encoder.write_all(object)?;
+    io::copy(&mut object, &mut encoder)?;
     Ok(encoder.finish()?)
 }
 

@@ -1,4 +1,4 @@
-//! The key of a whole command. It is made without asking the compiler anything.
+//! The keys of a whole command. They are made without asking the compiler anything.
 
 use std::{
     fs::File,
@@ -7,8 +7,22 @@ use std::{
     path::Path,
 };
 
-use super::key::{Digest, Key};
-use crate::{cmdline::args, jobs::Compile, sys::host::file_id};
+use bstr::ByteSlice;
+
+use super::{
+    key::{Digest, Key},
+    location::Location,
+    manifest::FileHasher,
+};
+use crate::{
+    cmdline::{
+        args::{self, Arg},
+        invocation::OUTPUT,
+        paths::{FORCED_HEADERS, PREFIX_MAPS, SEARCH_DIRS, split_map},
+    },
+    jobs::Compile,
+    sys::host::file_id,
+};
 
 /// Variables that LLVM's tools read themselves. What the driver reads shows in its jobs' arguments.
 pub const TOOL_VARIABLES: &[&str] = &["LLVM_OVERRIDE_*", "LLD_*", "OFFLOAD_BUNDLER_*", "COMPRESSED_BUNDLE_*"];
@@ -35,17 +49,69 @@ const DRIVER_VARIABLES: &[&str] = &[
 ];
 
 pub fn of(compile: &Compile) -> Digest {
+    let words = compile.args.iter().filter(|arg| !is_chosen_id(arg, compile)).flat_map(Arg::words);
+    surroundings("command", compile).words(words).word(working_directory(compile)).finish()
+}
+
+/// The key that the command has in any directory, and the directories that this leaves out.
+pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Location)> {
+    let mut location = Location::new(working_directory(compile));
+    let mut key = surroundings("portable command", compile);
+    for arg in compile.args.iter().filter(|arg| !is_chosen_id(arg, compile)) {
+        let named =
+            |names: &[&'static str]| names.iter().find_map(|name| Some((*name, arg.value_of(&[name])?)));
+        key = if let Some(source) = arg.input() {
+            // With the source's code in the key, many files of one name do not push each other out.
+            key.bytes(location.take_file(source)).bytes(hasher.source(source.as_ref())?.1.code.digest)
+        } else if let Some((name, dir)) = named(SEARCH_DIRS) {
+            key.bytes(name).bytes(location.take_dir(dir))
+        } else if let Some((name, header)) = named(FORCED_HEADERS) {
+            key.bytes(name).bytes(location.take_file(header))
+        } else if let Some((name, map)) = named(PREFIX_MAPS) {
+            let (old, new) = split_map(map)?;
+            if name == "-ffile-prefix-map=" {
+                // A pass gets this as two maps, and has to have no more anchors from the command than the command.
+                location.take_dir(old);
+            }
+            key.bytes(name).bytes(location.take_dir(old)).word(new)
+        } else if let Some((name, _)) =
+            named(OUTPUT).or(named(&["-MF"])).or(named(&["-MT", "-MQ"])
+                .filter(|(_, target)| compile.invocation.output.as_deref() == Some(target)))
+        {
+            key.bytes(name)
+        } else if arg.words().any(|word| word.as_bytes().contains_str("compilation-dir"))
+            && arg.as_one_word().as_bytes().ends_with(location.working_dir.bytes())
+        {
+            // The passes could not tell this option from the working directory, which moves.
+            return None;
+        } else {
+            key.words(arg.words())
+        };
+    }
+    let recipe = compile.plan.id_recipe.iter();
+    Some((
+        recipe
+            .fold(key, |key, recipe| key.bytes(recipe.command).bytes([recipe.sources.is_empty().into()]))
+            .finish(),
+        location,
+    ))
+}
+
+/// Such an ID follows from the other arguments, and from files that the entry's manifest has.
+fn is_chosen_id(arg: &Arg, compile: &Compile) -> bool {
+    compile.plan.id_recipe.is_some() && arg.starts_with("-cuid=")
+}
+
+/// Covers all but the arguments and the working directory.
+fn surroundings(kind: &str, compile: &Compile) -> Key {
     let plan = compile.plan;
     let is_native = plan.args.iter().any(|word| word.as_bytes().ends_with(b"=native"));
-    Key::new("command")
+    Key::new(kind)
         .word(&plan.program)
-        .words(&plan.args)
         .words(&plan.stdout)
-        .word(working_directory(compile))
         .words(compile.variables(DRIVER_VARIABLES))
         .words(compile.variables(TOOL_VARIABLES))
         .words(if is_native { processor() } else { Vec::new() })
-        .finish()
 }
 
 /// The working directory by the name that clang gives it. Bazel's is `/proc/self/cwd` in every sandbox.

@@ -1,16 +1,20 @@
 //! Serves one command from the cache, whole or job by job.
 
-use std::{fs, process::ExitStatus, sync::atomic::Ordering::Relaxed};
+use std::{process::ExitStatus, sync::atomic::Ordering::Relaxed};
+
+use tracing::debug;
 
 use super::{
     command_entry::CommandEntry,
+    command_inputs::CommandInputs,
     command_key,
     context::JobContext,
     counter::{self, Counter},
     driver_inputs::driver_inputs,
     executor::CacheExecutor,
-    key::Digest,
+    location::Location,
     manifest::{FileHasher, InputManifest},
+    pass::Dependencies,
     storage::Storage,
     tools::Tools,
 };
@@ -26,12 +30,35 @@ use crate::{
 pub struct Cache<'a> {
     config: &'a Config,
     storage: Storage<'a>,
+    /// Whether this command has been drawn for `verify`.
+    is_verified: bool,
 }
 
 impl<'a> Cache<'a> {
     /// Returns `None` if the cache is off.
     pub fn open(config: &'a Config, host: &'a Host) -> Option<Self> {
-        Some(Self { config, storage: Storage::open(&config.cache, host)? })
+        Some(Self {
+            config,
+            storage: Storage::open(&config.cache, host)?,
+            is_verified: is_drawn(config.verify),
+        })
+    }
+
+    /// Delivers the outputs of a command that has run before. The plan's ID may still be pending. Without such a hit
+    /// the cache comes back, for [`Self::compile`].
+    pub fn deliver_whole(self, compile: &Compile) -> Result<ExitStatus, Box<Self>> {
+        let hit = (!self.is_verified && compile.check_splittable().is_ok())
+            .then(|| self.look_up(compile))
+            .flatten();
+        let Some(Ok(status)) = hit.map(|hit| hit.deliver(compile.host)) else { return Err(self.into()) };
+        self.storage.count(counter::COMMAND_HIT);
+        self.storage.close();
+        Ok(status)
+    }
+
+    fn look_up(&self, compile: &Compile) -> Option<CommandEntry> {
+        let found = CommandEntry::look_up(compile, &self.storage, &FileHasher::starting_now(&self.storage));
+        found.inspect_err(|reasons| reasons.iter().for_each(|reason| debug!("cache: {reason}"))).ok()
     }
 
     /// Delivers the command's outputs, and has `inner` run the jobs that are not in the cache.
@@ -71,14 +98,10 @@ impl<'a> Cache<'a> {
         may_share: bool,
     ) -> Result<(Counter, ExitStatus), Stop> {
         compile.check_splittable()?;
-        let (storage, key) = (&self.storage, command_key::of(compile));
+        let (storage, is_verified) = (&self.storage, self.is_verified);
         // This one starts before the driver runs, so that it notices a change to what the driver reads.
         let driver_hasher = FileHasher::starting_now(storage);
-        let hit = CommandEntry::look_up(&key, compile, storage, &driver_hasher);
-        let is_verified = is_drawn(self.config.verify);
-        if let Some(hit) = hit.as_ref().filter(|_| !is_verified) {
-            return Ok((counter::COMMAND_HIT, hit.deliver(compile.host)?));
-        }
+        let hit = is_verified.then(|| self.look_up(compile)).flatten();
         let slots = Slots::new(compile, self.config.cache.jobs);
         let mut recompile = Recompile::new(compile, inner, &slots);
         if let Some(hit) = &hit
@@ -107,10 +130,9 @@ impl<'a> Cache<'a> {
         let result = if is_wrong { self.drop_entries(recompile.result()?) } else { &assembled };
         let status = result.deliver(compile.host)?;
 
-        let manifest = tally.manifest.zip(driver_inputs(&graph, compile, &driver_hasher));
-        if let Some((mut manifest, driver_inputs)) = manifest {
-            manifest.merge(driver_inputs);
-            self.store(&key, manifest, result, &context);
+        if let Some((passes, driver)) = tally.dependencies.zip(driver_inputs(&graph, compile, &driver_hasher))
+        {
+            self.store(passes, driver, result, &context);
         }
         let counter = match (tally.found_passes, tally.missed_passes) {
             _ if !status.success() => counter::COMMAND_FAILED,
@@ -158,14 +180,21 @@ impl<'a> Cache<'a> {
     }
 
     /// Stores the result under the command's key, for the next call to find with no process started.
-    fn store(&self, key: &Digest, mut manifest: InputManifest, result: &CompileResult, context: &JobContext) {
-        manifest.merge(context.tools.files.clone());
-        manifest.merge(context.tools.search.clone());
-        let object = result.object.as_ref().and_then(|object| fs::read(object).ok());
+    fn store(
+        &self,
+        passes: Vec<Dependencies>,
+        driver: InputManifest,
+        result: &CompileResult,
+        context: &JobContext,
+    ) {
+        let compile = context.compile;
+        let (portable, location) = command_key::portable(compile, &context.hasher).unzip();
+        let location = location.unwrap_or_else(|| Location::new(&compile.host.cwd));
+        let inputs = CommandInputs::new(passes, driver, location, context);
         if let Some(entry) =
-            object.and_then(|object| CommandEntry::new(manifest, result, &object, context.compile))
+            inputs.and_then(|inputs| CommandEntry::new(inputs, result, context.graph, compile))
         {
-            entry.store(key, &self.storage);
+            entry.store(compile, portable.as_ref(), &self.storage);
         }
     }
 }

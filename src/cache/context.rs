@@ -2,23 +2,32 @@
 
 use std::{
     collections::HashMap,
-    ffi::OsString,
+    ffi::OsStr,
     fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
+    io,
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     sync::{Mutex, atomic::AtomicBool},
 };
 
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use super::{
     command_key::TOOL_VARIABLES,
     counter,
     key::{self, Digest, Key},
+    location::Ties,
     manifest::{FileHasher, InputManifest},
     storage::{MAX_SIZE, Storage, output},
     tools::Tools,
 };
-use crate::jobs::{Compile, Graph, Job, JobKind, JobResult, Stop, before_path, ir::IrSummary};
+use crate::{
+    jobs::{Compile, Graph, Job, JobKind, JobResult, before_path, ir::IrSummary},
+    objfile::{
+        restamp::Restamp,
+        stamps::{self, Checksum, Stamps},
+    },
+};
 
 pub struct JobContext<'a> {
     pub compile: &'a Compile<'a>,
@@ -37,6 +46,7 @@ pub struct JobContext<'a> {
 pub struct Survey {
     pub manifest: Option<InputManifest>,
     pub may_have_assembler_include: bool,
+    pub ties: Ties,
 }
 
 /// A job's result as it is stored. Many keys lead to one output, so the output is an entry of its own.
@@ -46,34 +56,58 @@ pub struct CachedResult {
     is_executable: bool,
     pub stderr: Vec<u8>,
     ir: Option<IrSummary>,
+    /// Those in the output that its key leaves out.
+    pub stamps: Stamps,
+}
+
+/// A cached result as the job would give it now.
+pub struct Reused {
+    pub output: Vec<u8>,
+    pub result: JobResult,
+    is_executable: bool,
+}
+
+impl Reused {
+    /// Puts the output where the job would have.
+    pub fn restore(self, job: &Job) -> io::Result<JobResult> {
+        fs::write(&job.output, self.output)?;
+        if self.is_executable && job.kind == JobKind::Link {
+            fs::set_permissions(&job.output, Permissions::from_mode(0o700))?;
+        }
+        Ok(self.result)
+    }
 }
 
 impl CachedResult {
-    pub fn to_job_result(&self) -> JobResult {
-        JobResult { ir: self.ir.clone(), ..JobResult::without_running(self.stderr.clone()) }
-    }
-
     fn output_key(&self) -> Digest {
         Key::new("output").bytes(self.output).finish()
     }
 }
 
 impl JobContext<'_> {
-    /// Covers the tools, the arguments and the contents of the temporary inputs, but not those files' names.
-    pub fn key(&self, job: &Job, args: &[OsString]) -> Result<Key, Stop> {
-        let mut key = Key::new("job")
+    /// Covers the tools and `args`, but not the names of temporary files.
+    pub fn key<W: AsRef<[u8]>>(&self, job: &Job, args: impl IntoIterator<Item = W>) -> Key {
+        let key = Key::new("job")
             .bytes(self.tools.digest)
-            .word(&job.program)
-            .words(self.compile.variables(TOOL_VARIABLES))
-            .words(args.iter().map(|word| before_path(word, self.graph.scratch()).unwrap_or(word)));
-        for input in &job.inputs {
-            key = key.bytes(fs::read(input)?);
+            .word(job.program.file_name().unwrap_or_default())
+            .words(self.compile.variables(TOOL_VARIABLES));
+        key.words(args.into_iter().map(|word| {
+            let word = OsStr::from_bytes(word.as_ref());
+            before_path(word, self.graph.scratch()).unwrap_or(word).to_owned()
+        }))
+    }
+
+    /// The stamps of a pass: the unit's hash if rocwrap has chosen it, and `checksums`.
+    pub fn stamps(&self, checksums: Vec<Checksum>) -> Stamps {
+        let id = self.compile.plan.unit_id.as_ref();
+        Stamps {
+            unit_hashes: id.and_then(|id| stamps::unit_hash(id.text.as_bytes())).into_iter().collect(),
+            checksums,
         }
-        Ok(key)
     }
 
     /// Stores a job's output. Returns `None` if the result cannot be given again.
-    pub fn save(&self, job: &Job, result: &JobResult) -> Option<CachedResult> {
+    pub fn save(&self, job: &Job, result: &JobResult, stamps: Stamps) -> Option<CachedResult> {
         if !self.tools.files.is_untouched() {
             self.storage.count(counter::INPUT_CHANGED);
             return None;
@@ -89,29 +123,25 @@ impl JobContext<'_> {
             is_executable: metadata.permissions().mode() & 0o100 != 0,
             stderr: result.stderr.clone(),
             ir: result.ir.clone(),
+            stamps,
         };
         self.storage.put(&cached.output_key(), &(), &output::pack(&bytes)?);
         Some(cached)
     }
 
-    /// The output of a result, unless it has been evicted.
-    pub fn output_of(&self, cached: &CachedResult) -> Option<Vec<u8>> {
+    /// Returns `None` if the output has been evicted, or cannot be given these stamps.
+    pub fn reuse(&self, job: &Job, cached: &CachedResult, stamps: &Stamps) -> Option<Reused> {
+        let restamp = Restamp::between(&cached.stamps, stamps)?;
         let ((), packed) = self.storage.get(&cached.output_key())?;
-        output::unpack(&packed)
-    }
-
-    /// Puts the output where the job would have.
-    pub fn restore(&self, job: &Job, cached: &CachedResult) -> Option<()> {
-        fs::write(&job.output, self.output_of(cached)?).ok()?;
-        if cached.is_executable && job.kind == JobKind::Link {
-            fs::set_permissions(&job.output, Permissions::from_mode(0o700)).ok()?;
-        }
-        Some(())
-    }
-
-    /// Restores the result that is stored under `key`.
-    pub fn look_up(&self, job: &Job, key: &Digest) -> Option<JobResult> {
-        let (cached, _) = self.storage.get::<CachedResult>(key)?;
-        self.restore(job, &cached).map(|()| cached.to_job_result())
+        let Some(output) = restamp.in_file(output::unpack(&packed)?, !self.graph.delivers_bitcode(job))
+        else {
+            debug!("cache: an output cannot be given another unit's ID or other checksums");
+            return None;
+        };
+        let result = JobResult {
+            ir: cached.ir.clone(),
+            ..JobResult::without_running(restamp.in_text(&cached.stderr))
+        };
+        Some(Reused { output, result, is_executable: cached.is_executable })
     }
 }

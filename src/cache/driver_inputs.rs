@@ -59,12 +59,6 @@ pub fn driver_inputs(graph: &Graph, compile: &Compile, hasher: &FileHasher) -> O
         );
         let bitcode = pass.data_files.iter().filter(|file| file.extension() == Some(OsStr::new("bc")));
         dirs.extend(bitcode.filter_map(|file| file.parent()).map(Path::to_owned));
-        // The driver prefers a precompiled form of a forced header.
-        files.extend(pass.forced_headers.iter().flat_map(|header| {
-            [".pch", ".gch"].map(|suffix| {
-                PathBuf::from(OsStr::from_bytes(&[header.as_os_str().as_bytes(), suffix.as_bytes()].concat()))
-            })
-        }));
     }
     let mut manifest = InputManifest::default();
     files.iter().try_for_each(|file| manifest.add_path(file, hasher))?;

@@ -3,13 +3,15 @@
 use std::sync::Mutex;
 
 use super::{
-    context::{CachedResult, JobContext},
+    context::{JobContext, Reused},
     counter,
-    manifest::InputManifest,
-    pass,
+    key::Digest,
+    link,
+    pass::{self, Dependencies},
 };
 use crate::{
     jobs::{Executor, Job, JobKind, JobResult, Monitor, Stop},
+    objfile::stamps::Stamps,
     share::{Cached, ShareExecutor, Sharing},
 };
 
@@ -25,18 +27,14 @@ pub struct Tally {
     pub found_passes: usize,
     pub missed_passes: usize,
     pub found_links: usize,
-    /// All that the passes have read. It is `None` if only running a pass again can tell whether it is the same.
-    pub manifest: Option<InputManifest>,
+    /// Those of each pass. It is `None` if only running a pass again can tell whether it is the same.
+    pub dependencies: Option<Vec<Dependencies>>,
 }
 
 impl<'a> CacheExecutor<'a> {
     pub fn new(context: &'a JobContext<'a>, sharing: &'a Sharing<'a>, inner: &'a dyn Executor) -> Self {
-        let tally = Tally {
-            found_passes: 0,
-            missed_passes: 0,
-            found_links: 0,
-            manifest: Some(InputManifest::default()),
-        };
+        let tally =
+            Tally { found_passes: 0, missed_passes: 0, found_links: 0, dependencies: Some(Vec::new()) };
         Self { context, sharing, inner, tally: Mutex::new(tally) }
     }
 
@@ -49,7 +47,7 @@ impl<'a> CacheExecutor<'a> {
     }
 
     fn pass(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
-        let (result, tier, manifest) = pass::run(job, self.context, &self.on_miss(), monitor)?;
+        let (result, tier, dependencies) = pass::run(job, self.context, &self.on_miss(), monitor)?;
         let is_miss = tier == counter::PASS_COMPILED;
         let tier = if is_miss && self.sharing.has_shared_job(job) { counter::PASS_SHARED } else { tier };
         if result.succeeded() {
@@ -57,21 +55,24 @@ impl<'a> CacheExecutor<'a> {
         }
         let mut tally = self.tally.lock().unwrap();
         *(if is_miss { &mut tally.missed_passes } else { &mut tally.found_passes }) += 1;
-        tally.manifest = tally.manifest.take().zip(manifest).map(|(mut all, part)| {
-            all.merge(part);
+        tally.dependencies = tally.dependencies.take().zip(dependencies).map(|(mut all, part)| {
+            all.push(part);
             all
         });
         Ok(result)
     }
 
-    /// A link reads nothing but the outputs of other jobs, so its key covers all of its inputs.
+    fn find_link(&self, job: &Job, key: &Digest, stamps: &Stamps) -> Option<Reused> {
+        self.context.reuse(job, &self.context.storage.get(key)?.0, stamps)
+    }
+
     fn link(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let storage = self.context.storage;
-        let key = self.context.key(job, &job.args)?.finish();
-        if let Some(result) = self.context.look_up(job, &key) {
+        let (key, stamps) = link::key(job, self.context)?;
+        if let Some(reused) = self.find_link(job, &key, &stamps) {
             storage.count(counter::LINK_HIT);
             self.tally.lock().unwrap().found_links += 1;
-            return Ok(result);
+            return Ok(reused.restore(job)?);
         }
         let result = self.on_miss().run(job, monitor)?;
         if result.succeeded() {
@@ -80,7 +81,7 @@ impl<'a> CacheExecutor<'a> {
             } else {
                 counter::LINK_RUN
             });
-            self.context.save(job, &result).inspect(|cached| storage.put(&key, cached, &[]));
+            self.context.save(job, &result, stamps).inspect(|cached| storage.put(&key, cached, &[]));
         }
         Ok(result)
     }
@@ -99,10 +100,12 @@ impl Executor for CacheExecutor<'_> {
 
 impl Cached for CacheExecutor<'_> {
     fn find(&self, job: &Job) -> Option<(Vec<u8>, JobResult)> {
-        let cached: CachedResult = match job.kind {
+        let reused = match job.kind {
             JobKind::Pass => pass::find_directly(job, self.context, self.inner)?,
-            _ => self.context.storage.get(&self.context.key(job, &job.args).ok()?.finish())?.0,
+            _ => link::key(job, self.context)
+                .ok()
+                .and_then(|(key, stamps)| self.find_link(job, &key, &stamps))?,
         };
-        Some((self.context.output_of(&cached)?, cached.to_job_result()))
+        Some((reused.output, reused.result))
     }
 }

@@ -4,6 +4,7 @@
 //! up before it lets another executor run it.
 
 mod command_entry;
+mod command_inputs;
 mod command_key;
 mod compile;
 mod context;
@@ -12,11 +13,15 @@ mod driver_inputs;
 mod executor;
 mod formats;
 mod key;
+mod link;
+mod location;
 mod manifest;
+mod mismatch;
 mod output_paths;
 mod pass;
 mod scan;
 mod storage;
+mod stored_depfile;
 mod stored_path;
 mod tools;
 

@@ -12,6 +12,10 @@ impl StoredPath {
         Self(path.as_ref().as_os_str().as_bytes().to_vec())
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// The directory with its closing slash, and the name.
     pub fn split(&self) -> (&[u8], &[u8]) {
         self.0.split_at(self.0.iter().rposition(|byte| *byte == b'/').map_or(0, |at| at + 1))

@@ -55,7 +55,7 @@ impl Tools {
         let programs: BTreeSet<_> = of_jobs.chain([driver.clone()]).collect();
         let key = Key::new("tools").words(&programs).words(compile.variables(&["LD_*", "HOME"])).finish();
         if let Some((mut known, _)) = storage.get_from::<Self>(Backend::Local, &key)
-            && known.files.still_matches(hasher).and(known.search.still_matches(hasher)).is_some()
+            && known.files.check(hasher).and(known.search.check(hasher)).is_ok()
         {
             return Ok(known);
         }

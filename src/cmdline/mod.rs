@@ -2,5 +2,7 @@
 
 pub mod args;
 pub(crate) mod invocation;
+pub(crate) mod paths;
 pub(crate) mod plan;
 pub(crate) mod run;
+pub(crate) mod unit_id;

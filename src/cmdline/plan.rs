@@ -6,7 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use crate::{cmdline::args, sys::text};
+use super::{
+    args,
+    unit_id::{self, Recipe, UnitId},
+};
+use crate::sys::text;
 
 /// Variables to set, or with `None` to remove.
 pub type Environment = Vec<(&'static str, Option<OsString>)>;
@@ -32,6 +36,10 @@ pub struct Plan {
     /// Lines for the user, printed on stderr before the program runs.
     pub notices: Vec<String>,
     pub changes: Vec<Change>,
+    /// It is set if rocwrap chooses the `-cuid`.
+    pub id_recipe: Option<Recipe>,
+    /// Until [`Self::with_unit_id`] has set this, the arguments have [`unit_id::PENDING`].
+    pub unit_id: Option<UnitId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +51,19 @@ pub struct Change {
 }
 
 impl Plan {
+    /// Completes a plan whose ID is pending.
+    pub fn with_unit_id(mut self) -> Self {
+        self.unit_id = self.id_recipe.as_ref().map(Recipe::read_sources);
+        if let Some(id) = &self.unit_id {
+            let words =
+                self.args.iter_mut().chain(self.changes.iter_mut().flat_map(|change| &mut change.added));
+            words
+                .filter(|word| *word == unit_id::PENDING)
+                .for_each(|word| *word = args::joined("-cuid=", &id.text));
+        }
+        self
+    }
+
     /// Returns the launcher, the program and its arguments, in that order.
     pub fn words(&self) -> impl Iterator<Item = &OsStr> {
         let [launcher, args] =

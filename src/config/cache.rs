@@ -6,6 +6,7 @@ use camino::Utf8PathBuf;
 #[derive(Clone, Default)]
 pub struct CacheSettings {
     pub dir: Option<Utf8PathBuf>,
+    pub base_dir: Option<Utf8PathBuf>,
     /// The limit is in bytes, and zero means that there is none.
     pub max_size: Option<u64>,
     pub read_only: bool,

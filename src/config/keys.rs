@@ -48,6 +48,11 @@ pub static KEYS: &[Key] = &[
     key("flags.link.add", ValueType::Words, "flags to add to links"),
     key("flags.link.remove", ValueType::Words, "flags to remove from links"),
     key("cache.dir", ValueType::Path, "the compile cache's directory; without one there is no cache"),
+    key(
+        "cache.base_dir",
+        ValueType::Path,
+        "HIP compiles get the paths below this directory as relative ones",
+    ),
     key("cache.max_size", ValueType::Size, "the cache's size limit, such as 5GiB"),
     key("cache.read_only", ValueType::Switch, "use the cache but store nothing in it"),
     key("cache.jobs", ValueType::Number, "the most jobs of one compile that run at once"),
@@ -65,7 +70,8 @@ pub fn find(name: &str) -> Option<&'static Key> {
 /// Whether a key can change the bytes that a compile produces. The other keys only affect how it is run or
 /// logged.
 pub fn changes_output(name: &str) -> bool {
-    !matches!(name, "log" | "split" | "share" | "verify") && !name.starts_with("cache.")
+    name == "cache.base_dir"
+        || !matches!(name, "log" | "split" | "share" | "verify") && !name.starts_with("cache.")
 }
 
 pub fn is_section(name: &str) -> bool {

@@ -129,6 +129,7 @@ impl Config {
             link_flags: flags("link")?,
             cache: CacheSettings {
                 dir: get(&settings, "cache.dir")?,
+                base_dir: get(&settings, "cache.base_dir")?,
                 max_size: get(&settings, "cache.max_size")?,
                 read_only: get(&settings, "cache.read_only")?,
                 jobs: get(&settings, "cache.jobs")?,

@@ -35,7 +35,7 @@ pub struct Graph {
     /// What the driver has printed beside its jobs: its version, its config files and its own warnings.
     pub notes: Vec<u8>,
     output: PathBuf,
-    depfile: Option<Depfile>,
+    pub depfile: Option<Depfile>,
     colour: Colour,
     scratch: Scratch,
 }

@@ -104,3 +104,12 @@ fn long_name(table: &[u8], offset: u64) -> Option<&[u8]> {
     let name = &rest[..memchr::memchr(b'\n', &rest[..rest.len().min(MAX_NAME_BYTES)])?];
     Some(name.strip_suffix(b"/").unwrap_or(name))
 }
+
+/// The members of an archive in memory, or any other file by itself.
+pub fn members_or_whole(file: &[u8]) -> Option<Vec<&[u8]>> {
+    match object::read::archive::ArchiveFile::parse(file) {
+        Ok(archive) if archive.is_thin() => None,
+        Ok(archive) => archive.members().map(|member| member.ok()?.data(file).ok()).collect(),
+        Err(_) => Some(vec![file]),
+    }
+}

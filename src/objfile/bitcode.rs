@@ -19,8 +19,12 @@ pub const MAGIC: &[u8] = b"BC\xc0\xde";
 pub const MODULE_BLOCK: u64 = 8;
 pub const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
 pub const CONSTANTS_BLOCK: u64 = 11;
-const METADATA_BLOCK: u64 = 15;
+pub const FUNCTION_BLOCK: u64 = 12;
+pub const METADATA_BLOCK: u64 = 15;
+pub const STRING_TABLE_BLOCK: u64 = 23;
 
+/// The first record of a function.
+pub const BLOCK_COUNT: u64 = 1;
 const SECTION_NAME: u64 = 5;
 pub const VARIABLE: u64 = 7;
 pub const FUNCTION: u64 = 8;

@@ -1,6 +1,6 @@
 //! LLVM's bitstream encoding: nested blocks of records, most of which can be skipped unread.
 
-use std::{collections::BTreeMap, mem, rc::Rc};
+use std::{collections::BTreeMap, mem, ops::Range, rc::Rc};
 
 use super::span::{Parsed, Span};
 
@@ -96,30 +96,38 @@ impl<'a> Bitstream<'a> {
         self.position
     }
 
-    /// Finds the index of each of `names` in a table of metadata strings. The table's blob holds the strings'
-    /// lengths and then their text. Its operands are the number of strings and the offset of the text.
+    /// The bytes of each string in a table of metadata strings. The table's blob holds the strings' lengths and then
+    /// their text. Its operands are the number of strings and the offset of the text.
+    pub fn string_ranges(&mut self, table: &Record) -> Parsed<Vec<Range<u64>>> {
+        let &[count, text_offset] = table.operands.as_slice() else {
+            return self.malformed("a string table has no size");
+        };
+        let resume_at = mem::replace(&mut self.position, table.blob_start);
+        let (mut ranges, mut start) = (Vec::new(), text_offset.saturating_add(table.blob_start / 8));
+        for _ in 0..count {
+            let end = start.saturating_add(self.variable(6)?);
+            ranges.push(mem::replace(&mut start, end)..end);
+        }
+        self.position = resume_at;
+        Ok(ranges)
+    }
+
+    /// Finds the index of each of `names` in a table of metadata strings.
     pub fn find_strings<const N: usize>(
         &mut self,
         table: &Record,
         names: [&str; N],
     ) -> Parsed<[Option<u64>; N]> {
-        let &[count, text_offset] = table.operands.as_slice() else {
-            return self.malformed("a string table has no size");
-        };
-        let resume_at = mem::replace(&mut self.position, table.blob_start);
-        let (mut found, mut offset) = ([None; N], text_offset.saturating_add(table.blob_start / 8));
-        for index in 0..count {
-            let length = self.variable(6)?;
+        let mut found = [None; N];
+        for (index, Range { start, end }) in (0..).zip(self.string_ranges(table)?) {
             for (name, slot) in names.iter().zip(&mut found) {
-                if length == name.len() as u64
-                    && self.span.bytes(offset, length, "a string")? == name.as_bytes()
+                if end - start == name.len() as u64
+                    && self.span.bytes(start, end - start, "a string")? == name.as_bytes()
                 {
                     *slot = Some(index);
                 }
             }
-            offset = offset.saturating_add(length);
         }
-        self.position = resume_at;
         Ok(found)
     }
 

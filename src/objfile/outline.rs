@@ -1,22 +1,21 @@
-//! The parts of a bitcode module through which it can depend on one processor.
+//! The parts of a bitcode module through which it can depend on one processor, or on where it was compiled.
 
 use super::{
     bitcode::{
-        self, ALIAS, ATTRIBUTE_GROUP_BLOCK, CONSTANTS_BLOCK, FUNCTION, INDIRECT_FUNCTION, MODULE_BLOCK,
-        VARIABLE,
+        self, ALIAS, ATTRIBUTE_GROUP_BLOCK, BLOCK_COUNT, CONSTANTS_BLOCK, FUNCTION, FUNCTION_BLOCK,
+        INDIRECT_FUNCTION, MODULE_BLOCK, STRING_TABLE_BLOCK, VARIABLE,
     },
     bitstream::{Bitstream, Block, Item, MAX_OPERANDS, Record},
     span::InMemory,
 };
 
-const FUNCTION_BLOCK: u64 = 12;
-const STRING_TABLE_BLOCK: u64 = 23;
-
 const MODULE_ASSEMBLY: u64 = 4;
-const MODULE_HASH: u64 = 17;
-const INTEGER: u64 = 4;
+pub const MODULE_HASH: u64 = 17;
+pub const GUID_LIST: u64 = 20;
+pub const INTEGER: u64 = 4;
+const STRING: u64 = 8;
+const C_STRING: u64 = 9;
 const INLINE_ASSEMBLY: u64 = 30;
-const BLOCK_COUNT: u64 = 1;
 
 /// In an attribute group, the number 4 starts a string attribute with a value.
 const PROCESSOR_KEY: &[u8] = b"\x04target-cpu\0";
@@ -32,6 +31,10 @@ pub struct Outline {
     pub integers: Vec<i64>,
     /// ThinLTO adds a hash of the module, and builds the names of symbols from it.
     pub has_hash: bool,
+    /// From release 23, a module for LTO has a hash of each symbol's name.
+    pub has_guids: bool,
+    /// The constant strings. It is `None` if one is too long to be read.
+    pub strings: Option<Vec<Vec<u8>>>,
 }
 
 impl Outline {
@@ -39,7 +42,7 @@ impl Outline {
     pub fn read(file: &[u8]) -> Option<Self> {
         let source = InMemory(Some(file).filter(|file| file.starts_with(bitcode::MAGIC))?);
         let (mut stream, mut top) = Bitstream::new(source.span());
-        let (mut outline, mut name_ranges) = (Self::default(), None);
+        let (mut outline, mut name_ranges) = (Self { strings: Some(Vec::new()), ..Self::default() }, None);
         loop {
             let Item::Block(mut block) = stream.next(&mut top).ok()?? else { return None };
             match block.id {
@@ -75,6 +78,7 @@ impl Outline {
                         name_ranges.push((start as usize, length as usize));
                     }
                     (MODULE_ASSEMBLY, _) => self.assembly.push(whole_text(record)?),
+                    (GUID_LIST, _) => self.has_guids = true,
                     (code, _) => self.has_hash |= code == MODULE_HASH,
                 },
             }
@@ -122,6 +126,10 @@ impl Outline {
                 (INTEGER, &[value]) => {
                     integers.push((value >> 1) as i64 * if value & 1 == 0 { 1 } else { -1 })
                 }
+                (STRING | C_STRING, _) => match (&mut self.strings, whole_text(record)) {
+                    (Some(strings), Some(string)) => strings.push(string),
+                    _ => self.strings = None,
+                },
                 // The text follows the type, the flags and its length.
                 (INLINE_ASSEMBLY, &[_, _, length, ..]) => {
                     self.assembly.push(whole_text(record)?.get(3..)?.get(..length as usize)?.to_vec());

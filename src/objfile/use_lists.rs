@@ -1,12 +1,11 @@
 //! The order of each value's uses, which bitcode records beside the module itself.
 
 use super::{
-    bitcode::MODULE_BLOCK,
+    bitcode::{FUNCTION_BLOCK, MODULE_BLOCK},
     bitstream::{Bitstream, Block, Item, MAX_OPERANDS},
     span::InMemory,
 };
 
-const FUNCTION_BLOCK: u64 = 12;
 const USE_LIST_BLOCK: u64 = 18;
 
 /// The use-list records of a module and of its functions, as numbers that are equal only if the records are.

@@ -3,7 +3,6 @@
 use std::{ffi::OsStr, fs, io::Write, os::unix::ffi::OsStrExt, path::Path, sync::Arc};
 
 use bstr::ByteSlice;
-use object::read::archive::ArchiveFile;
 
 use super::{
     assembly,
@@ -14,7 +13,7 @@ use super::{
 };
 use crate::{
     jobs::{Executor, Job, JobResult, Monitor, Stop, before_path, replace_file},
-    objfile::{outline::Outline, retarget},
+    objfile::{archive, outline::Outline, retarget},
 };
 
 /// A link, as it is for any of a processor's twins.
@@ -31,8 +30,11 @@ impl<'a> Link<'a> {
         let processor = job.processor().ok_or(Outcome::Options)?;
         let files =
             job.inputs.iter().map(fs::read).collect::<Result<Vec<_>, _>>().or(Err(Outcome::Options))?;
-        let members: Vec<_> =
-            files.iter().map(|file| members(file)).collect::<Option<_>>().ok_or(Outcome::Options)?;
+        let members: Vec<_> = files
+            .iter()
+            .map(|file| archive::members_or_whole(file))
+            .collect::<Option<_>>()
+            .ok_or(Outcome::Options)?;
         let mut uses_images = false;
         // An object's code has been generated already, so only bitcode can still tell the twins apart.
         for outline in members.iter().flatten().filter_map(|member| Outline::read(member)) {
@@ -67,15 +69,6 @@ impl<'a> Link<'a> {
         let linker = retarget::linker(output).and_then(|line| Release::named(line, "LLD "));
         linker.filter(|linker| *linker == self.release).ok_or(Outcome::UnknownCompiler)?;
         retarget::rename(output, twin, self.processor).ok_or(Outcome::Output)
-    }
-}
-
-/// The members of an archive, or any other file by itself.
-fn members(file: &[u8]) -> Option<Vec<&[u8]>> {
-    match ArchiveFile::parse(file) {
-        Ok(archive) if archive.is_thin() => None,
-        Ok(archive) => archive.members().map(|member| member.ok()?.data(file).ok()).collect(),
-        Err(_) => Some(vec![file]),
     }
 }
 

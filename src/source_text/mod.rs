@@ -1,4 +1,6 @@
-//! Readers of C++ text, for the cache and for sharing between targets.
+//! Readers of C++ text, for the cache, the unit's ID and sharing between targets.
 
+pub mod code;
+pub mod comments;
 pub mod pragmas;
 pub mod words;

@@ -5,6 +5,7 @@ pub(crate) mod columns;
 pub(crate) mod glob;
 pub mod host;
 pub(crate) mod log;
+pub(crate) mod paths;
 pub(crate) mod stderr;
 pub(crate) mod text;
 pub(crate) mod workers;

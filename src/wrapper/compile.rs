@@ -23,9 +23,21 @@ use crate::{
     sys::{host::Host, stderr},
 };
 
-pub fn run(plan: &Plan, config: &Config, host: &Host) -> Result<ExitCode> {
+/// The plan's ID may be pending.
+pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
+    let mut cache = None;
+    if let Some(opened) = Cache::open(config, host) {
+        let hold = signals::Hold::start();
+        let delivered = opened.deliver_whole(&Compile::new(&plan, host));
+        drop(hold);
+        match interruption().map_or(delivered, Ok) {
+            Ok(status) => return Ok(run::end_like(status)),
+            Err(opened) => cache = Some(*opened),
+        }
+    }
+    let plan = &plan.with_unit_id();
+    plan.changes.iter().for_each(|change| debug!("{change}"));
     info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
-    let cache = Cache::open(config, host);
     if cache.is_none() && !config.split {
         return run::finish(plan);
     }
@@ -38,8 +50,11 @@ pub fn run(plan: &Plan, config: &Config, host: &Host) -> Result<ExitCode> {
     let status =
         if is_shared_link { link(&compile, config, cache) } else { as_jobs(&compile, config, cache) };
     drop(hold);
-    let interruption = signals::received().map(|signal| ExitStatus::from_raw(signal as i32));
-    interruption.or(status?).map_or_else(|| run::finish(plan), |status| Ok(run::end_like(status)))
+    interruption().or(status?).map_or_else(|| run::finish(plan), |status| Ok(run::end_like(status)))
+}
+
+fn interruption() -> Option<ExitStatus> {
+    signals::received().map(|signal| ExitStatus::from_raw(signal as i32))
 }
 
 fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {

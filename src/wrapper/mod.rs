@@ -25,19 +25,16 @@ pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result
     if let Some(question) = probe::cmake::Question::of(&words) {
         probe::cmake_reply::give(question, &context)?;
     }
-    let answer = persona.answer(words, &context)?;
+    let answer = persona.answer_with_pending_id(words, &context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;
     }
     let Some(plan) = answer.plan else { return Ok(ExitCode::SUCCESS) };
-    for change in &plan.changes {
-        tracing::debug!("{change}");
-    }
     plan.notices.iter().for_each(stderr::say);
     if *persona == Persona::ScanDeps {
         return run::finish(&plan);
     }
-    compile::run(&plan, &context.config, &context.host)
+    compile::run(plan, &context.config, &context.host)
 }
 
 /// Prints clang's version and then rocwrap's. Clang's comes first, because build systems parse it. If there is

@@ -8,6 +8,7 @@ mod command;
 mod faults;
 mod ir_tier;
 mod jobs;
+mod locations;
 mod new_driver;
 mod outages;
 mod planted;
@@ -18,7 +19,9 @@ mod remote;
 mod reuse;
 mod servers;
 mod sharing;
+mod stamps;
 mod traps;
+mod unit_id;
 mod verify;
 
 use support::project;

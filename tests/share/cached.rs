@@ -34,7 +34,7 @@ fn after_an_edit_to_host_code_no_target_generates_code() {
         project.source("int host = 1;\n");
         project.check("");
         project.source("int host = 22;\n");
-        project.check("").are("pass.compiled shared.optimiser=0 link.run=0");
+        project.check("").are("pass.compiled pass.ir=4 link.run=0");
     }
 }
 

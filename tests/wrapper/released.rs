@@ -28,7 +28,7 @@ fn a_config_that_init_wrote_means_the_same() {
         line.trim_start_matches("# ")
             .split(' ')
             .next()
-            .is_some_and(|key| ["split", "share", "verify"].contains(&key))
+            .is_some_and(|key| ["split", "share", "cache.base_dir", "verify"].contains(&key))
     };
     assert_eq!(Vec::from_iter(old.lines()), Vec::from_iter(new.lines().filter(|line| !is_new_key(line))));
     // The cache that the config names then holds the release's entries.

@@ -19,11 +19,12 @@ const OBJECT: &[u8] = b"\x7fELF and the rest of an object";
 /// Every field is filled and differs from its neighbours, so that swapping two of them shows.
 fn samples(name: &str) -> Vec<Value> {
     let digest = |byte: u8| json!([byte; 32].to_vec());
+    let stamp = |byte: u8| json!([byte; 16].to_vec());
     let word = |text: &str| json!({ "Unix": text.as_bytes() });
     let stat = json!({ "inode": [1, 2], "mode": 3, "size": 4, "modified": 5, "changed": -6 });
     let manifest = |absent: &str| {
         json!({
-            "files": [{ "path": "a.h", "stat": stat, "content": digest(1), "code": digest(2) }],
+            "files": [{ "path": "a.h", "stat": stat, "content": digest(1), "code": digest(2), "checksum": stamp(14) }],
             "absent_paths": [absent],
             "real_dirs": ["real"],
             "absent_files": [{
@@ -39,11 +40,21 @@ fn samples(name: &str) -> Vec<Value> {
         "digest": digest(11), "isa_versions": { "start": 12, "end": 13 }, "may_name_processor": true,
         "has_inline_assembly": false, "uses_images": true, "is_bounded": false, "is_empty": true,
     });
-    let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning", "ir": ir });
+    let stamps = json!({ "unit_hashes": [stamp(15)], "checksums": [stamp(16)] });
+    let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning", "ir": ir, "stamps": stamps });
+    let location = json!({ "anchors": ["/src"], "working_dir": "/build" });
+    let shown = |path: &str| json!({ "paths": [path], "has_working_dir": true, "maps": [["/old", "/new"]] });
+    let ties = json!({
+        "held": ["/held"], "nested": [["/outer", "/inner"]], "in_macros": shown("a.h"), "in_debug_information": shown("b.h"),
+    });
+    let provenance = json!({ "location": location, "fixed": ["/fixed"], "ties": [ties] });
+    let depfile = json!({
+        "path": "k.d", "text": "k.o: a.h", "source": "k.hip", "targets": ["k.o"], "entries": ["pin"], "has_phony_rules": true,
+    });
     let command = |colour: &str| {
         json!({
-            "manifest": manifest("absent"), "path": "k.o", "size": OBJECT.len(), "is_executable": false,
-            "depfile": ["k.d", "k.o: a.h"], "stderr": "note", "colour": colour,
+            "inputs": { "sources": manifest("a"), "toolchain": manifest("b"), "provenance": provenance },
+            "path": "k.o", "size": OBJECT.len(), "is_executable": false, "depfile": depfile, "stderr": "note", "colour": colour,
         })
     };
     let tools = |printing: &str| json!({ "digest": digest(5), "files": manifest("a"), "search": manifest("b"), "ir_printing": printing });
@@ -51,11 +62,15 @@ fn samples(name: &str) -> Vec<Value> {
         "command" => ["Always", "Never", "OnTerminal"].map(command).into(),
         "tools" => ["None", "WithoutUseLists", "WithUseLists"].map(tools).into(),
         "results" => vec![json!([{
-            "manifest": manifest("absent"), "result": result, "includes": ["a.h"],
+            "manifest": manifest("absent"), "result": result, "provenance": provenance, "includes": ["a.h"],
             "user_headers": [word("b.h")], "outside_directives": digest(6), "directives": digest(7),
         }])],
         "result" => vec![result],
-        "ir" => vec![json!({ "result": result, "warning_state": digest(10), "quoted": digest(8) })],
+        "text" => vec![json!({ "result": result, "provenance": provenance })],
+        "locations" => vec![json!([digest(17)])],
+        "ir" => vec![
+            json!({ "result": result, "location": location, "warning_state": digest(10), "quoted": digest(8) }),
+        ],
         "output" => vec![Value::Null],
         "file" => vec![digest(9)],
         _ => panic!("the stored type `{name}` needs a sample"),

@@ -4,7 +4,8 @@ use super::{
     command_entry::CommandEntry,
     context::CachedResult,
     key::Digest,
-    pass::{IrEntry, ResultEntry},
+    location::RecentKeys,
+    pass::{IrEntry, ResultEntry, TextEntry},
     storage::Stored,
     tools::Tools,
 };
@@ -25,7 +26,9 @@ stored! {
     "tools": Tools,
     "results": Vec<ResultEntry>,
     "result": CachedResult,
+    "text": TextEntry,
     "ir": IrEntry,
+    "locations": RecentKeys,
     "output": (),
     "file": Digest,
 }

@@ -14,11 +14,12 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use tracing::debug;
 
 use super::{dot_dot::DotDotRemover, hasher::FileHasher, search_tree::SearchTree, stat::FileStat};
 use crate::cache::{
     key::{Digest, Key},
+    location::Relocation,
+    mismatch::Mismatch,
     stored_path::StoredPath,
 };
 
@@ -113,22 +114,26 @@ impl AbsentFiles {
         hasher.routes_are_unchanged(present.map(|dir| dir.path.as_ref())).then_some(absent)
     }
 
-    pub fn still_matches(&mut self, hasher: &FileHasher) -> bool {
+    pub fn check(&mut self, hasher: &FileHasher) -> Result<(), Mismatch> {
         let matters = LazyCell::new(|| filter(&self.names, self.are_endings));
-        let dir_matches = |dir: &mut WatchedDir| {
+        for dir in &mut self.dirs {
             let stat = FileStat::of(&dir.path);
             if stat.is_some() && stat == dir.stat || stat.is_none() && dir.entries.is_none() {
-                return true;
+                continue;
             }
             dir.stat = stat.and_then(|stat| hasher.trusted(stat));
-            let matches = entries(&dir.path, &dir.few, &*matters)
-                .is_ok_and(|now| now.as_deref().map(digest) == dir.entries);
-            if !matches {
-                debug!("cache: a file has come or gone in {}", dir.path.display());
+            let now = entries(&dir.path, &dir.few, &*matters);
+            if !now.is_ok_and(|now| now.as_deref().map(digest) == dir.entries) {
+                return Err(Mismatch::Search(dir.path.to_path_buf()));
             }
-            matches
-        };
-        self.dirs.iter_mut().all(dir_matches) && self.dangling.iter().all(|link| !link.exists())
+        }
+        let revived = self.dangling.iter().find(|link| link.exists());
+        revived.map_or(Ok(()), |link| Err(Mismatch::Changed(link.to_path_buf())))
+    }
+
+    pub fn relocate(&mut self, relocation: &Relocation) {
+        let paths = self.dirs.iter_mut().map(|dir| &mut dir.path).chain(&mut self.dangling);
+        paths.for_each(|path| *path = relocation.path(&path));
     }
 
     pub fn forget_stats(&mut self) {

@@ -7,11 +7,14 @@ use std::{
 };
 
 use super::stat::FileStat;
+use crate::cache::{location::Location, stored_path::StoredPath};
 
 /// `DIR/..` leads back only if `DIR` is no link, so the manifest has to record each directory that is left out.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct DotDotRemover {
     is_real: BTreeMap<OsString, bool>,
+    /// A path keeps these at its start, so that it can follow them to another location.
+    anchors: Vec<StoredPath>,
 }
 
 pub fn is_real_dir(path: impl AsRef<Path>) -> bool {
@@ -19,18 +22,28 @@ pub fn is_real_dir(path: impl AsRef<Path>) -> bool {
 }
 
 impl DotDotRemover {
+    pub fn new(location: &Location) -> Self {
+        Self { is_real: BTreeMap::new(), anchors: location.anchors.clone() }
+    }
+
     pub fn shorten(&mut self, path: &Path) -> PathBuf {
         let mut short = PathBuf::new();
         for component in path.components() {
             match component {
                 Component::CurDir => {}
-                Component::ParentDir if short.file_name().is_some() && self.is_real(&short) => {
+                Component::ParentDir
+                    if short.file_name().is_some() && !self.is_anchor(&short) && self.is_real(&short) =>
+                {
                     _ = short.pop()
                 }
                 _ => short.push(component),
             }
         }
         if short.as_os_str().is_empty() { ".".into() } else { short }
+    }
+
+    fn is_anchor(&self, dir: &Path) -> bool {
+        self.anchors.iter().any(|anchor| anchor.as_os_str() == dir.as_os_str())
     }
 
     fn is_real(&mut self, dir: &Path) -> bool {

@@ -10,10 +10,13 @@ use super::{
     reader::BoundedReader,
     stat::{FileStat, Moment},
 };
-use crate::cache::{
-    key::{Digest, Key},
-    scan::Source,
-    storage::{Backend, Storage},
+use crate::{
+    cache::{
+        key::{Digest, Key},
+        scan::Source,
+        storage::{Backend, Storage},
+    },
+    objfile::stamps::{self, Checksum},
 };
 
 /// The digest of a file above this size, such as libLLVM, is kept in the cache.
@@ -26,6 +29,7 @@ pub struct FileHasher<'a> {
     reader: BoundedReader,
     digests: Mutex<HashMap<FileStat, Digest>>,
     sources: Mutex<HashMap<FileStat, Arc<Source>>>,
+    checksums: Mutex<HashMap<FileStat, Checksum>>,
 }
 
 impl<'a> FileHasher<'a> {
@@ -36,6 +40,7 @@ impl<'a> FileHasher<'a> {
             reader: BoundedReader::default(),
             digests: Mutex::default(),
             sources: Mutex::default(),
+            checksums: Mutex::default(),
         }
     }
 
@@ -61,6 +66,12 @@ impl<'a> FileHasher<'a> {
 
     pub fn source(&self, path: &Path) -> Option<(FileStat, Arc<Source>)> {
         self.remembered(path, &self.sources, |_| Some(Arc::new(Source::new(self.reader.content(path)?))))
+    }
+
+    /// What debug information has for the file, provided that its stat is still `expected`.
+    pub fn checksum(&self, path: &Path, expected: FileStat) -> Option<Checksum> {
+        let read = |_| Some(stamps::checksum(&self.reader.content(path)?));
+        self.remembered(path, &self.checksums, read).filter(|(stat, _)| *stat == expected).map(|(_, it)| it)
     }
 
     fn remembered<T: Clone>(

@@ -6,8 +6,8 @@ use std::{
     sync::Arc,
 };
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tracing::debug;
 
 use super::{
     absent_files::AbsentFiles,
@@ -16,7 +16,8 @@ use super::{
     stat::{FileStat, StatReader},
 };
 use crate::{
-    cache::{key::Digest, scan::Source, stored_path::StoredPath},
+    cache::{key::Digest, location::Relocation, mismatch::Mismatch, scan::Source, stored_path::StoredPath},
+    objfile::stamps::Checksum,
     sys::host::file_id,
 };
 
@@ -43,6 +44,26 @@ struct FileInfo {
     /// The digest without comments. It is there only if an edit to comments alone cannot change the result.
     #[serde(with = "serde_bytes")]
     code: Option<Digest>,
+    /// It is there if the result has it, and an edit to comments changes nothing else.
+    #[serde(with = "serde_bytes")]
+    checksum: Option<Checksum>,
+}
+
+/// What an edit to a file's comments does to a result, if it moves no token.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CommentEffect {
+    None,
+    Checksum,
+    Any,
+}
+
+/// What a check has found, though the manifest still matches.
+#[derive(Default)]
+pub struct Checked {
+    /// How much had to be read to be sure.
+    pub bytes_read: u64,
+    /// The old checksums of the files whose comments have changed, and their new ones.
+    pub checksums: (Vec<Checksum>, Vec<Checksum>),
 }
 
 /// Paths for which it matters whether they are links to one file or copies of it. `#pragma once` reads
@@ -85,28 +106,45 @@ impl InputManifest {
             stat: Some(hasher.trusted(stat)?),
             content,
             code: None,
+            checksum: None,
         });
         Some(content)
     }
 
-    pub fn add_sources(&mut self, inputs: &[SourceFile], comments_matter: impl Fn(&SourceFile) -> bool) {
-        let mut alike = BTreeMap::<_, Vec<StoredPath>>::new();
-        for input in inputs {
-            alike.entry(input.source.code).or_default().push(StoredPath::new(&input.path));
-            self.files.push(FileInfo {
-                path: StoredPath::new(&input.path),
-                stat: Some(input.stat),
-                content: input.source.content,
-                code: (!comments_matter(input)).then_some(input.source.code),
-            });
+    /// Returns `None` if one has changed since it was read.
+    pub fn add_sources(
+        &mut self,
+        inputs: &[SourceFile],
+        effect: impl Fn(&SourceFile) -> CommentEffect,
+        hasher: &FileHasher,
+    ) -> Option<()> {
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        inputs.iter().for_each(|input| alike.entry(input.source.code.digest).or_default().push(input));
+        for (code, group) in alike {
+            // Copies have one checksum, which can change for all of them or for none.
+            let effect = group.iter().map(|input| effect(input)).max()?;
+            for input in &group {
+                let checksum = (effect == CommentEffect::Checksum)
+                    .then(|| hasher.checksum(&input.path, input.stat).ok_or(()));
+                self.files.push(FileInfo {
+                    path: StoredPath::new(&input.path),
+                    stat: Some(input.stat),
+                    content: input.source.content,
+                    code: (effect != CommentEffect::Any).then_some(code),
+                    checksum: checksum.transpose().ok()?,
+                });
+            }
+            self.add_same_file_group(group.iter().map(|input| StoredPath::new(&input.path)).collect());
         }
         self.sort_files();
-        alike.into_values().for_each(|paths| self.add_same_file_group(paths));
+        Some(())
     }
 
     /// Sorts by directory, which lets [`StatReader`] open each once. Two different infos about one file both stay.
     fn sort_files(&mut self) {
-        self.files.sort_by(|one, other| (one.path.split(), one.code).cmp(&(other.path.split(), other.code)));
+        self.files.sort_by(|one, other| {
+            (one.path.split(), one.code, one.checksum).cmp(&(other.path.split(), other.code, other.checksum))
+        });
         self.files.dedup();
     }
 
@@ -135,28 +173,65 @@ impl InputManifest {
         other.absent_files.into_iter().for_each(|absent| self.add_absent_files(absent));
     }
 
-    /// Checks everything, and brings the file stats up to date. If it all matches, returns how many bytes had to be
-    /// read to be sure.
-    pub fn still_matches(&mut self, hasher: &FileHasher) -> Option<u64> {
-        let (mut read, mut stat_reader) = (0, StatReader::default());
+    /// Checks everything, and brings the file stats and the checksums up to date.
+    pub fn check(&mut self, hasher: &FileHasher) -> Result<Checked, Mismatch> {
+        let (mut checked, mut stat_reader, mut checksums) =
+            (Checked::default(), StatReader::default(), Vec::new());
         for file in &mut self.files {
+            let old = file.checksum;
             if file.stat.is_none() || file.stat != stat_reader.read(&file.path) {
-                let Some(size) = file.reread(hasher) else {
-                    debug!("cache: {} has changed", file.path.display());
-                    return None;
-                };
-                read += size;
+                checked.bytes_read +=
+                    file.reread(hasher).ok_or_else(|| Mismatch::Changed(file.path.to_path_buf()))?;
             }
+            checksums.extend(old.zip(file.checksum).map(|pair| (pair, &file.path)));
         }
-        self.finds_the_same_files(hasher).then_some(read)
+        if let Some((_, path)) = checksums.iter().find(|((old, new), _)| old != new) {
+            // Copies that no longer are, or files that have become copies, change more than a checksum.
+            let pairs: BTreeSet<_> = checksums.iter().map(|(pair, _)| *pair).collect();
+            let new_ones: BTreeSet<_> = pairs.iter().map(|(_, new)| new).collect();
+            if new_ones.len() != pairs.len()
+                || pairs.iter().map(|(old, _)| old).dedup().count() != pairs.len()
+            {
+                return Err(Mismatch::Changed(path.to_path_buf()));
+            }
+            checked.checksums = pairs.iter().copied().filter(|(old, new)| old != new).unzip();
+        }
+        self.check_searches(hasher).map(|()| checked)
     }
 
-    /// Whether every search for a file would still end where it did, whatever the files now hold.
-    pub fn finds_the_same_files(&mut self, hasher: &FileHasher) -> bool {
-        self.absent_paths.iter().all(|path| !path.is_file())
-            && self.real_dirs.iter().all(dot_dot::is_real_dir)
-            && self.absent_files.iter_mut().all(|absent| absent.still_matches(hasher))
-            && self.same_file_groups.iter().all(|group| first_alike(&group.paths) == group.first_alike)
+    /// The same check, for a result whose checksums cannot be changed. Returns how many bytes were read.
+    pub fn check_with_checksums(&mut self, hasher: &FileHasher) -> Result<u64, Mismatch> {
+        let Checked { bytes_read, checksums: (_, new) } = self.check(hasher)?;
+        let changed = self.files.iter().find(|file| file.checksum.is_some_and(|it| new.contains(&it)));
+        changed.map_or(Ok(bytes_read), |file| Err(Mismatch::Changed(file.path.to_path_buf())))
+    }
+
+    /// Checks that every search for a file would still end where it did, whatever the files now hold.
+    pub fn check_searches(&mut self, hasher: &FileHasher) -> Result<(), Mismatch> {
+        let appeared = self.absent_paths.iter().find(|path| path.is_file());
+        if let Some(path) = appeared.or_else(|| self.real_dirs.iter().find(|dir| !dot_dot::is_real_dir(dir)))
+        {
+            return Err(Mismatch::Changed(path.to_path_buf()));
+        }
+        self.absent_files.iter_mut().try_for_each(|absent| absent.check(hasher))?;
+        match self.same_file_groups.iter().find(|group| first_alike(&group.paths) != group.first_alike) {
+            Some(group) => Err(Mismatch::Links(group.paths.iter().map(|path| path.to_path_buf()).collect())),
+            None => Ok(()),
+        }
+    }
+
+    /// The file stats stay. Those of other files have other inodes, and so do not match.
+    pub fn relocate(&mut self, relocation: &Relocation) {
+        let moved = |paths: &mut dyn Iterator<Item = &StoredPath>| {
+            paths.map(|path| relocation.path(path)).collect_vec()
+        };
+        self.files.iter_mut().for_each(|file| file.path = relocation.path(&file.path));
+        self.absent_paths = moved(&mut self.absent_paths.iter()).into_iter().collect();
+        self.real_dirs = moved(&mut self.real_dirs.iter()).into_iter().collect();
+        self.absent_files.iter_mut().for_each(|absent| absent.relocate(relocation));
+        let groups = std::mem::take(&mut self.same_file_groups).into_iter();
+        self.same_file_groups =
+            groups.map(|group| SameFileGroup { paths: moved(&mut group.paths.iter()), ..group }).collect();
     }
 
     /// Whether no file has been touched since it was added.
@@ -177,8 +252,12 @@ impl FileInfo {
         let (mut stat, content) = hasher.digest(&self.path)?;
         if content != self.content {
             let code = self.code?;
-            let (later_stat, source) = hasher.source(&self.path).filter(|(_, now)| now.code == code)?;
+            let (later_stat, source) =
+                hasher.source(&self.path).filter(|(_, now)| now.code.digest == code)?;
             (stat, self.content) = (later_stat, source.content);
+            if self.checksum.is_some() {
+                self.checksum = Some(hasher.checksum(&self.path, stat)?);
+            }
         }
         self.stat = hasher.trusted(stat);
         Some(stat.size)

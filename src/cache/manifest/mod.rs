@@ -12,5 +12,5 @@ mod stat;
 pub use absent_files::AbsentFiles;
 pub use dot_dot::DotDotRemover;
 pub use hasher::FileHasher;
-pub use input_manifest::{InputManifest, REFRESH_AFTER, SourceFile};
+pub use input_manifest::{Checked, CommentEffect, InputManifest, REFRESH_AFTER, SourceFile};
 pub use reader::BoundedReader;

@@ -9,24 +9,22 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::includes::IncludeSet;
+use super::{includes::IncludeSet, keys::PassKeys};
 use crate::{
-    cache::{
-        command_key,
-        context::JobContext,
-        key::{Digest, Key},
-        manifest::InputManifest,
-    },
+    cache::{context::JobContext, manifest::CommentEffect},
     jobs::{
         Executor, Job, JobResult, Monitor, Stop, colour, depfile,
         options::{PassOptions, TEXT_OPTIONS},
     },
 };
 
-/// Debug information holds a checksum of each file, and coverage maps hold the extent of comments.
-pub const DEBUG_OPTIONS: &[&str] = &["-debug-info-kind=*", "-fcoverage-mapping"];
-/// These read comments, or change what a comment is.
+/// Debug information holds the path and the checksum of each file.
+pub const DEBUG_OPTION: &str = "-debug-info-kind=*";
+/// These read comments, change what a comment is, or put comments or their extent into the output.
 const COMMENT_OPTIONS: &[&str] = &[
+    "-fcoverage-mapping",
+    "-gembed-source",
+    "-debug-info-macro",
     "-Wdocumentation*",
     "-Werror=documentation*",
     "-Weverything",
@@ -47,14 +45,10 @@ pub struct Pass<'a> {
     /// It runs whatever the cache cannot give.
     inner: &'a dyn Executor,
     monitor: Monitor<'a>,
-    /// Covers everything but the source and its headers.
-    pub key: Key,
-    /// The device bitcode and the other files that `key` covers.
-    pub data: InputManifest,
+    pub keys: PassKeys,
     /// Whether the output is bitcode that the user gets, which holds the source offsets of its inline assembly.
     pub keeps_offsets: bool,
-    /// Whether any byte of a source, even in a comment, may show in the output or the diagnostics.
-    pub is_exact: bool,
+    pub comment_effect: CommentEffect,
     has_read_the_clock: Cell<bool>,
     preprocessed: OnceCell<Option<Preprocessed>>,
 }
@@ -74,18 +68,13 @@ impl<'a> Pass<'a> {
         monitor: Monitor<'a>,
     ) -> Result<Option<Self>, Stop> {
         let options = PassOptions::new(job, context.graph.scratch())?;
-        let mut key = context.key(job, &options.args_for_any_root())?.word(&options.action);
-        if !job.has("-fdebug-compilation-dir=*") || job.has("-fdiagnostics-absolute-paths") {
-            key = key.word(command_key::working_directory(context.compile));
-        }
-        let mut data = InputManifest::default();
-        for file in &options.data_files {
-            let Some(digest) = data.add_file(file, &context.hasher) else { return Ok(None) };
-            key = key.bytes(digest);
-        }
+        let Some(keys) = PassKeys::new(job, &options, context)? else { return Ok(None) };
         let keeps_offsets = context.graph.delivers_bitcode(job);
-        key = key.bytes([keeps_offsets.into()]);
-        let is_exact = keeps_offsets || job.has_any(DEBUG_OPTIONS) || job.has_any(COMMENT_OPTIONS);
+        let comment_effect = match () {
+            _ if keeps_offsets || job.has_any(COMMENT_OPTIONS) => CommentEffect::Any,
+            _ if job.has(DEBUG_OPTION) => CommentEffect::Checksum,
+            _ => CommentEffect::None,
+        };
         let (has_read_the_clock, preprocessed) = Default::default();
         Ok(Some(Self {
             job,
@@ -93,23 +82,27 @@ impl<'a> Pass<'a> {
             context,
             inner,
             monitor,
-            key,
-            data,
+            keys,
             keeps_offsets,
-            is_exact,
+            comment_effect,
             has_read_the_clock,
             preprocessed,
         }))
     }
 
-    /// The key of the pass's last results.
-    pub fn list_key(&self) -> Digest {
-        self.key.clone().bytes([self.options.lists_user_headers_only.into()]).finish()
+    /// Whether any byte of a source, even in a comment, may show in the output or the diagnostics.
+    pub fn is_exact(&self) -> bool {
+        self.comment_effect != CommentEffect::None
+    }
+
+    /// Whether the output has the source's path as it was given. Bitcode does, and ThinLTO builds names from that.
+    pub fn shows_source_path(&self) -> bool {
+        self.keeps_offsets || self.job.has_any(&["-flto=thin", "-foffload-lto=thin"])
     }
 
     /// Returns `None` if any of these files has changed since the compile began.
     pub fn read<'p>(&'p self, includes: &'p [OsString]) -> Option<IncludeSet<'p>> {
-        IncludeSet::read(includes, &self.options, &self.context.hasher)
+        IncludeSet::read(includes, &self.options, &self.keys.location, &self.context.hasher)
     }
 
     /// The pass with other options for its action. Its dependency file lists what it reads.

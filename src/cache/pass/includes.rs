@@ -1,28 +1,40 @@
 //! The source and the headers that a pass has read.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::Path,
 };
 
-use bstr::{ByteSlice, Finder};
+use bstr::ByteSlice;
+use itertools::Itertools;
 
 use crate::{
     cache::{
         context::{JobContext, Survey},
         key::{Digest, Key},
-        manifest::{AbsentFiles, DotDotRemover, FileHasher, InputManifest, SourceFile},
-        scan::{Source, assembly::Assembly, computed_assembly, has_include},
+        location::{Location, Ties},
+        manifest::{AbsentFiles, CommentEffect, DotDotRemover, FileHasher, InputManifest, SourceFile},
+        scan::{
+            Source,
+            assembly::Assembly,
+            computed_assembly,
+            file_macros::{FileMacros, PathUse},
+            has_include,
+        },
         stored_path::StoredPath,
     },
-    jobs::{colour, diagnostics, options::PassOptions},
-    source_text::pragmas,
+    jobs::{
+        colour, diagnostics,
+        options::{PassOptions, Role},
+    },
+    source_text::{pragmas, words::words_with},
 };
 
 pub struct IncludeSet<'a> {
     options: &'a PassOptions,
+    location: &'a Location,
     /// The paths by which clang found the files. Several of them may lead to one file.
     spellings: &'a [OsString],
     files: Vec<SourceFile>,
@@ -33,8 +45,13 @@ pub struct IncludeSet<'a> {
 
 impl<'a> IncludeSet<'a> {
     /// Returns `None` if any has changed since the compile began, so that what the compiler saw is unknown.
-    pub fn read(spellings: &'a [OsString], options: &'a PassOptions, hasher: &FileHasher) -> Option<Self> {
-        let mut dot_dots = DotDotRemover::default();
+    pub fn read(
+        spellings: &'a [OsString],
+        options: &'a PassOptions,
+        location: &'a Location,
+        hasher: &FileHasher,
+    ) -> Option<Self> {
+        let mut dot_dots = DotDotRemover::new(location);
         let paths: BTreeSet<OsString> =
             spellings.iter().map(|path| dot_dots.shorten(path.as_ref()).into()).collect();
         let read = |path: OsString| {
@@ -46,6 +63,7 @@ impl<'a> IncludeSet<'a> {
         let is_sound = hasher.routes_are_unchanged(routes) && !files.is_empty();
         is_sound.then(|| Self {
             options,
+            location,
             spellings,
             files,
             dot_dots,
@@ -62,12 +80,15 @@ impl<'a> IncludeSet<'a> {
         self.files.iter().map(|file| &*file.source).chain([&self.macros])
     }
 
+    pub fn texts(&self) -> Vec<&[u8]> {
+        self.sources().map(|source| &source.code.text[..]).collect()
+    }
+
     /// Whether any inline assembly may read a file, used or not.
     fn may_have_assembler_include(&self) -> bool {
-        let texts = || self.sources().map(|source| &source.text[..]).collect::<Vec<_>>();
         match self.sources().map(|source| source.assembly).max() {
             Some(Assembly::ReadsFiles) => true,
-            Some(Assembly::Computed) => computed_assembly::may_have_directive(&texts()),
+            Some(Assembly::Computed) => computed_assembly::may_have_directive(&self.texts()),
             _ => false,
         }
     }
@@ -87,9 +108,8 @@ impl<'a> IncludeSet<'a> {
             file.path != source && (is_relative || file.path.ancestors().any(|dir| dirs.contains(dir)))
         };
         let (system, others): (Vec<_>, Vec<_>) = self.files.iter().partition(is_system);
-        let key = system
-            .iter()
-            .fold(Key::new("system headers"), |key, file| key.word(&file.path).bytes(file.source.code));
+        let codes = system.iter().map(|file| file.source.code.digest).sorted().dedup();
+        let key = codes.fold(Key::new("system headers"), Key::bytes);
         others
             .iter()
             .all(|file| !file.source.is_marked_as_system && !file.source.renames_itself)
@@ -108,7 +128,7 @@ impl<'a> IncludeSet<'a> {
 
     /// Adds what preprocessed text loses: the lines and columns of tokens, or with `is_exact` every byte.
     pub fn add_to(&self, key: Key, is_exact: bool) -> Key {
-        self.digest_of(key, |source| if is_exact { source.content } else { source.outside_directives })
+        self.digest_of(key, |source| if is_exact { source.content } else { source.code.outside_directives })
     }
 
     pub fn outside_directives(&self) -> Digest {
@@ -117,36 +137,88 @@ impl<'a> IncludeSet<'a> {
 
     /// `trace` names the headers that a compile has entered or skipped, in order.
     pub fn directives(&self, trace: &[u8]) -> Digest {
-        self.digest_of(Key::new("directives").bytes(trace), |source| source.directives).finish()
+        // Each line has a dot for each level of nesting, a space and the path.
+        let entered = trace.lines().map(|line| line.split_at(line.find_byte(b' ').map_or(0, |at| at + 1)));
+        let key = entered.fold(Key::new("directives"), |key, (depth, path)| {
+            key.bytes(depth).bytes(self.location.portable_name(path))
+        });
+        self.digest_of(key, |source| source.code.directives).finish()
     }
 
     fn digest_of(&self, key: Key, part: impl Fn(&Source) -> Digest) -> Key {
-        self.files.iter().fold(key, |key, file| key.word(&file.path).bytes(part(&file.source)))
+        let name = |file: &SourceFile| self.location.portable_name(file.path.as_os_str().as_bytes());
+        let parts = self.files.iter().map(|file| (name(file), part(&file.source))).sorted();
+        parts.fold(key, |key, (name, part)| key.bytes(name).bytes(part))
     }
 
     /// An earlier pass's survey serves if that pass had the same sources and searches, and no file has come or gone.
-    pub fn survey(&self, is_exact: bool, stderr: &[u8], context: &JobContext) -> Survey {
+    pub fn survey(&self, effect: CommentEffect, stderr: &[u8], context: &JobContext) -> Survey {
         let PassOptions { search_dirs, forced_headers, macros, .. } = self.options;
         let key =
             Key::new("survey").words(self.spellings).words(search_dirs).words(forced_headers).bytes(macros);
+        let key = self.location.add_to(key).words(self.options.values(Role::NoMacro));
         let quoting = diagnostics::quoting_lines(diagnostics::without_summary(stderr));
-        let key = self.add_to(key.bytes([is_exact.into()]).bytes(&quoting), true).finish();
+        let key = self.add_to(key.bytes([effect as u8]).bytes(&quoting), true).finish();
         let earlier = context.surveys.lock().unwrap().get(&key).cloned();
         if let Some(mut survey) = earlier
-            && survey.manifest.as_mut().is_none_or(|manifest| manifest.finds_the_same_files(&context.hasher))
+            && survey
+                .manifest
+                .as_mut()
+                .is_none_or(|manifest| manifest.check_searches(&context.hasher).is_ok())
         {
             return survey;
         }
+        let mut ties = Ties::default();
+        ties.hold_those_written_in(self.location, &self.texts());
+        ties.in_macros.paths = self.paths_in_macros();
         let survey = Survey {
-            manifest: self.manifest(is_exact, &quoting, &context.hasher),
+            manifest: self.manifest(effect, &quoting, &mut ties, &context.hasher),
             may_have_assembler_include: self.may_have_assembler_include(),
+            ties,
         };
         context.surveys.lock().unwrap().insert(key, survey.clone());
         survey
     }
 
+    /// The toolchain's headers are seldom edited or moved, so the worst is assumed of them.
+    fn is_of_toolchain(&self, path: &Path) -> bool {
+        let path = path.as_os_str().as_bytes();
+        let is_inside =
+            |dir: &OsStr| path.strip_prefix(dir.as_bytes()).is_some_and(|rest| rest.starts_with(b"/"));
+        self.options.values(Role::ToolchainDir).any(is_inside)
+    }
+
+    /// The files whose paths `__FILE__` or its kin may give.
+    fn paths_in_macros(&self) -> Vec<StoredPath> {
+        let texts = self.texts();
+        let has_assertions =
+            !self.options.macros.lines().any(|line| line.split_str(" ").nth(1) == Some(b"NDEBUG"))
+                || self.options.values(Role::NoMacro).any(|name| name == "NDEBUG")
+                || texts
+                    .iter()
+                    .flat_map(|text| words_with(text, b"NDEBUG"))
+                    .any(|[before, ..]| before.trim_ascii_end().ends_with(b"undef"));
+        let macros = FileMacros::new(&texts, has_assertions);
+        let uses: HashMap<_, _> = (self.files.iter().filter(|file| !self.is_of_toolchain(&file.path)))
+            .map(|file| (file.path.as_path(), macros.use_in(&file.source.code.text)))
+            .collect();
+        let shows_any =
+            uses.values().chain([&macros.use_in(&self.macros.code.text)]).any(|it| *it == PathUse::AnyPath);
+        let mut dot_dots = self.dot_dots.clone();
+        let is_shown = |path: &&OsString| {
+            shows_any || uses.get(&*dot_dots.shorten(path.as_ref())) != Some(&PathUse::None)
+        };
+        self.spellings.iter().filter(is_shown).map(StoredPath::new).collect()
+    }
+
     /// Returns `None` if it takes the preprocessor to tell which files a later compile would look for.
-    fn manifest(&self, is_exact: bool, quoting: &[u8], hasher: &FileHasher) -> Option<InputManifest> {
+    fn manifest(
+        &self,
+        effect: CommentEffect,
+        quoting: &[u8],
+        ties: &mut Ties,
+        hasher: &FileHasher,
+    ) -> Option<InputManifest> {
         let sources: Vec<_> = self.sources().collect();
         let asked_about = has_include::headers(&sources)
             .filter(|_| sources.iter().all(|source| !source.needs_preprocessor))?;
@@ -156,6 +228,14 @@ impl<'a> IncludeSet<'a> {
             self.options.search_dirs.iter().map(|dir| dir.as_path()).chain(includers).map(relative).collect();
         let mut names = self.names(&roots);
         names.extend(asked_about.iter().map(|name| relative(name)));
+        let written = self
+            .sources()
+            .flat_map(|source| source.included_names.iter().flatten())
+            .map(|name| name.as_path());
+        ties.add_searches_for(
+            self.location,
+            names.iter().copied().chain(written.filter(|name| name.is_absolute())),
+        );
 
         let (mut manifest, mut dot_dots) = (InputManifest::default(), self.dot_dots.clone());
         let roots = roots.iter().map(|root| dot_dots.shorten(root)).collect();
@@ -171,14 +251,20 @@ impl<'a> IncludeSet<'a> {
             let name = file.path.file_name().unwrap_or_default().as_bytes();
             !quoting.is_empty() && (file.source.renames_itself || quoting.contains_str(name))
         };
-        manifest.add_sources(&self.files, |file| is_exact || is_quoted(file));
+        let effect_in = |file: &SourceFile| match effect {
+            _ if is_quoted(file) => CommentEffect::Any,
+            CommentEffect::Checksum if self.is_of_toolchain(&file.path) => CommentEffect::Any,
+            _ => effect,
+        };
+        manifest.add_sources(&self.files, effect_in, hasher)?;
         Some(manifest)
     }
 
     /// Every name by which a file may have been included. That is what is left of its path after a root.
     fn names(&self, roots: &HashSet<&Path>) -> BTreeSet<&Path> {
-        // Nested includes with `..` leave a great many such remainders, of which few were ever written.
-        let lists: Option<Vec<_>> = self.sources().map(|source| source.climbing_includes.as_ref()).collect();
+        // Nested includes with `..` leave a great many such remainders, of which few were ever written. Others have
+        // the name of the build directory.
+        let lists: Option<Vec<_>> = self.sources().map(|source| source.included_names.as_ref()).collect();
         let written: Option<HashSet<_>> = lists.map(|lists| {
             lists
                 .into_iter()
@@ -187,9 +273,8 @@ impl<'a> IncludeSet<'a> {
                 .map(|name| relative(name))
                 .collect()
         });
-        let climbs = Finder::new("../");
         let is_possible = |name: &&Path| {
-            climbs.find(name.as_os_str().as_bytes()).is_none()
+            !name.as_os_str().as_bytes().contains(&b'/')
                 || written.as_ref().is_none_or(|written| written.contains(name))
         };
         let paths = self.spellings.iter().map(|path| relative(path.as_ref()));

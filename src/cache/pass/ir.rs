@@ -5,22 +5,29 @@
 use std::{ffi::OsString, fs, io, path::PathBuf};
 
 use bstr::ByteSlice;
+use indexmap::IndexSet;
 
-use super::clang::{DEBUG_OPTIONS, Pass};
+use super::clang::Pass;
 use crate::{
     cache::{
         key::{Digest, Key},
         tools::IrPrinting,
     },
     jobs::ir::{self, ASSEMBLY_OFFSET, Stage},
-    objfile::{splice, use_lists},
+    objfile::{
+        splice,
+        stamps::{self, Checksum},
+        use_lists,
+    },
 };
 
 const BANNER: &str = "; *** IR Dump Before Annotation2MetadataPass on [module] ***\n";
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct IrKey {
+    /// It leaves out the unit's hash and the files' checksums, which can be changed in the output.
     pub digest: Digest,
+    pub checksums: Vec<Checksum>,
     pub has_inline_assembly: bool,
 }
 
@@ -42,8 +49,8 @@ impl<'a> IrDump<'a> {
             && pass.context.graph.links_targets()
             && !job.has("-fsanitize=*");
         let embeds_bitcode = match pass.context.tools.ir_printing {
-            // With debug information, almost any edit changes the IR.
-            _ if job.has_any(DEBUG_OPTIONS) => return None,
+            // A coverage map changes with almost any edit.
+            _ if job.has("-fcoverage-mapping") => return None,
             IrPrinting::WithUseLists => false,
             IrPrinting::WithoutUseLists if may_embed => true,
             _ => return None,
@@ -76,20 +83,26 @@ impl<'a> IrDump<'a> {
         let text = fs::read(Stage::FrontEnd.file_in(&self.dir)?.path())
             .ok()
             .filter(|text| text.len() as u64 == size)?;
-        let text = ir::module(&text);
-        let (mut key, mut parts) = (self.pass.key.clone().bytes("ir"), vec![text]);
-        if !self.pass.keeps_offsets {
-            parts = ir::without_offsets(text);
-        }
-        if self.embeds_bitcode && parts.len() > 1 {
-            // The bitcode holds the offsets too, so only its use lists may count.
-            let [before, definition, after] = ir::split_at_embedded_module(parts[0])?;
+        let (pass, mut text) = (self.pass, ir::module(&text).to_vec());
+        let mut key = pass.keys.after_front_end.clone().bytes("ir");
+        if self.embeds_bitcode {
+            // The bitcode holds all that is left out below, so only its use lists may count.
+            let [before, definition, after] = ir::split_at_embedded_module(&text)?;
             let orders = use_lists::read(&ir::string(definition.split_once_str(" c\"")?.1)?)?;
-            key = key.bytes(before).bytes(object::bytes_of_slice(&orders));
-            parts[0] = after;
+            key = key.bytes(object::bytes_of_slice(&orders));
+            text = [before, after].concat();
         }
+        let checksums = number_checksums(&mut text);
+        for hash in pass.context.stamps(Vec::new()).unit_hashes {
+            // Printed IR has no NUL.
+            text = text.replace(hash, "\0");
+        }
+        let path_line =
+            text.lines_with_terminator().next().filter(|line| line.starts_with(b"source_filename = "));
+        let text = &text[path_line.filter(|_| !pass.shows_source_path()).map_or(0, <[u8]>::len)..];
+        let parts = if pass.keeps_offsets { vec![text] } else { ir::without_offsets(text) };
         let digest = parts.into_iter().fold(key, Key::bytes).finish();
-        Some(IrKey { digest, has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET) })
+        Some(IrKey { digest, checksums, has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET) })
     }
 
     /// Takes the embedded bitcode out of the object that the compile has written, so that no link sees it.
@@ -100,4 +113,17 @@ impl<'a> IrDump<'a> {
         let output = &self.pass.job.output;
         fs::write(output, splice::exclude(&fs::read(output)?, ".llvmbc").ok_or(io::ErrorKind::InvalidData)?)
     }
+}
+
+/// Replaces each checksum by its number, and returns them in that order. Quotes in any string of data are escaped.
+fn number_checksums(text: &mut [u8]) -> Vec<Checksum> {
+    const FIELD: &str = "checksumkind: CSK_MD5, checksum: \"";
+    let mut checksums = IndexSet::new();
+    for at in text.find_iter(FIELD).map(|at| at + FIELD.len()).collect::<Vec<_>>() {
+        let Some(digits) = text[at..].first_chunk_mut::<32>() else { continue };
+        let Some(checksum) = stamps::parse_checksum(digits) else { continue };
+        let (number, _) = checksums.insert_full(checksum);
+        digits.copy_from_slice(format!("{number:#>32}").as_bytes());
+    }
+    checksums.into_iter().collect()
 }

@@ -20,13 +20,22 @@ use super::{
     warning_state,
 };
 use crate::{
-    cache::{context::CachedResult, key::Digest},
-    jobs::{JobResult, RunningJob, Stop},
+    cache::{
+        context::CachedResult,
+        key::Digest,
+        location::{Location, Relocation},
+    },
+    jobs::{
+        JobResult, RunningJob, Stop,
+        diagnostics::{self, Message},
+    },
 };
 
 #[derive(Serialize, Deserialize)]
 pub struct IrEntry {
     pub result: CachedResult,
+    /// Where the files are that the result's diagnostics name.
+    pub location: Location,
     /// What [`warning_state::digest`] gave.
     pub warning_state: Digest,
     /// What [`replay::quoted_sources`] gave for the result's diagnostics.
@@ -54,7 +63,7 @@ struct Watcher<'a> {
     earlier: &'a [&'a ResultEntry],
     last_size: Cell<u64>,
     /// The size of the IR when it was last looked up, and its key then.
-    looked_up: Cell<Option<(u64, Option<IrKey>)>>,
+    looked_up: RefCell<Option<(u64, Option<IrKey>)>>,
     hit: RefCell<Option<Hit>>,
 }
 
@@ -85,7 +94,7 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
             watcher.hit.replace(watcher.accept(found, &result.stderr, Some(&includes))?);
         }
     }
-    let (key, hit) = (watcher.looked_up.get().and_then(|(_, key)| key), watcher.hit.take());
+    let (key, hit) = (watcher.looked_up.take().and_then(|(_, key)| key), watcher.hit.take());
     if let Some(hit) = &hit {
         // Bitcode that was made from shared IR has other bits, and the cached link is for those.
         fs::write(&pass.job.output, &hit.output)?;
@@ -97,14 +106,14 @@ impl Watcher<'_> {
     fn reset(&self) {
         self.dump.clear();
         self.last_size.set(0);
-        self.looked_up.set(None);
+        self.looked_up.replace(None);
         self.hit.replace(None);
     }
 
     /// Ends the compile if its IR is complete and in the cache. A pass with no earlier results is unlikely to hit,
     /// so it is neither watched closely nor held up for the lookup.
     fn check(&self, running: &mut dyn RunningJob) -> Result<ControlFlow<()>, Stop> {
-        if !self.earlier.is_empty() && self.looked_up.get().is_none() {
+        if !self.earlier.is_empty() && self.looked_up.borrow().is_none() {
             running.call_again_soon();
         }
         let is_final = |size: &u64| self.last_size.replace(*size) == *size || self.dump.is_closed_at(*size);
@@ -121,13 +130,14 @@ impl Watcher<'_> {
 
     /// Whether the IR has not been looked up at this size yet.
     fn is_new(&self, size: u64) -> bool {
-        self.looked_up.get().is_none_or(|(earlier_size, _)| earlier_size != size)
+        self.looked_up.borrow().as_ref().is_none_or(|(earlier_size, _)| *earlier_size != size)
     }
 
     fn look_up(&self, size: u64) -> Option<(IrKey, IrEntry)> {
         let key = self.dump.key(size);
-        self.looked_up.set(Some((size, key)));
-        Some((key?, self.pass.context.storage.get(&key?.digest)?.0))
+        self.looked_up.replace(Some((size, key.clone())));
+        let (entry, _) = self.pass.context.storage.get(&key.as_ref()?.digest)?;
+        Some((key?, entry))
     }
 
     /// Checks what the IR does not show. `listed` is the compile's own list of inputs, which it writes last.
@@ -138,17 +148,33 @@ impl Watcher<'_> {
         listed: Option<&[OsString]>,
     ) -> Result<Option<Hit>, Stop> {
         let pass = self.pass;
-        let Some(stderr) = replay::whole(stderr, &entry.result.stderr, entry.quoted) else { return Ok(None) };
+        let Some(reused) =
+            pass.context.reuse(pass.job, &entry.result, &pass.context.stamps(key.checksums.clone()))
+        else {
+            return Ok(None);
+        };
+        // The key leaves out the search directories, so the two locations need not correspond.
+        let relocation = Relocation::new(&entry.location, &pass.keys.location, &[]).ok();
+        let moved = relocation.and_then(|relocation| relocation.diagnostics(&reused.result.stderr));
+        let Some(stderr) =
+            replay::whole(stderr, moved.as_ref().unwrap_or(&reused.result.stderr), entry.quoted)
+        else {
+            return Ok(None);
+        };
         let includes = match listed.or_else(|| self.earlier_includes()) {
             Some(includes) => includes.to_vec(),
             None => pass.list_includes(true)?,
         };
-        let state =
-            pass.read(&includes).map(|includes| warning_state::digest(pass, &includes, key)).transpose()?;
-        let output =
-            (state.flatten() == Some(entry.warning_state)).then(|| pass.context.output_of(&entry.result));
-        let result = JobResult { stderr, ..entry.result.to_job_result() };
-        Ok(output.flatten().map(|output| Hit { output, result, includes }))
+        let is_replayed = diagnostics::messages(&stderr).iter().any(Message::is_from_back_end);
+        let state = (pass.read(&includes))
+            .filter(|includes| !is_replayed || includes.hold_positions_of(&stderr, &pass.context.hasher))
+            .map(|includes| warning_state::digest(pass, &includes, &key));
+        let is_hit = state.transpose()?.flatten() == Some(entry.warning_state);
+        Ok(is_hit.then(|| Hit {
+            output: reused.output,
+            result: JobResult { stderr, ..reused.result },
+            includes,
+        }))
     }
 
     /// The list of an earlier compile that had the same directives and found the same files. That saves a run of
@@ -162,7 +188,7 @@ impl Watcher<'_> {
                 .filter(|entry| entry.directives == directives)
                 .filter_map(|entry| entry.manifest.clone());
             manifests
-                .any(|mut manifest| manifest.finds_the_same_files(&pass.context.hasher))
+                .any(|mut manifest| manifest.check_searches(&pass.context.hasher).is_ok())
                 .then_some(&alike[0].includes[..])
         })
     }

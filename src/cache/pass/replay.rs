@@ -26,12 +26,14 @@ pub fn quoted_sources(stderr: &[u8]) -> Option<Digest> {
         let last = last_lines.entry(path).or_default();
         *last = line.max(*last);
     }
-    let (mut key, reader) = (Key::new("quoted"), BoundedReader::default());
+    let (mut digests, reader) = (BTreeMap::new(), BoundedReader::default());
     for (path, last) in last_lines {
         let source = reader.content(OsStr::from_bytes(path).as_ref())?;
-        key = source.lines_with_terminator().take(last).fold(key.bytes(path), Key::bytes);
+        let digest = source.lines_with_terminator().take(last).fold(Key::new("file"), Key::bytes).finish();
+        digests.insert(path.as_ptr(), digest);
     }
-    Some(key.finish())
+    // The order is that of the text, which is the same in another directory.
+    Some(digests.into_values().fold(Key::new("quoted"), Key::bytes).finish())
 }
 
 /// All that the compile would print, if that is certain. It has printed `so_far`. `quoted` is what

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
+use tracing::debug;
 
 use crate::cache::{
     context::CachedResult,
     key::Digest,
+    location::{Location, Provenance},
     manifest::InputManifest,
     storage::{Backend, Storage},
     stored_path,
@@ -19,6 +21,7 @@ pub struct ResultEntry {
     /// It is `None` if only the preprocessor can tell whether the result still holds.
     pub manifest: Option<InputManifest>,
     pub result: CachedResult,
+    pub provenance: Provenance,
     /// The source and its headers as clang lists them, system headers included.
     #[serde(with = "stored_path::list")]
     pub includes: Vec<OsString>,
@@ -29,6 +32,19 @@ pub struct ResultEntry {
     pub outside_directives: Digest,
     /// Covers their directives, and the order in which they were entered. While it is the same, so is `includes`.
     pub directives: Digest,
+}
+
+impl ResultEntry {
+    /// The entry as it would be at `location`, if its result holds there.
+    pub fn relocated(mut self, location: &Location) -> Option<Self> {
+        let relocation = self.provenance.move_to(location).inspect_err(|why| debug!("cache: {why}")).ok()?;
+        self.result.stderr = relocation.diagnostics(&self.result.stderr)?;
+        self.manifest.iter_mut().for_each(|manifest| manifest.relocate(&relocation));
+        for path in self.includes.iter_mut().chain(self.user_headers.iter_mut().flatten()) {
+            *path = relocation.path(&path).as_os_str().into();
+        }
+        Some(self)
+    }
 }
 
 /// The newest result is the first. If two processes add one at once, one is lost, which costs only time.

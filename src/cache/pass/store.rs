@@ -4,7 +4,15 @@ use std::{ffi::OsString, os::unix::ffi::OsStrExt, sync::atomic::Ordering::Relaxe
 
 use bstr::ByteSlice;
 
-use super::{clang::Pass, ir::IrKey, ir_tier::IrEntry, replay, results::ResultEntry, text, warning_state};
+use super::{
+    clang::Pass,
+    ir::IrKey,
+    ir_tier::IrEntry,
+    replay,
+    results::ResultEntry,
+    text::{self, TextEntry},
+    ties, warning_state,
+};
 use crate::{
     cache::{
         context::Survey,
@@ -37,7 +45,7 @@ pub fn store(
         Ok(None)
     };
     let Some(includes) = pass.read(listed) else { return refuse(counter::INPUT_CHANGED) };
-    let survey = includes.survey(pass.is_exact, stderr, pass.context);
+    let survey = includes.survey(pass.comment_effect, stderr, pass.context);
     if let Some(reason) = unlisted_input(pass, &survey, &trace)? {
         return refuse(reason);
     }
@@ -46,7 +54,7 @@ pub fn store(
     let manifest = survey.manifest.filter(|_| !reads_the_clock);
 
     // Diagnostics quote source lines with their comments, which the preprocessed text does not cover.
-    let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.is_exact);
+    let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.is_exact());
     let text_key = match keys.text {
         _ if !may_store_text => None,
         // The manifest proves that the compile has read what the preprocessor read before it.
@@ -62,25 +70,34 @@ pub fn store(
         }
     };
     let ir_key = keys.ir.filter(|_| diagnostics::is_understood(stderr));
-    let warning_state = ir_key.map(|key| warning_state::digest(pass, &includes, key)).transpose()?.flatten();
+    let warning_state =
+        ir_key.as_ref().map(|key| warning_state::digest(pass, &includes, key)).transpose()?.flatten();
     let quoted = ir_key
+        .as_ref()
         .and_then(|_| replay::quoted_sources(stderr))
         .filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
 
     // All that is stored has been read by now, so this shows that it belongs to the sources that were compiled.
-    if !includes.are_untouched() || !pass.data.is_untouched() {
+    if !includes.are_untouched() || !pass.keys.data.is_untouched() {
         return refuse(counter::INPUT_CHANGED);
     }
-    let Some(cached) = pass.context.save(pass.job, result) else { return Ok(None) };
+    let Some(cached) = pass.context.save(pass.job, result, pass.context.stamps(Vec::new())) else {
+        return Ok(None);
+    };
+    let provenance = ties::provenance(pass, listed, survey.ties);
     if let Some(key) = text_key {
-        storage.put(&key, &cached, &[]);
+        storage.put(&key, &TextEntry { result: cached.clone(), provenance: provenance.clone() }, &[]);
     }
     if let Some((key, warning_state)) = ir_key.zip(warning_state) {
-        storage.put(&key.digest, &IrEntry { result: cached.clone(), warning_state, quoted }, &[]);
+        let mut entry =
+            IrEntry { result: cached.clone(), location: pass.keys.location.clone(), warning_state, quoted };
+        entry.result.stamps.checksums = key.checksums;
+        storage.put(&key.digest, &entry, &[]);
     }
     Ok(Some(ResultEntry {
         manifest,
         result: cached,
+        provenance,
         includes: listed.to_vec(),
         user_headers,
         outside_directives: includes.outside_directives(),

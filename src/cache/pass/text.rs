@@ -1,25 +1,42 @@
-//! The key of the preprocessed tier.
+//! The preprocessed tier.
 
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 use super::clang::{Pass, Preprocessed};
 use crate::{
-    cache::key::{self, Digest},
+    cache::{
+        context::{CachedResult, Reused},
+        key::{self, Digest},
+        location::{Location, Provenance},
+    },
     source_text::words::{directive, directives, split_word, words},
 };
+
+#[derive(Serialize, Deserialize)]
+pub struct TextEntry {
+    pub result: CachedResult,
+    pub provenance: Provenance,
+}
+
+pub fn look_up(pass: &Pass, key: &Digest) -> Option<Reused> {
+    let (TextEntry { mut result, mut provenance }, _) = pass.context.storage.get(key)?;
+    result.stderr = provenance.move_to(&pass.keys.location).ok()?.diagnostics(&result.stderr)?;
+    pass.context.reuse(pass.job, &result, &pass.context.stamps(Vec::new()))
+}
 
 /// Returns `None` if the text does not show all that the compile would do, or if an input has changed.
 pub fn key(pass: &Pass, preprocessed: &Preprocessed) -> Option<Digest> {
     let includes = pass.read(&preprocessed.includes).filter(|_| !preprocessed.has_diagnostics)?;
-    let text = digest(&preprocessed.text, includes.sources().map(|source| &source.text[..]))?;
-    Some(includes.add_to(pass.key.clone().bytes(text), pass.is_exact).finish())
+    let text = digest(&preprocessed.text, &includes.texts(), &pass.keys.location)?;
+    Some(includes.add_to(pass.keys.portable.clone().bytes(text), pass.is_exact()).finish())
 }
 
 /// `text` is from `-E -dD`. The definition of a macro that no source mentions is left out, so that it may change.
 /// The others stay, because some warnings depend on how a macro is defined and not only on what it expands to.
-fn digest<'a>(text: &[u8], sources: impl Iterator<Item = &'a [u8]>) -> Option<Digest> {
+fn digest(text: &[u8], sources: &[&[u8]], location: &Location) -> Option<Digest> {
     let defined =
         |line| directive(line).filter(|(name, _)| *name == b"define").map(|(_, rest)| split_word(rest).0);
     let mut unused: HashSet<_> = text.lines().filter_map(defined).collect();
@@ -29,15 +46,23 @@ fn digest<'a>(text: &[u8], sources: impl Iterator<Item = &'a [u8]>) -> Option<Di
     if pragmas.flat_map(|(_, rest)| words(rest)).any(|word| unused.contains(word) || word == b"__COUNTER__") {
         return None;
     }
-    for line in sources.flat_map(ByteSlice::lines) {
+    for line in sources.iter().flat_map(|source| source.lines()) {
         let definition =
             directive(line).filter(|(name, _)| *name == b"define").map(|(_, rest)| split_word(rest).1);
         words(definition.unwrap_or(line)).for_each(|word| _ = unused.remove(word));
     }
-    let is_unused = |line| defined(line).is_some_and(|name| unused.contains(name));
-    Some(key::digest(&bstr::concat(
-        text.lines_with_terminator().map(|line| if is_unused(line) { b"\n" } else { line }),
-    )))
+    let mut covered = Vec::with_capacity(text.len());
+    for line in text.lines_with_terminator() {
+        match directive(line) {
+            Some((b"define", rest)) if unused.contains(split_word(rest).0) => covered.push(b'\n'),
+            // A line marker is `# LINE "FILE" FLAGS`.
+            Some((number @ [b'0'..=b'9', ..], [b'"', rest @ ..])) => {
+                covered.extend([b"#", number, b"\"", &location.portable_name(rest)].concat());
+            }
+            _ => covered.extend_from_slice(line),
+        }
+    }
+    Some(key::digest(&covered))
 }
 
 #[cfg(test)]
@@ -49,7 +74,7 @@ mod tests {
         let digests = |rest: &str| {
             [2, 4]
                 .map(|count| format!("#define COUNT {count}\n{rest}\n"))
-                .map(|text| digest(text.as_bytes(), [text.as_bytes()].into_iter()))
+                .map(|text| digest(text.as_bytes(), &[text.as_bytes()], &Location::new("/".as_ref())))
         };
         assert!(matches!(digests("#pragma unroll"), [Some(old), Some(new)] if old == new));
         assert!(matches!(digests("#define TWICE (2 * COUNT)"), [Some(old), Some(new)] if old != new));

@@ -17,7 +17,7 @@ use crate::{
 
 /// Covers all the code in which such a warning is not treated as the command line says. While that is the same, no
 /// function has moved into or out of it. Returns `None` if the source cannot be preprocessed.
-pub fn digest(pass: &Pass, includes: &IncludeSet, ir: IrKey) -> Result<Option<Digest>, Stop> {
+pub fn digest(pass: &Pass, includes: &IncludeSet, ir: &IrKey) -> Result<Option<Digest>, Stop> {
     let without_pragmas = match () {
         _ if includes.may_have_pragma(BACK_END_GROUPS) => None,
         _ if !ir.has_inline_assembly => Some(Digest::default()),

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::comments::{literal, raw_string};
+use crate::source_text::comments::{literal, raw_string};
 use crate::source_text::words::{directive, is_blank, split_word, words_with};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

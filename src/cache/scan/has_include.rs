@@ -31,7 +31,7 @@ pub fn headers(sources: &[&Source]) -> Option<BTreeSet<PathBuf>> {
     let mut searched = 0;
     while let Some(&operator) = operators.get(searched) {
         let finder = memmem::Finder::new(operator);
-        for Source { text, .. } in sources {
+        for text in sources.iter().map(|source| &source.code.text) {
             for at in finder.find_iter(text) {
                 let before = &text[memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1)..at];
                 let (word, after) = split_word(&text[at..]);
@@ -56,7 +56,7 @@ pub fn headers(sources: &[&Source]) -> Option<BTreeSet<PathBuf>> {
 
 /// The words of every `#if` and `#elif`, and those of the macros that they use, directly or not.
 fn words_in_conditions<'a>(sources: &[&'a Source]) -> HashSet<&'a [u8]> {
-    let texts: Vec<_> = sources.iter().map(|source| &source.text[..]).collect();
+    let texts: Vec<_> = sources.iter().map(|source| &source.code.text[..]).collect();
     let conditions =
         texts.iter().flat_map(|text| directives(text)).filter(|(name, _)| matches!(*name, b"if" | b"elif"));
     let mut unread: Vec<_> = conditions.flat_map(|(_, condition)| words(condition)).collect();

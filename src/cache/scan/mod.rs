@@ -3,8 +3,8 @@
 //! Every reader here errs on one side: where it is not sure, the cache runs the preprocessor or stores nothing.
 
 pub mod assembly;
-mod comments;
 pub mod computed_assembly;
+pub mod file_macros;
 pub mod has_include;
 mod source;
 

@@ -1,34 +1,24 @@
 //! What the cache knows of one source file or header.
 
-use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use memchr::memchr_iter;
 
-use super::{
-    assembly::{self, Assembly},
-    comments::{self, Blanked},
-};
+use super::assembly::{self, Assembly};
 use crate::{
-    cache::key::{self, Digest, Key},
+    cache::key::{self, Digest},
     source_text::{
+        code::Code,
         pragmas::Pragmas,
-        words::{self, COMMENT, COMMENT_BREAK, is_blank, is_word, skip_blanks, split_word},
+        words::{self, is_blank},
     },
 };
 
 pub struct Source {
     pub content: Digest,
-    /// Covers every token with its line and column, and no comment.
-    pub code: Digest,
-    /// Covers what `code` does, except the directives.
-    pub outside_directives: Digest,
-    /// Covers the directives alone, and not the lines that they stand on.
-    pub directives: Digest,
-    /// The text with its continued lines joined. Each comment is one blank, if comments could be told from code.
-    pub text: Vec<u8>,
-    /// The names with `..` that it includes. It is `None` if a macro gives the name of an include.
-    pub climbing_includes: Option<Vec<PathBuf>>,
+    pub code: Code,
+    /// The names that it includes. It is `None` if a macro gives one of them.
+    pub included_names: Option<Vec<PathBuf>>,
     /// Whether it has `#embed` or `__has_embed`, which read files as data and search for them in their own way, or
     /// a directive that starts with a digraph or trigraph, which the readers here do not see.
     pub needs_preprocessor: bool,
@@ -43,111 +33,23 @@ pub struct Source {
 impl Source {
     pub fn new(bytes: Vec<u8>) -> Self {
         let content = key::digest(&bytes);
-        let ([code, outside_directives, directives], text) = match comments::blank(&bytes) {
-            Some(blanked) => (digests(&blanked), blanked.code),
-            None => ([content; 3], bytes),
-        };
-        let text = shorten_comments(&join_lines(&text));
-        let renames_itself = words::renumbers_lines(&text);
+        let code = Code::read(bytes);
+        let text = &code.text;
         let starts_line =
             |at: usize| text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n');
         Self {
             content,
-            code,
-            outside_directives,
-            directives,
-            climbing_includes: climbing_includes(&text),
+            included_names: code.included_names().map(|name| name.map(Path::to_owned)).collect(),
             needs_preprocessor: text.contains_str("__has_embed")
-                || words::directives(&text).any(|(name, _)| name == b"embed")
+                || words::directives(text).any(|(name, _)| name == b"embed")
                 || ["%:", "??="].iter().any(|hash| text.find_iter(hash).any(starts_line)),
-            assembly: assembly::in_source(&text),
-            pragmas: Pragmas::of(&text),
-            renames_itself,
+            assembly: assembly::in_source(text),
+            pragmas: Pragmas::of(text),
+            renames_itself: words::renumbers_lines(text),
             is_marked_as_system: text.contains_str("system_header"),
-            text,
+            code,
         }
     }
-}
-
-fn climbing_includes(text: &[u8]) -> Option<Vec<PathBuf>> {
-    let mut names = Vec::new();
-    for at in memchr_iter(b'#', text) {
-        let (directive, rest) = split_word(skip_blanks(&text[at + 1..]));
-        if matches!(directive, b"include" | b"include_next" | b"import") {
-            let name = match skip_blanks(rest) {
-                [b'"', name @ ..] => &name[..memchr::memchr(b'"', name)?],
-                [b'<', name @ ..] => &name[..memchr::memchr(b'>', name)?],
-                [first, ..] if is_word(*first) || *first == b'/' => return None,
-                _ => continue,
-            };
-            names.extend(name.contains_str("../").then(|| OsStr::from_bytes(name).into()));
-        }
-    }
-    Some(names)
-}
-
-/// The digests of the code, of its part outside directives, and of its directives.
-fn digests(Blanked { code, has_raw_lines }: &Blanked) -> [Digest; 3] {
-    let (mut outside, mut directives, mut directive_places) =
-        (Vec::with_capacity(code.len()), Vec::new(), Vec::new());
-    let (mut start, mut in_directive, mut starts_line) = (0, false, true);
-    for end in memchr::memchr2_iter(b'\n', COMMENT_BREAK, code).chain([code.len()]) {
-        let line = &code[start..end];
-        let trimmed = &line[..line.iter().rposition(|byte| !is_blank(*byte)).map_or(0, |last| last + 1)];
-        let is_continued = trimmed.ends_with(b"\\");
-        let has_comment = line[trimmed.len()..].contains(&COMMENT);
-
-        // Inside a raw string, a `#` starts no directive, and the white space that ends a line is data.
-        in_directive |= !has_raw_lines && starts_line && skip_blanks(line).starts_with(b"#");
-        let kept = if is_continued || *has_raw_lines && !has_comment { line } else { trimmed };
-        if in_directive {
-            directives.extend(kept.iter().chain(code.get(end)));
-            directive_places.extend(outside.len().to_le_bytes());
-        } else {
-            outside.extend_from_slice(kept);
-        }
-        outside.extend(code.get(end));
-        // After a backslash, or a line break in a comment, the same line goes on.
-        starts_line = !is_continued && code.get(end) != Some(&COMMENT_BREAK);
-        in_directive &= !starts_line;
-        start = end + 1;
-    }
-    outside.truncate(
-        outside.iter().rposition(|byte| !matches!(*byte, b'\n' | COMMENT_BREAK)).map_or(0, |last| last + 1),
-    );
-    // -Wnewline-eof warns of a file that does not end in a line break, so that counts too.
-    outside.push(code.ends_with(b"\n").into());
-    let [outside, directives] = [outside, directives].map(|text| key::digest(&text));
-    let all = Key::new("code").bytes(outside).bytes(directives).bytes(directive_places).finish();
-    [all, outside, if *has_raw_lines { all } else { directives }]
-}
-
-/// Comments are more than half of most headers, and every later search is quicker without them.
-fn shorten_comments(mut text: &[u8]) -> Vec<u8> {
-    let mut short = Vec::with_capacity(text.len());
-    while let Some(start) = text.find_byte(COMMENT) {
-        short.extend_from_slice(&text[..=start]);
-        let length =
-            text[start..].iter().take_while(|byte| matches!(**byte, COMMENT | COMMENT_BREAK)).count();
-        text = &text[start + length..];
-    }
-    short.extend_from_slice(text);
-    short
-}
-
-/// Removes each backslash that ends a line, with its line break.
-fn join_lines(text: &[u8]) -> Vec<u8> {
-    let mut joined = Vec::with_capacity(text.len());
-    let mut start = 0;
-    for at in memchr_iter(b'\\', text) {
-        let gap = text[at + 1..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
-        if text.get(at + 1 + gap) == Some(&b'\n') {
-            joined.extend_from_slice(&text[start..at]);
-            start = at + gap + 2;
-        }
-    }
-    joined.extend_from_slice(&text[start..]);
-    joined
 }
 
 #[cfg(test)]
@@ -156,72 +58,6 @@ mod tests {
 
     fn source(text: &str) -> Source {
         Source::new(text.into())
-    }
-
-    #[test]
-    fn comments_that_move_no_token_leave_the_code_alone() {
-        for (old, new) in [
-            ("int a;\n", "int a; // new\n"),
-            ("int a;\r\nint b;\r\n", "int a; // new\r\nint b;\r\n"),
-            ("int a;\n", "int a;\n/* new\n lines */\n// and more\n"),
-            ("/* one\n */ int a;\n", "/* another\n */ int a;\n"),
-            ("f(/*x*/ 1, '\"'); // it's\n", "f(/*y*/ 1, '\"'); // it is\n"),
-            ("#define A \\\n  1 // one\n", "#define A \\\n  1 // unity\n"),
-            ("s = R\"(\n)\"; // one\n", "s = R\"(\n)\"; // another\n"),
-        ] {
-            assert_eq!(source(old).code, source(new).code, "{new:?}");
-        }
-    }
-
-    #[test]
-    fn what_only_looks_like_a_comment_is_code() {
-        for text in [
-            "s = \"// @\";",
-            "s = \"\\\" /* @ */\";",
-            "s = R\"x()\" // @ )x\";",
-            "s = R\"(\n// @\n)\";",
-            "c = '\"'; s = \"// @\";",
-            "n = 1'0; s = \"'// @\";",
-            "#include <a//@.h>\n",
-            "#if __has_include(<a/*@*/b.h>)\n",
-            "#warning see /*\nint @; // */\n",
-            "/* a *\\\n/ int @; /* b */",
-            "/* a *??/\n/ int @; /* b */",
-            "// a\rint @;",
-            "s = \"a\\\n// @\";",
-            "s = \"a\\ \n// @\";",
-            "/* /* @ */",
-        ] {
-            let [old, new] = ["a", "b"].map(|letter| source(&text.replace('@', letter)));
-            assert_ne!(old.code, new.code, "{text:?}");
-        }
-    }
-
-    #[test]
-    fn moved_tokens_are_a_change() {
-        for (old, new) in [
-            ("int a;\n", "// new\nint a;\n"),
-            ("f(/*x*/ 1);\n", "f(/*xy*/ 1);\n"),
-            ("#define A /*\n*/ 1\n", "#define A /**/\n   1\n"),
-            ("int a; // b\nint c;\n", "int a; // b\\\nint c;\n"),
-            ("#define A 1\n\nint a;\n", "\n#define A 1\nint a;\n"),
-            ("s = R\"(a\n)\";", "s = R\"(a \n)\";"),
-        ] {
-            assert_ne!(source(old).code, source(new).code, "{new:?}");
-            assert!(
-                old.starts_with('#') || source(old).outside_directives != source(new).outside_directives,
-                "{new:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn directives_and_the_rest_are_covered_apart() {
-        let [old, new] = ["1", "200"].map(|value| source(&format!("#define A \\\n {value}\nint a;\n")));
-        assert_ne!(old.code, new.code);
-        assert_eq!(old.outside_directives, new.outside_directives);
-        assert_ne!(old.directives, new.directives);
-        assert_eq!(old.directives, source("int b;\n\n#define A \\\n 1\n").directives);
     }
 
     #[test]

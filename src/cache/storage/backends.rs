@@ -96,8 +96,12 @@ impl<'a> Storage<'a> {
         })
     }
 
+    pub fn may_write(&self, backend: Backend) -> bool {
+        !self.settings.read_only && (backend == Backend::Local || self.settings.remote_write)
+    }
+
     pub fn put_in(&self, backend: Backend, key: &Digest, value: &impl Stored, bytes: &[u8]) {
-        if self.settings.read_only || backend == Backend::Remote && !self.settings.remote_write {
+        if !self.may_write(backend) {
             return;
         }
         self.used.lock().unwrap().push(*key);

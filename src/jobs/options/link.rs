@@ -20,6 +20,13 @@ const LINK_OPTIONS: &[&str] = &[
     "--whole-archive",
     "--no-whole-archive",
     "--gc-sections",
+    // Every kind but `uuid` is a hash of the output.
+    "--build-id",
+    "--build-id=fast",
+    "--build-id=md5",
+    "--build-id=sha1",
+    "--build-id=tree",
+    "--build-id=none",
     "--compress-debug-sections=*",
     "-mllvm*",
     "--mllvm*",

@@ -6,24 +6,34 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bstr::{ByteSlice, Finder};
+use bstr::ByteSlice;
 
 use super::unknown::{check_for_file, check_llvm, matches};
-use crate::{
-    jobs::{Bypass, Job, before_path, colour},
-    toolchain::real_paths::OWN_HEADERS,
-};
+use crate::jobs::{Bypass, Job, before_path, colour};
 
+/// What an argument is for.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub enum Role {
+    Source,
     /// A name for an output, which the cache chooses anew for each of its runs.
     Output,
     /// The time for `__DATE__` and its kin. It matters to nothing else, and Arch sets it anew for each build.
     Epoch,
     UserDir,
     SystemDir,
+    /// A system directory of the compiler, of the C++ library or of HIP.
+    ToolchainDir,
+    ResourceDir,
     ForcedHeader,
     Macro,
+    NoMacro,
+    /// `OLD=NEW`, for the paths that `__FILE__` gives or for those in debug information.
+    MacroMap,
+    DebugMap,
+    /// What stands for the working directory in debug information or in a coverage map.
+    DebugDir,
+    CoverageDir,
+    UnitId,
     /// A file that is read whole, and not by the preprocessor.
     Data,
     Llvm,
@@ -36,21 +46,17 @@ const VALUED: &[(Role, &[&str])] = &[
     (Role::Output, &["-o", "-dependency-file", "-MT"]),
     (Role::Epoch, &["-source-date-epoch"]),
     (Role::UserDir, &["-I*", "-iquote*"]),
-    (
-        Role::SystemDir,
-        &[
-            "-isystem*",
-            "-idirafter*",
-            "-c-isystem",
-            "-cxx-isystem",
-            "-objc-isystem",
-            "-objcxx-isystem",
-            "-internal-isystem",
-            "-internal-externc-isystem",
-        ],
-    ),
+    (Role::SystemDir, &["-isystem*", "-c-isystem", "-cxx-isystem", "-objc-isystem", "-objcxx-isystem"]),
+    (Role::ToolchainDir, &["-idirafter*", "-internal-isystem", "-internal-externc-isystem"]),
+    (Role::ResourceDir, &["-resource-dir"]),
     (Role::ForcedHeader, &["-include", "-imacros"]),
     (Role::Macro, &["-D*"]),
+    (Role::NoMacro, &["-U*"]),
+    (Role::MacroMap, &["-fmacro-prefix-map=*"]),
+    (Role::DebugMap, &["-fdebug-prefix-map=*"]),
+    (Role::DebugDir, &["-fdebug-compilation-dir=*"]),
+    (Role::CoverageDir, &["-fcoverage-compilation-dir=*", "-fcoverage-prefix-map=*"]),
+    (Role::UnitId, &["-cuid=*"]),
     (
         Role::Data,
         &[
@@ -70,20 +76,12 @@ const VALUED: &[(Role, &[&str])] = &[
     (
         Role::Text,
         &[
-            "-U*",
             "-dwarf-debug-flags",
             "-record-command-line",
             "-x",
             "-main-file-name",
-            "-resource-dir",
             "-isysroot",
             "-dumpdir",
-            "-cuid=*",
-            "-fdebug-compilation-dir=*",
-            "-fcoverage-compilation-dir=*",
-            "-fdebug-prefix-map=*",
-            "-fmacro-prefix-map=*",
-            "-fcoverage-prefix-map=*",
             "-fprofile-instrument-path=*",
             "--system-header-prefix=*",
             "--no-system-header-prefix=*",
@@ -179,6 +177,8 @@ const REFUSED: &[(Bypass, &[&str])] = &[
 pub struct PassOptions {
     /// All that shapes the output, but for `action` and `epoch`.
     pub args: Vec<OsString>,
+    /// The same arguments, each as its role, its option and its value.
+    pub valued_args: Vec<(Role, OsString, OsString)>,
     pub action: OsString,
     pub epoch: Vec<OsString>,
     /// Whether the job's dependency file is to leave out system headers, as for `-MMD`.
@@ -203,20 +203,20 @@ impl PassOptions {
             match word.as_bytes() {
                 b"-emit-obj" | b"-emit-llvm-bc" | b"-emit-llvm-only" => pass.action = word.clone(),
                 _ if word == "-sys-header-deps" || word == colour::OPTION => {}
-                b"-fpass-plugin=LLVMPolly.so" => pass.args.push(word.clone()),
+                b"-fpass-plugin=LLVMPolly.so" => pass.keep(Role::Text, &[word], 0),
                 b"-load" if words.next_if(|plugin| *plugin == POLLY).is_some() => {
-                    pass.args.extend([word.clone(), POLLY.into()]);
+                    pass.keep(Role::Text, &[word, &POLLY.into()], word.len());
                 }
                 option => match valued(option) {
                     Some((role, [])) if !option.ends_with(b"=") => {
                         let value = words.next().ok_or(Bypass::UnknownJobs)?;
                         if pass.take(role, value)? {
-                            pass.args.extend([word.clone(), value.clone()]);
+                            pass.keep(role, &[word, value], word.len());
                         }
                     }
                     Some((role, joined)) => {
                         if pass.take(role, OsStr::from_bytes(joined))? {
-                            pass.args.push(word.clone());
+                            pass.keep(role, &[word], word.len() - joined.len());
                         }
                     }
                     None => {
@@ -227,28 +227,44 @@ impl PassOptions {
                         if before_path(word, scratch).is_none() {
                             check_for_file(option)?;
                         }
-                        pass.args.push(word.clone());
+                        pass.keep(Role::Text, &[word], 0);
                     }
                 },
             }
         }
-        pass.args.push(source.clone());
+        pass.keep(Role::Source, &[source], 0);
         Ok(pass)
+    }
+
+    /// The value starts after the first `option_length` bytes of the words.
+    fn keep(&mut self, role: Role, words: &[&OsString], option_length: usize) {
+        self.args.extend(words.iter().copied().cloned());
+        let whole = bstr::concat(words.iter().map(|word| word.as_bytes()));
+        let (option, value) = whole.split_at(option_length);
+        self.valued_args.push((role, OsStr::from_bytes(option).into(), OsStr::from_bytes(value).into()));
+    }
+
+    pub fn values(&self, wanted: Role) -> impl DoubleEndedIterator<Item = &OsStr> {
+        self.valued_args
+            .iter()
+            .filter(move |(role, ..)| *role == wanted)
+            .map(|(_, _, value)| value.as_os_str())
     }
 
     /// Notes an option's value, and returns whether the option stays among the arguments.
     fn take(&mut self, role: Role, value: &OsStr) -> Result<bool, Bypass> {
         let bytes = value.as_bytes();
         match role {
-            Role::Output | Role::Text => {}
             Role::Epoch => self.epoch = vec!["-source-date-epoch".into(), value.into()],
             // A file in place of a directory is a header map, and a leading `=` stands for the sysroot.
-            Role::UserDir | Role::SystemDir if bytes.starts_with(b"=") || Path::new(value).is_file() => {
+            Role::UserDir | Role::SystemDir | Role::ToolchainDir
+                if bytes.starts_with(b"=") || Path::new(value).is_file() =>
+            {
                 return Err(Bypass::HiddenInput);
             }
-            Role::UserDir | Role::SystemDir => {
+            Role::UserDir | Role::SystemDir | Role::ToolchainDir => {
                 self.search_dirs.push(value.into());
-                self.system_dirs.extend((role == Role::SystemDir).then(|| value.into()));
+                self.system_dirs.extend((role != Role::UserDir).then(|| value.into()));
             }
             Role::ForcedHeader => self.forced_headers.push(value.into()),
             Role::Macro => {
@@ -256,31 +272,9 @@ impl PassOptions {
             }
             Role::Data => self.data_files.push(value.into()),
             Role::Llvm => check_llvm(bytes)?,
+            _ => {}
         }
         Ok(!matches!(role, Role::Output | Role::Epoch))
-    }
-
-    /// The arguments without the path of the generated root, which differs between users. They can then share the
-    /// passes that read none of the root's own headers.
-    pub fn args_for_any_root(&self) -> Vec<OsString> {
-        let own_headers = self.search_dirs.iter().find(|dir| dir.ends_with(OWN_HEADERS));
-        let is_own_headers = |word: &OsString| own_headers.is_some_and(|dir| dir.as_os_str() == word);
-        self.args
-            .iter()
-            .map(|word| if is_own_headers(word) { OWN_HEADERS.into() } else { word.clone() })
-            .collect()
-    }
-
-    /// Whether one of these files is a header of a root other than the one that this pass searches.
-    pub fn reads_another_root(&self, inputs: &[OsString]) -> bool {
-        let finder = Finder::new(OWN_HEADERS);
-        let mut in_roots = inputs.iter().filter(|input| finder.find(input.as_bytes()).is_some());
-        in_roots.any(|input| {
-            !self
-                .search_dirs
-                .iter()
-                .any(|dir| dir.ends_with(OWN_HEADERS) && Path::new(input).starts_with(dir))
-        })
     }
 }
 

@@ -15,7 +15,7 @@ pub use self::{
     name::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona},
 };
 use crate::{
-    cmdline::args::response,
+    cmdline::{args::response, plan::Plan},
     context::Context,
     error::Result,
     wrapper::rewrite::{self, Draft, Driver},
@@ -23,6 +23,12 @@ use crate::{
 
 impl Persona {
     pub fn answer(&self, words: Vec<OsString>, context: &Context) -> Result<Answer> {
+        let answer = self.answer_with_pending_id(words, context)?;
+        Ok(Answer { plan: answer.plan.map(Plan::with_unit_id), ..answer })
+    }
+
+    /// The plan needs [`Plan::with_unit_id`] before it can run.
+    pub fn answer_with_pending_id(&self, words: Vec<OsString>, context: &Context) -> Result<Answer> {
         let draft = |words| response::expand(words, &context.host.cwd).map(Draft::new);
         match self {
             Self::Rocwrap => rewrite::for_clang(context, draft(words)?, Driver::Hip).map(Answer::from),

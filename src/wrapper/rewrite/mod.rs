@@ -2,6 +2,7 @@
 
 mod amd_options;
 mod assertions;
+mod base_dir;
 mod binary_inputs;
 mod code_object;
 mod configured_flags;
@@ -88,6 +89,7 @@ const FOR_CLANG: &[Rule] = &[
     ("large-fatbin", large_fatbin::apply),
     ("search-path", search_path::apply),
     ("launcher", launcher::apply),
+    ("base-dir", base_dir::apply),
     ("cuid", cuid::apply),
     ("settings-dependency", settings_dependency::apply),
     ("outer-cache", outer_cache::apply),

@@ -1,9 +1,9 @@
 //! Finds the comments of a C++ source, or gives up where it might read the text differently from clang.
 
+use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
-use crate::source_text::words::{COMMENT, COMMENT_BREAK, is_word};
-use bstr::ByteSlice;
+use super::words::{COMMENT, COMMENT_BREAK, is_word};
 
 /// How far back in a line to look for what a slash or a quote belongs to.
 const CONTEXT: usize = 512;

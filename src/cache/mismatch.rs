@@ -1,0 +1,28 @@
+//! Why an entry that was found cannot be used.
+
+use std::{fmt, path::PathBuf};
+
+#[derive(Debug, PartialEq)]
+pub enum Mismatch {
+    Changed(PathBuf),
+    /// A file has come or gone at this path, or in this directory.
+    Search(PathBuf),
+    /// These are no longer links to one file, or no longer copies.
+    Links(Vec<PathBuf>),
+    /// The result holds this path, or may.
+    HoldsPath(PathBuf),
+    /// The directories lie within each other in another way.
+    Layout(PathBuf),
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changed(path) => write!(f, "{} has changed", path.display()),
+            Self::Search(path) => write!(f, "a file has come or gone in {}", path.display()),
+            Self::Links(paths) => write!(f, "the links among {paths:?} have changed"),
+            Self::HoldsPath(path) => write!(f, "the result may hold the path {}", path.display()),
+            Self::Layout(path) => write!(f, "{} has another place among the directories", path.display()),
+        }
+    }
+}

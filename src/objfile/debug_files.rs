@@ -1,0 +1,86 @@
+//! The checksums of source files in a bitcode module's debug information.
+
+use std::ops::Range;
+
+use super::{
+    bitcode::{BLOCK_COUNT, FUNCTION_BLOCK, METADATA_BLOCK, MODULE_BLOCK},
+    bitstream::{Bitstream, Block, Item},
+    span::InMemory,
+    stamps::{Checksum, parse_checksum},
+};
+
+const FILE: u64 = 16;
+const STRINGS: u64 = 35;
+/// Every other record of a module's metadata defines one node. These name nodes, attach them or index them.
+const NOT_NODES: [u64; 6] = [4, 6, 10, 36, 38, 39];
+const MD5: u64 = 1;
+
+struct Reader<'a> {
+    bitcode: &'a [u8],
+    stream: Bitstream<'a>,
+    /// The bytes of each item of metadata that is a string. Those of the present function follow the module's.
+    items: Vec<Option<Range<u64>>>,
+    checksums: Vec<Checksum>,
+}
+
+pub fn checksums(bitcode: &[u8]) -> Option<Vec<Checksum>> {
+    let source = InMemory(bitcode);
+    let (stream, mut top) = Bitstream::new(source.span());
+    let mut reader = Reader { bitcode, stream, items: Vec::new(), checksums: Vec::new() };
+    loop {
+        match reader.stream.next(&mut top).ok()?? {
+            Item::Block(block) if block.id == MODULE_BLOCK => return reader.read_module(block),
+            Item::Block(block) => reader.stream.skip(&block),
+            Item::Record(_) => return None,
+        }
+    }
+}
+
+impl Reader<'_> {
+    fn read_module(mut self, mut module: Block) -> Option<Vec<Checksum>> {
+        while let Some(item) = self.stream.next(&mut module).ok()? {
+            match item {
+                Item::Block(block) if block.id == METADATA_BLOCK => self.read_metadata(block)?,
+                Item::Block(block) if block.id == FUNCTION_BLOCK && !self.checksums.is_empty() => {
+                    self.read_function(block)?
+                }
+                Item::Block(block) => self.stream.skip(&block),
+                Item::Record(_) => {}
+            }
+        }
+        Some(self.checksums)
+    }
+
+    /// What only one function uses is stored with that function, before its instructions.
+    fn read_function(&mut self, mut function: Block) -> Option<()> {
+        let of_module = self.items.len();
+        loop {
+            match self.stream.next(&mut function).ok()? {
+                Some(Item::Record(record)) if record.code == BLOCK_COUNT => {}
+                Some(Item::Block(block)) if block.id == METADATA_BLOCK => self.read_metadata(block)?,
+                Some(Item::Block(block)) => self.stream.skip(&block),
+                _ => break,
+            }
+        }
+        self.items.truncate(of_module);
+        self.stream.skip(&function);
+        Some(())
+    }
+
+    fn read_metadata(&mut self, mut metadata: Block) -> Option<()> {
+        while let Some(record) = self.stream.next_record(&mut metadata).ok()? {
+            // An item's number is one more than its index.
+            if let (FILE, &[_, _, _, MD5, number, ..]) = (record.code, &record.operands[..]) {
+                let range = self.items.get((number as usize).checked_sub(1)?)?.clone()?;
+                self.checksums
+                    .push(parse_checksum(self.bitcode.get(range.start as usize..range.end as usize)?)?);
+            }
+            match record.code {
+                STRINGS => self.items.extend(self.stream.string_ranges(&record).ok()?.into_iter().map(Some)),
+                code if NOT_NODES.contains(&code) => {}
+                _ => self.items.push(None),
+            }
+        }
+        Some(())
+    }
+}

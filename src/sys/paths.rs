@@ -1,0 +1,11 @@
+//! Arithmetic on paths.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The way to `path` from the directory `start`, which has no link in it. Both are absolute.
+pub fn relative(path: &Path, start: &Path) -> PathBuf {
+    let common = path.components().zip(start.components()).take_while(|(one, other)| one == other).count();
+    let up = start.components().skip(common).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(path.components().skip(common)).collect();
+    if way.as_os_str().is_empty() { ".".into() } else { way }
+}
