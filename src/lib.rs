@@ -50,7 +50,7 @@ pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
 fn dispatch(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     let host = Host::current(argv.next().unwrap_or_default().into())?;
     let words: Vec<_> = argv.collect();
-    if let Some(status) = share::stand_in::run(&words, &host) {
+    if let Some(status) = jobs::stand_in::run(&words, &host) {
         return status;
     }
     match Persona::of(&host.argv0) {

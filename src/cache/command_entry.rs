@@ -116,10 +116,10 @@ impl CommandEntry {
 
     fn relocated(mut self, location: &Location, compile: &Compile) -> Result<Self, Mismatch> {
         let relocation = self.inputs.move_to(location)?;
+        self.stderr = relocation.diagnostics(&self.stderr)?.into();
         let moved = || {
             let (object, depfile) = outputs(compile);
             let object = object?;
-            self.stderr = relocation.diagnostics(&self.stderr)?.into();
             if let Some(stored) = &mut self.depfile {
                 *stored = stored.relocated(&relocation, &depfile?, [&self.path, &object])?;
             }

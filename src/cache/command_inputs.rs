@@ -54,7 +54,7 @@ impl CommandInputs {
 
     /// Returns how many bytes had to be read.
     pub fn check(&mut self, hasher: &FileHasher) -> Result<u64, Mismatch> {
-        Ok(self.sources.check_with_checksums(hasher)? + self.toolchain.check_with_checksums(hasher)?)
+        Ok(self.toolchain.check_with_checksums(hasher)? + self.sources.check_with_checksums(hasher)?)
     }
 
     pub fn move_to(&mut self, location: &Location) -> Result<Relocation, Mismatch> {

@@ -1,6 +1,7 @@
 //! The keys of a whole command. They are made without asking the compiler anything.
 
 use std::{
+    ffi::OsString,
     fs::File,
     io::{BufRead, BufReader},
     os::unix::ffi::OsStrExt,
@@ -49,7 +50,7 @@ const DRIVER_VARIABLES: &[&str] = &[
 ];
 
 pub fn of(compile: &Compile) -> Digest {
-    let words = compile.args.iter().filter(|arg| !is_chosen_id(arg, compile)).flat_map(Arg::words);
+    let words = args(compile).flat_map(Arg::words);
     surroundings("command", compile).words(words).word(working_directory(compile)).finish()
 }
 
@@ -57,7 +58,7 @@ pub fn of(compile: &Compile) -> Digest {
 pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Location)> {
     let mut location = Location::new(working_directory(compile));
     let mut key = surroundings("portable command", compile);
-    for arg in compile.args.iter().filter(|arg| !is_chosen_id(arg, compile)) {
+    for arg in args(compile) {
         let named =
             |names: &[&'static str]| names.iter().find_map(|name| Some((*name, arg.value_of(&[name])?)));
         key = if let Some(source) = arg.input() {
@@ -97,21 +98,24 @@ pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Locat
     ))
 }
 
-/// Such an ID follows from the other arguments, and from files that the entry's manifest has.
-fn is_chosen_id(arg: &Arg, compile: &Compile) -> bool {
-    compile.plan.id_recipe.is_some() && arg.starts_with("-cuid=")
+/// An ID that rocwrap has chosen is left out. It follows from the others, and from files that the entry's manifest has.
+pub fn args<'a>(compile: &'a Compile) -> impl Iterator<Item = &'a Arg> {
+    compile.args.iter().filter(|arg| compile.plan.id_recipe.is_none() || !arg.starts_with("-cuid="))
+}
+
+pub fn variables(compile: &Compile) -> Vec<OsString> {
+    [DRIVER_VARIABLES, TOOL_VARIABLES].iter().flat_map(|names| compile.variables(names)).collect()
 }
 
 /// Covers all but the arguments and the working directory.
 fn surroundings(kind: &str, compile: &Compile) -> Key {
     let plan = compile.plan;
     let is_native = plan.args.iter().any(|word| word.as_bytes().ends_with(b"=native"));
-    Key::new(kind)
-        .word(&plan.program)
-        .words(&plan.stdout)
-        .words(compile.variables(DRIVER_VARIABLES))
-        .words(compile.variables(TOOL_VARIABLES))
-        .words(if is_native { processor() } else { Vec::new() })
+    Key::new(kind).word(&plan.program).words(&plan.stdout).words(variables(compile)).words(if is_native {
+        processor()
+    } else {
+        Vec::new()
+    })
 }
 
 /// The working directory by the name that clang gives it. Bazel's is `/proc/self/cwd` in every sandbox.

@@ -1,6 +1,6 @@
 //! Serves one command from the cache, whole or job by job.
 
-use std::{process::ExitStatus, sync::atomic::Ordering::Relaxed};
+use std::{path::Path, process::ExitStatus, sync::atomic::Ordering::Relaxed};
 
 use tracing::debug;
 
@@ -12,18 +12,16 @@ use super::{
     counter::{self, Counter},
     driver_inputs::driver_inputs,
     executor::CacheExecutor,
+    last_command::LastCommand,
     location::Location,
     manifest::{FileHasher, InputManifest},
     pass::Dependencies,
     storage::Storage,
-    tools::Tools,
 };
 use crate::{
     config::Config,
-    jobs::{
-        Bypass, Compile, CompileResult, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn, options,
-    },
-    share::{Sharing, stand_in::Report},
+    jobs::{Compile, CompileResult, DeviceLink, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn},
+    share::Sharing,
     sys::{host::Host, stderr},
 };
 
@@ -69,6 +67,16 @@ impl<'a> Cache<'a> {
         may_share: bool,
     ) -> Result<ExitStatus, Stop> {
         let served = self.serve(compile, inner, may_share);
+        self.close(served)
+    }
+
+    /// Runs an `-fgpu-rdc` link, and has `inner` generate the code that is not in the cache.
+    pub fn link(self, compile: &Compile, inner: &dyn Executor, may_share: bool) -> Result<ExitStatus, Stop> {
+        let served = self.serve_link(compile, inner, may_share);
+        self.close(served)
+    }
+
+    fn close(self, served: Result<(Counter, ExitStatus), Stop>) -> Result<ExitStatus, Stop> {
         match served {
             Ok((counter, _)) => self.storage.count(counter),
             Err(Stop::Bypass(reason)) => self.storage.count(reason.into()),
@@ -78,17 +86,34 @@ impl<'a> Cache<'a> {
         served.map(|(_, status)| status)
     }
 
-    /// A link is not cached, but what its targets have shared is counted here too.
-    pub fn count_link(self, reports: &[Report]) {
-        self.storage.count(Bypass::NotACompile.into());
-        for Report { outcome, is_confirmed, .. } in reports {
-            self.storage.count((*outcome).into());
-            let verdict =
-                is_confirmed.map(|is_same| if is_same { counter::VERIFIED } else { counter::DIFFERED });
-            let counters = outcome.is_shared().then_some(counter::LINK_SHARED).into_iter().chain(verdict);
-            counters.for_each(|counter| self.storage.count(counter));
+    fn serve_link(
+        &self,
+        compile: &Compile,
+        inner: &dyn Executor,
+        may_share: bool,
+    ) -> Result<(Counter, ExitStatus), Stop> {
+        let slots = Slots::new(compile, self.config.cache.jobs);
+        let link = DeviceLink::collect(compile)?;
+        let (counter, mut finished, has_reused) = match JobContext::new(compile, &link.graph, &self.storage) {
+            Err(Stop::Bypass(reason)) => {
+                (reason.into(), link.graph.run_jobs(inner, &slots, HostPass::AfterGpuCode)?, false)
+            }
+            context => {
+                let (context, sharing) = (context?, Sharing::new(&link.graph, compile, may_share));
+                let executor = CacheExecutor::new(&context, &sharing, inner);
+                let finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
+                sharing.outcomes().into_iter().for_each(|outcome| self.storage.count(outcome.into()));
+                (
+                    counter::COMMAND_LINK,
+                    finished,
+                    executor.into_tally().found_links > 0 || sharing.has_shared(),
+                )
+            }
+        };
+        if self.is_verified && has_reused && !self.verified(link.relink(&mut finished, inner, &slots)?) {
+            self.drop_entries(compile.invocation.output.as_deref().unwrap_or("a.out".as_ref()).as_ref());
         }
-        self.storage.close();
+        Ok((counter, link.finish(compile, &finished)?))
     }
 
     fn serve(
@@ -111,7 +136,7 @@ impl<'a> Cache<'a> {
         }
 
         let graph = Graph::new(compile)?;
-        let context = match self.context(compile, &graph) {
+        let context = match JobContext::new(compile, &graph, storage) {
             Err(Stop::Bypass(reason)) => {
                 let result = graph.run(inner, &slots, HostPass::AfterGpuCode)?;
                 return Ok((reason.into(), result.deliver(compile.host)?));
@@ -127,12 +152,18 @@ impl<'a> Cache<'a> {
         let may_compare = is_verified && has_reused && !context.has_read_the_clock.load(Relaxed);
         // A whole hit comes this far only if it was wrong. Putting the object together has shown its other entries.
         let is_wrong = hit.is_some() || may_compare && !self.verified(recompile.agrees_with(&assembled)?);
-        let result = if is_wrong { self.drop_entries(recompile.result()?) } else { &assembled };
+        let result = if is_wrong { recompile.result()? } else { &assembled };
+        if is_wrong {
+            self.drop_entries(&result.path);
+        }
         let status = result.deliver(compile.host)?;
 
         if let Some((passes, driver)) = tally.dependencies.zip(driver_inputs(&graph, compile, &driver_hasher))
         {
             self.store(passes, driver, result, &context);
+        }
+        if status.success() {
+            LastCommand::store(compile, storage);
         }
         let counter = match (tally.found_passes, tally.missed_passes) {
             _ if !status.success() => counter::COMMAND_FAILED,
@@ -152,31 +183,13 @@ impl<'a> Cache<'a> {
     }
 
     /// Drops every entry that the command has used, since any of them may be the wrong one, and says so.
-    fn drop_entries<'r>(&self, fresh: &'r CompileResult) -> &'r CompileResult {
+    fn drop_entries(&self, output: &Path) {
         self.storage.count(counter::DIFFERED);
         let fate = if self.storage.drop_used() { "are dropped" } else { "stay, as the cache is read-only" };
         stderr::say(format!(
             "verify: the cached result for {} differs from a fresh compile, so the fresh one is used; its entries {fate}",
-            fresh.path.display()
+            output.display()
         ));
-        fresh
-    }
-
-    /// Fails with the reason if these jobs cannot be cached.
-    fn context<'c>(&'c self, compile: &'c Compile, graph: &'c Graph) -> Result<JobContext<'c>, Stop> {
-        graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
-        // This one starts after the driver, so that a header which the build has only just made is old enough.
-        let hasher = FileHasher::starting_now(&self.storage);
-        let tools = Tools::identify(graph, compile, &self.storage, &hasher)?;
-        Ok(JobContext {
-            compile,
-            graph,
-            storage: &self.storage,
-            hasher,
-            tools,
-            has_read_the_clock: false.into(),
-            surveys: Default::default(),
-        })
     }
 
     /// Stores the result under the command's key, for the next call to find with no process started.

@@ -22,7 +22,7 @@ use super::{
     tools::Tools,
 };
 use crate::{
-    jobs::{Compile, Graph, Job, JobKind, JobResult, before_path, ir::IrSummary},
+    jobs::{Compile, Graph, Job, JobKind, JobResult, Stop, before_path, ir::IrSummary, options},
     objfile::{
         restamp::Restamp,
         stamps::{self, Checksum, Stamps},
@@ -84,7 +84,24 @@ impl CachedResult {
     }
 }
 
-impl JobContext<'_> {
+impl<'a> JobContext<'a> {
+    /// Fails with the reason if these jobs cannot be cached.
+    pub fn new(compile: &'a Compile, graph: &'a Graph, storage: &'a Storage) -> Result<Self, Stop> {
+        graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
+        // This one starts after the driver, so that a header which the build has only just made is old enough.
+        let hasher = FileHasher::starting_now(storage);
+        let tools = Tools::identify(graph, compile, storage, &hasher)?;
+        Ok(Self {
+            compile,
+            graph,
+            storage,
+            hasher,
+            tools,
+            has_read_the_clock: false.into(),
+            surveys: Mutex::default(),
+        })
+    }
+
     /// Covers the tools and `args`, but not the names of temporary files.
     pub fn key<W: AsRef<[u8]>>(&self, job: &Job, args: impl IntoIterator<Item = W>) -> Key {
         let key = Key::new("job")

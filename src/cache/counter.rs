@@ -21,6 +21,7 @@ counters! {
     COMMAND_ASSEMBLED "command.assembled" "put together from cached passes"
     COMMAND_PARTIAL "command.partial" "some passes found"
     COMMAND_MISS "command.miss" "no pass found"
+    COMMAND_LINK "command.link" "-fgpu-rdc links, whose targets count below"
     COMMAND_FAILED "command.failed" "the source has errors"
 
     PASS_DIRECT "pass.recorded" "found directly, by its recorded inputs"

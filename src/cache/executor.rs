@@ -3,15 +3,12 @@
 use std::sync::Mutex;
 
 use super::{
-    context::{JobContext, Reused},
-    counter,
-    key::Digest,
-    link,
+    context::JobContext,
+    counter, link,
     pass::{self, Dependencies},
 };
 use crate::{
     jobs::{Executor, Job, JobKind, JobResult, Monitor, Stop},
-    objfile::stamps::Stamps,
     share::{Cached, ShareExecutor, Sharing},
 };
 
@@ -62,14 +59,10 @@ impl<'a> CacheExecutor<'a> {
         Ok(result)
     }
 
-    fn find_link(&self, job: &Job, key: &Digest, stamps: &Stamps) -> Option<Reused> {
-        self.context.reuse(job, &self.context.storage.get(key)?.0, stamps)
-    }
-
     fn link(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let storage = self.context.storage;
-        let (key, stamps) = link::key(job, self.context)?;
-        if let Some(reused) = self.find_link(job, &key, &stamps) {
+        let key = link::key(job, self.context)?;
+        if let Some(reused) = link::look_up(job, self.context, &key) {
             storage.count(counter::LINK_HIT);
             self.tally.lock().unwrap().found_links += 1;
             return Ok(reused.restore(job)?);
@@ -81,6 +74,7 @@ impl<'a> CacheExecutor<'a> {
             } else {
                 counter::LINK_RUN
             });
+            let (key, stamps) = key;
             self.context.save(job, &result, stamps).inspect(|cached| storage.put(&key, cached, &[]));
         }
         Ok(result)
@@ -101,10 +95,8 @@ impl Executor for CacheExecutor<'_> {
 impl Cached for CacheExecutor<'_> {
     fn find(&self, job: &Job) -> Option<(Vec<u8>, JobResult)> {
         let reused = match job.kind {
-            JobKind::Pass => pass::find_directly(job, self.context, self.inner)?,
-            _ => link::key(job, self.context)
-                .ok()
-                .and_then(|(key, stamps)| self.find_link(job, &key, &stamps))?,
+            JobKind::Pass => pass::find_directly(job, self.context, self.inner).ok()?,
+            _ => link::find(job, self.context)?,
         };
         Some((reused.output, reused.result))
     }

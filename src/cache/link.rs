@@ -1,8 +1,11 @@
-//! The key of a target's link.
+//! Looks up a target's link.
 
 use std::{fs, io, os::unix::ffi::OsStrExt};
 
-use super::{context::JobContext, key::Digest};
+use super::{
+    context::{JobContext, Reused},
+    key::Digest,
+};
 use crate::{
     jobs::Job,
     objfile::{archive, numbering::Numbering, stamps::Stamps},
@@ -20,4 +23,12 @@ pub fn key(job: &Job, context: &JobContext) -> io::Result<(Digest, Stamps)> {
     }
     let (stamps, order) = numbering.finish();
     Ok((order.into_iter().fold(key, |key, number| key.bytes(number.to_le_bytes())).finish(), stamps))
+}
+
+pub fn look_up(job: &Job, context: &JobContext, (key, stamps): &(Digest, Stamps)) -> Option<Reused> {
+    context.reuse(job, &context.storage.get(key)?.0, stamps)
+}
+
+pub fn find(job: &Job, context: &JobContext) -> Option<Reused> {
+    look_up(job, context, &key(job, context).ok()?)
 }

@@ -11,6 +11,8 @@ pub enum Mismatch {
     Links(Vec<PathBuf>),
     /// The result holds this path, or may.
     HoldsPath(PathBuf),
+    /// They name an old directory in a way that cannot be translated.
+    Diagnostics,
     /// The directories lie within each other in another way.
     Layout(PathBuf),
 }
@@ -22,6 +24,7 @@ impl fmt::Display for Mismatch {
             Self::Search(path) => write!(f, "a file has come or gone in {}", path.display()),
             Self::Links(paths) => write!(f, "the links among {paths:?} have changed"),
             Self::HoldsPath(path) => write!(f, "the result may hold the path {}", path.display()),
+            Self::Diagnostics => write!(f, "the diagnostics name another directory"),
             Self::Layout(path) => write!(f, "{} has another place among the directories", path.display()),
         }
     }

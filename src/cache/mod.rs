@@ -11,8 +11,10 @@ mod context;
 pub mod counter;
 mod driver_inputs;
 mod executor;
+mod forecast;
 mod formats;
 mod key;
+mod last_command;
 mod link;
 mod location;
 mod manifest;
@@ -26,4 +28,5 @@ mod stored_path;
 mod tools;
 
 pub use compile::Cache;
+pub use forecast::{Forecast, Verdict};
 pub use storage::{LocalStorage, statistics};

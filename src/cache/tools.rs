@@ -70,9 +70,10 @@ impl Tools {
         let prefix = real_driver.ancestors().nth(2);
         dirs.extend(prefix.into_iter().flat_map(|prefix| ["bin", "lib"].map(|dir| prefix.join(dir))));
         dirs.extend(compile.variable("LD_LIBRARY_PATH").into_iter().flat_map(env::split_paths));
-        let clang = &graph.passes().next().ok_or(Bypass::UnknownJobs)?.program;
-        let tools =
-            Self::record(&files, dirs, ir_printing(clang, compile)?, hasher).ok_or(Bypass::InputChanged)?;
+        // A link has no pass, and other programs than a compile.
+        let printing =
+            graph.passes().next().map_or(Ok(IrPrinting::None), |pass| ir_printing(&pass.program, compile))?;
+        let tools = Self::record(&files, dirs, printing, hasher).ok_or(Bypass::InputChanged)?;
         storage.put_in(Backend::Local, &key, &tools, &[]);
         Ok(tools)
     }

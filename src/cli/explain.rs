@@ -9,9 +9,11 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
+    cache::{Forecast, Verdict},
     cmdline::run,
     context::Context,
-    error::Result,
+    error::{Error, Result},
+    jobs::Compile,
     sys::host::Host,
     wrapper::persona::{Answer, Persona},
 };
@@ -21,6 +23,9 @@ pub struct Options {
     /// The name to act as, such as hipcc, or the path of one in a generated toolchain
     #[arg(long = "as", value_name = "NAME")]
     name: Option<PathBuf>,
+    /// Say whether the command would hit in the cache, and if not, what differs
+    #[arg(long)]
+    cache: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -38,9 +43,42 @@ pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
         host.argv0 = name;
     }
     let persona = Persona::of(&host.argv0);
-    let answer = persona.answer(options.args, &Context::of_wrapper(host)?)?;
+    let context = Context::of_wrapper(host)?;
+    let answer = persona.answer(options.args, &context)?;
+    if options.cache {
+        let plan = answer
+            .plan
+            .ok_or_else(|| Error::new("this command runs no compiler").remedy("leave out --cache"))?;
+        let forecasts = Forecast::of(&Compile::new(&plan, &context.host), &context.config.cache);
+        let text = if options.json {
+            format!("{:#}\n", json!(forecasts))
+        } else {
+            forecasts.iter().map(describe).collect()
+        };
+        return run::print(text).map(|()| ExitCode::SUCCESS);
+    }
     run::print(if options.json { format!("{:#}\n", to_json(&answer)).into() } else { to_text(&answer) })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn describe(forecast: &Forecast) -> String {
+    let verdict = match forecast.verdict {
+        Verdict::Hit => "hit",
+        Verdict::Assembled => "hit, put together from cached jobs",
+        Verdict::Partial => "partial hit",
+        Verdict::Miss => "miss",
+        Verdict::Bypass => "not cached",
+        Verdict::Off => "the cache is off",
+    };
+    let found = forecast.found.iter().map(|job| format!("found: {job}"));
+    let lines = forecast
+        .reasons
+        .iter()
+        .cloned()
+        .chain(found)
+        .chain(forecast.missing.iter().map(|job| format!("not found: {job}")));
+    lines
+        .fold(format!("{}: {verdict}\n", forecast.inputs.join(" ")), |text, line| format!("{text}  {line}\n"))
 }
 
 /// Prints the command, and everything else as shell comments, so that the output can be run as a script.

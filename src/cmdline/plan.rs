@@ -53,8 +53,8 @@ pub struct Change {
 impl Plan {
     /// Completes a plan whose ID is pending.
     pub fn with_unit_id(mut self) -> Self {
-        self.unit_id = self.id_recipe.as_ref().map(Recipe::read_sources);
-        if let Some(id) = &self.unit_id {
+        if let Some(recipe) = self.id_recipe.as_ref().filter(|_| self.unit_id.is_none()) {
+            let id = self.unit_id.insert(recipe.read_sources());
             let words =
                 self.args.iter_mut().chain(self.changes.iter_mut().flat_map(|change| &mut change.added));
             words

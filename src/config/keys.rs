@@ -57,7 +57,7 @@ pub static KEYS: &[Key] = &[
     key("cache.read_only", ValueType::Switch, "use the cache but store nothing in it"),
     key("cache.jobs", ValueType::Number, "the most jobs of one compile that run at once"),
     key("cache.launcher", ValueType::Words, "a program such as ccache to run host-only compiles through"),
-    key("cache.remote_url", ValueType::Url, "a shared HTTP or HTTPS store"),
+    key("cache.remote_url", ValueType::Url, "a shared store: an HTTP or HTTPS URL, or s3://BUCKET/PREFIX"),
     key("cache.remote_token", ValueType::Secret, "the bearer token for that store"),
     key("cache.remote_write", ValueType::Switch, "also upload to that store"),
     key("cache.remote_timeout", ValueType::Number, "seconds to wait for that store"),

@@ -71,14 +71,21 @@ impl<'a> Compile<'a> {
     /// Passes a command that makes one object from one HIP source, and asks nothing of the driver itself.
     pub fn check_splittable(&self) -> Result<(), Bypass> {
         let invocation = &self.invocation;
-        let refusal = match &invocation.inputs[..] {
+        match &invocation.inputs[..] {
+            _ if !self.plan.launcher.is_empty() => Err(Bypass::Launcher),
+            _ if invocation.mode != Mode::Compile => Err(Bypass::NotACompile),
+            _ if !invocation.compiles(Language::Hip) => Err(Bypass::NotHip),
+            [_, _, ..] => Err(Bypass::SeveralSources),
+            _ => self.check_driver_is_idle(),
+        }
+    }
+
+    /// Passes a command over plain files that asks nothing of the driver but to run its jobs.
+    pub fn check_driver_is_idle(&self) -> Result<(), Bypass> {
+        let mut files = self.invocation.inputs.iter().map(|input| &input.path).chain(&self.invocation.output);
+        let refusal = match () {
             _ if !self.plan.launcher.is_empty() => Some(Bypass::Launcher),
-            _ if invocation.mode != Mode::Compile => Some(Bypass::NotACompile),
-            _ if !invocation.compiles(Language::Hip) => Some(Bypass::NotHip),
-            [_, _, ..] => Some(Bypass::SeveralSources),
-            [input] if is_special(&input.path) || invocation.output.as_deref().is_some_and(is_special) => {
-                Some(Bypass::SpecialFile)
-            }
+            _ if files.any(|path| is_special(path)) => Some(Bypass::SpecialFile),
             _ if !self.variables(LOGGING_VARIABLES).is_empty() => Some(Bypass::Verbose),
             _ => DRIVER_OPTIONS
                 .iter()
@@ -86,6 +93,12 @@ impl<'a> Compile<'a> {
                 .map(|(_, reason)| *reason),
         };
         refusal.map_or(Ok(()), Err)
+    }
+
+    /// How many times the command names a GPU target.
+    pub fn target_count(&self) -> usize {
+        let lists = self.args.iter().filter_map(|arg| arg.value_of(&["--offload-arch"]));
+        lists.map(|list| list.as_bytes().split(|byte| *byte == b',').count()).sum()
     }
 
     /// A variable as the compiler will see it.

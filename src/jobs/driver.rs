@@ -27,7 +27,7 @@ use super::{
     stop::Stop,
 };
 use crate::{
-    cmdline::run,
+    cmdline::{plan::Plan, run},
     error::{Error, Result},
 };
 
@@ -45,9 +45,7 @@ pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
     if lists.is_empty() || signals::received().is_some() {
         return Ok(None);
     }
-    let command = run::command(compile.plan)?;
-    let status = process::status(command).map_err(|error| Error::io("run", &compile.plan.program, error))?;
-    compile.plan.temporary_file.iter().for_each(|file| _ = fs::remove_file(file));
+    let status = wait_for(compile.plan)?;
     for (depfile, headers) in lists.iter().filter(|_| status.success()) {
         let Ok(written) = fs::read(&depfile.path) else { continue };
         let mut listed = depfile::parse(&written);
@@ -66,7 +64,15 @@ pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
     Ok(Some(status))
 }
 
-pub fn may_lack_headers(compile: &Compile) -> bool {
+/// Runs a plan as it is, for a caller that has more to do afterwards.
+pub fn wait_for(plan: &Plan) -> Result<ExitStatus> {
+    let status =
+        process::status(run::command(plan)?).map_err(|error| Error::io("run", &plan.program, error))?;
+    plan.temporary_file.iter().for_each(|file| _ = fs::remove_file(file));
+    Ok(status)
+}
+
+fn may_lack_headers(compile: &Compile) -> bool {
     compile.has_device_passes()
         && compile.args.iter().any(|arg| arg.matches_any(ASKING_FOR_DEPENDENCIES))
         && !compile.args.iter().any(|arg| arg.is_any(&["-###", "-fdriver-only"]))

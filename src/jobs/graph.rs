@@ -69,6 +69,11 @@ impl Graph {
         Ok(graph)
     }
 
+    /// The jobs of an `-fgpu-rdc` link, whose results go back to the driver and are not joined.
+    pub fn of_links(jobs: Vec<Job>, notes: Vec<u8>, scratch: Scratch) -> Self {
+        Self { jobs, notes, output: PathBuf::new(), depfile: None, colour: Colour::Never, scratch }
+    }
+
     fn prepare_passes(&mut self, compile: &Compile) -> Result<(), Bypass> {
         let parse = |job: &Job| {
             pass::check_splittable(job)?;
@@ -120,6 +125,12 @@ impl Graph {
 
     pub fn passes(&self) -> impl DoubleEndedIterator<Item = &Job> {
         self.jobs.iter().filter(|job| job.kind == JobKind::Pass)
+    }
+
+    /// Each target's processor, in the driver's order.
+    pub fn processors(&self) -> impl Iterator<Item = &str> {
+        let kind = if self.passes().next().is_some() { JobKind::Pass } else { JobKind::Link };
+        self.jobs.iter().filter(move |job| job.kind == kind).filter_map(Job::processor)
     }
 
     /// Whether the targets' code is linked here. With `-fgpu-rdc` it is not, and the object holds their bitcode.

@@ -17,16 +17,16 @@ use crate::{
 };
 
 /// A link, as it is for any of a processor's twins.
-pub struct Link<'a> {
+struct Link<'a> {
     processor: &'a str,
     release: Release,
-    pub twins: &'static [&'static str],
+    twins: &'static [&'static str],
     /// Covers the arguments and the inputs, renamed for the first of the twins.
-    pub identity: blake3::Hash,
+    identity: blake3::Hash,
 }
 
 impl<'a> Link<'a> {
-    pub fn new(job: &'a Job, release: Release, scratch: &Path) -> Result<Self, Outcome> {
+    fn new(job: &'a Job, release: Release, scratch: &Path) -> Result<Self, Outcome> {
         let processor = job.processor().ok_or(Outcome::Options)?;
         let files =
             job.inputs.iter().map(fs::read).collect::<Result<Vec<_>, _>>().or(Err(Outcome::Options))?;
@@ -64,7 +64,7 @@ impl<'a> Link<'a> {
     }
 
     /// This link's output, made from that of the same link for a twin.
-    pub fn derive(&self, output: &[u8], twin: &str) -> Result<Vec<u8>, Outcome> {
+    fn derive(&self, output: &[u8], twin: &str) -> Result<Vec<u8>, Outcome> {
         // The linker generates the code of bitcode, and need not be of the compiler's release.
         let linker = retarget::linker(output).and_then(|line| Release::named(line, "LLD "));
         linker.filter(|linker| *linker == self.release).ok_or(Outcome::UnknownCompiler)?;
@@ -86,7 +86,7 @@ pub fn run(
     let own = job.processor().unwrap_or_default();
     let is_twin =
         |other: &&str| *other != own && state.release.kinship(own, other) >= Kinship::of_twins(false);
-    let twins: Vec<_> = state.passes.iter().map(|pass| pass.processor).filter(is_twin).collect();
+    let twins: Vec<_> = state.graph.processors().filter(is_twin).collect();
     if twins.is_empty() {
         return inner.run(job, monitor);
     }
@@ -124,21 +124,28 @@ pub fn run(
 }
 
 /// A linker's messages name temporary files, and so cannot be carried over.
-pub fn is_silent_success(result: &JobResult) -> bool {
+fn is_silent_success(result: &JobResult) -> bool {
     result.succeeded() && result.stdout.is_empty() && result.stderr.is_empty()
 }
 
 /// A linker marks its output as executable.
-pub fn write_code_object(path: &Path, code: &[u8]) -> Result<(), Stop> {
+fn write_code_object(path: &Path, code: &[u8]) -> Result<(), Stop> {
     replace_file(path, true, |file| file.write_all(code))
 }
 
 /// What the cache has for this link, as it would be for a twin.
 fn cached_output(job: &Job, twin: &str, cached: &dyn Cached) -> Option<Vec<u8>> {
-    let ([input], own) = (&job.inputs[..], job.processor()?) else { return None };
-    let (mut twins_job, renamed) = (job.clone(), job.temporary(".twin"));
-    fs::write(&renamed, retarget::rename(&fs::read(input).ok()?, own, twin)?).ok()?;
-    twins_job.replace_input(input, &renamed);
+    let (own, mut twins_job) = (job.processor()?, job.clone());
+    for (index, input) in job.inputs.iter().enumerate() {
+        let (file, renamed) = (fs::read(input).ok()?, job.temporary(&format!(".twin-{index}")));
+        let mut copy = file.clone();
+        for member in archive::members_or_whole(&file)? {
+            let start = member.as_ptr().addr() - file.as_ptr().addr();
+            copy[start..start + member.len()].copy_from_slice(&retarget::rename(member, own, twin)?);
+        }
+        fs::write(&renamed, copy).ok()?;
+        twins_job.replace_input(input, &renamed);
+    }
     for word in &mut twins_job.args {
         *word = OsStr::from_bytes(&renamed_word(word.as_bytes(), own, twin)).into();
     }

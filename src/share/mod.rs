@@ -5,7 +5,6 @@
 
 mod assembly;
 mod conditions;
-pub mod device_link;
 mod donor;
 mod executor;
 mod front_end;
@@ -25,7 +24,6 @@ mod reading;
 mod request;
 mod resume;
 mod sharing;
-pub mod stand_in;
 mod state;
 mod text;
 pub mod verbose;

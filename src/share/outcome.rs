@@ -1,8 +1,6 @@
 //! What a job has taken from another target's, or why it could not.
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Code,
     Optimiser,

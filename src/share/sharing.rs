@@ -88,7 +88,7 @@ fn checked_state(graph: &Graph) -> Result<State<'_>, Outcome> {
             && !job.args.windows(2).any(names_gpu)
     };
     let mut for_gpus = graph.jobs.iter().filter(|job| job.kind != JobKind::Pass || job.target.is_some());
-    let are_processors = graph.passes().filter_map(Job::processor).all(|name| name.starts_with("gfx"));
+    let are_processors = graph.processors().all(|name| name.starts_with("gfx"));
     if are_processors && for_gpus.all(is_plain) {
         Ok(State::new(graph, release))
     } else {
@@ -97,7 +97,7 @@ fn checked_state(graph: &Graph) -> Result<State<'_>, Outcome> {
 }
 
 fn reported(graph: &Graph, obstacle: Outcome) -> Option<Outcome> {
-    let processors: Vec<_> = graph.passes().filter_map(Job::processor).collect();
+    let processors: Vec<_> = graph.processors().collect();
     kinship::may_have_relatives(&processors, Kinship::FrontEnd).then(|| {
         debug!("share: the command {}", obstacle.describe());
         obstacle
@@ -113,7 +113,7 @@ fn wait(state: &State, job: &Job, earlier: &Job) -> Wait {
     let is_twin = |other: &&str| state.release.kinship(own, other) >= Kinship::of_twins(false);
     match state.release.kinship(own, other) {
         Kinship::None => Wait::No,
-        _ if state.passes.iter().map(|pass| pass.processor).find(is_twin) == Some(other) => Wait::Always,
+        _ if state.graph.processors().find(is_twin) == Some(other) => Wait::Always,
         _ => Wait::IfOthersCanRun,
     }
 }

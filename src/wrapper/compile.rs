@@ -14,43 +14,80 @@ use crate::{
     config::Config,
     error::Result,
     jobs::{
-        Bypass, Compile, Graph, HostPass, LocalExecutor, Recompile, Slots, Stop, driver, is_drawn, signals,
+        Bypass, Compile, DeviceLink, Graph, HostPass, LocalExecutor, Parts, Recompile, Slots, Stop, driver,
+        is_drawn, signals,
     },
     share::{
-        ShareExecutor, Sharing, device_link,
+        ShareExecutor, Sharing,
         verbose::{self, Transcript},
     },
     sys::{host::Host, stderr},
 };
 
+/// How far rocwrap has got with a plan.
+enum Progress {
+    Ended(ExitStatus),
+    /// Nothing has run, and the plan is to run as it is.
+    Left(Box<Plan>),
+}
+
 /// The plan's ID may be pending.
 pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
+    match attempt(plan, config, host)? {
+        Progress::Ended(status) => Ok(run::end_like(status)),
+        Progress::Left(plan) => run::finish(&plan),
+    }
+}
+
+fn attempt(plan: Plan, config: &Config, host: &Host) -> Result<Progress> {
     let mut cache = None;
     if let Some(opened) = Cache::open(config, host) {
         let hold = signals::Hold::start();
         let delivered = opened.deliver_whole(&Compile::new(&plan, host));
         drop(hold);
         match interruption().map_or(delivered, Ok) {
-            Ok(status) => return Ok(run::end_like(status)),
+            Ok(status) => return Ok(Progress::Ended(status)),
             Err(opened) => cache = Some(*opened),
         }
     }
-    let plan = &plan.with_unit_id();
+    let plan = plan.with_unit_id();
     plan.changes.iter().for_each(|change| debug!("{change}"));
     info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
     if cache.is_none() && !config.split {
-        return run::finish(plan);
+        return Ok(Progress::Left(plan.into()));
     }
-    let compile = Compile::new(plan, host);
-    let is_shared_link = config.share && device_link::may_share(&compile);
-    if cache.is_none() && !compile.has_device_passes() && !is_shared_link {
-        return run::finish(plan);
+    let compile = Compile::new(&plan, host);
+    // With one target and no cache, there is nothing to gain by taking these apart.
+    let may_gain = cache.is_some() || compile.target_count() > 1;
+    let is_device_link = may_gain && DeviceLink::is_splittable(&compile);
+    if cache.is_none() && !compile.has_device_passes() && !is_device_link {
+        return Ok(Progress::Left(plan.into()));
     }
     let hold = signals::Hold::start();
-    let status =
-        if is_shared_link { link(&compile, config, cache) } else { as_jobs(&compile, config, cache) };
+    let parts = (may_gain && Parts::may_be_in(&compile)).then(|| Parts::of(&compile));
+    let status = match parts
+        .and_then(|parts| parts.inspect_err(|why| debug!("jobs: the command stays whole ({why:?})")).ok())
+    {
+        Some(parts) => in_parts(parts, config, host),
+        None if is_device_link => Ok(link(&compile, config, cache).ok()),
+        None => as_jobs(&compile, config, cache),
+    };
     drop(hold);
-    interruption().or(status?).map_or_else(|| run::finish(plan), |status| Ok(run::end_like(status)))
+    Ok(interruption().or(status?).map_or_else(|| Progress::Left(plan.into()), Progress::Ended))
+}
+
+/// Like the driver, this stops at the first part that fails.
+fn in_parts(parts: Parts, config: &Config, host: &Host) -> Result<Option<ExitStatus>> {
+    for plan in &parts.plans {
+        let status = match attempt(plan.clone(), config, host)? {
+            Progress::Ended(status) => status,
+            Progress::Left(plan) => driver::wait_for(&plan)?,
+        };
+        if !status.success() {
+            return Ok(Some(status));
+        }
+    }
+    Ok(Some(ExitStatus::default()))
 }
 
 fn interruption() -> Option<ExitStatus> {
@@ -110,10 +147,20 @@ fn without_cache(
     result.deliver(compile.host)
 }
 
-fn link(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {
-    let (status, reports) = device_link::run(compile, is_drawn(config.verify))?.unzip();
+fn link(compile: &Compile, config: &Config, cache: Option<Cache>) -> std::result::Result<ExitStatus, Stop> {
     if let Some(cache) = cache {
-        cache.count_link(&reports.unwrap_or_default());
+        return cache.link(compile, &LocalExecutor, config.share);
     }
-    Ok(status)
+    let slots = Slots::new(compile, config.cache.jobs);
+    let link = DeviceLink::collect(compile)?;
+    let sharing = Sharing::new(&link.graph, compile, config.share);
+    let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };
+    let mut finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
+    if sharing.has_shared()
+        && is_drawn(config.verify)
+        && !link.relink(&mut finished, &LocalExecutor, &slots)?
+    {
+        stderr::say("verify: the shared code differs from that of a fresh link, so the fresh one is used");
+    }
+    link.finish(compile, &finished)
 }

@@ -32,7 +32,7 @@ impl<'a> Tree<'a> {
     #[track_caller]
     fn check(&self, flags: &str) -> Counts {
         let line = format!(
-            "{} -IROOT/src/../include -IBUILD/generated -MD -MP -c ROOT/src/k.hip -o BUILD/k.o {flags}",
+            "{} -IROOT/src/../include -IBUILD/generated -MD -c ROOT/src/k.hip -o BUILD/k.o {flags}",
             self.project.compiler
         );
         let line = line.replace("ROOT", &self.root).replace("BUILD", &self.build);
@@ -66,7 +66,7 @@ fn second_tree(project: &Project, more_source: &str, flags: &str) -> Counts {
 fn another_tree_is_a_whole_hit_with_its_own_paths_in_the_diagnostics() {
     for project in Project::for_each_driver() {
         let warned = "int f() { int unused; auto l = [] {}; return 0; }\n";
-        for flags in ["-Wall", "-Wall -fcolor-diagnostics -MT BUILD/k.o", MAPPED] {
+        for flags in ["-Wall -MP", "-Wall -fcolor-diagnostics -MT BUILD/k.o", MAPPED] {
             second_tree(&project, warned, flags).are("command.hit");
         }
     }
@@ -127,7 +127,7 @@ fn the_other_trees_own_files_are_what_counts() {
     ] {
         let tree = Tree::new(&project, name, &format!("{name}/b"), "");
         project.write(format!("{name}/{file}"), text);
-        tree.check("").are("command.hit=0 link.run");
+        tree.check("").are("command.hit=0 pass.recorded=0");
     }
 }
 

@@ -1,4 +1,5 @@
-//! A seeded sequence of edits, flag changes and target changes, each checked against an uncached compile.
+//! A seeded sequence of edits, moves of the tree, and changes of flags and targets, each checked against an uncached
+//! compile.
 
 use std::{collections::BTreeMap, env, fs};
 
@@ -12,7 +13,7 @@ use proptest::{
 use crate::{project::Project, support};
 
 const HEADERS: [&str; 5] = ["first/value.h", "second/value.h", "gpu.h", "optional.h", "value.h"];
-const FLAGS: [&str; 2] = ["-g", "-Wall -DEXTRA=1"];
+const FLAGS: [&str; 3] = ["-g", "-g -ffile-prefix-map=TREE=/src", "-Wall -DEXTRA=1"];
 const TARGETS: [&str; 4] = ["gfx1030", "gfx906,gfx1031", "gfx1030,gfx1031,gfx1032", "gfx1030,gfx90a:xnack-"];
 
 #[derive(Clone, Debug)]
@@ -33,22 +34,27 @@ enum Step {
     NewUnusedMacro,
     Flags(usize),
     Targets(usize),
+    /// Moves the sources to one of a few directories.
+    Move(usize),
     Trim,
     Nothing,
 }
 
 fn step() -> impl Strategy<Value = Step> {
+    let header = |(index, value, style)| Step::Header { index, value, style };
+    let source = |(host, device, style)| Step::Source { host, device, style };
     prop_oneof![
-           3 => (0..HEADERS.len(), 0..2u8, 0..5u8).prop_map(|(index, value, style)| Step::Header { index, value, style }),
-           1 => (0..HEADERS.len()).prop_map(Step::Remove),
-           3 => (0..2u8, 0..2u8, 0..5u8).prop_map(|(host, device, style)| Step::Source { host, device, style }),
-           4 => Just(Step::NewHostCode),
-    2 => Just(Step::NewUnusedMacro),
+        3 => (0..HEADERS.len(), 0..2u8, 0..5u8).prop_map(header),
+        1 => (0..HEADERS.len()).prop_map(Step::Remove),
+        3 => (0..2u8, 0..2u8, 0..5u8).prop_map(source),
+        4 => Just(Step::NewHostCode),
+        2 => Just(Step::NewUnusedMacro),
         2 => Just(Step::Nothing),
-           1 => (0..FLAGS.len()).prop_map(Step::Flags),
-           4 => (0..TARGETS.len()).prop_map(Step::Targets),
-           1 => Just(Step::Trim),
-       ]
+        2 => (0..FLAGS.len()).prop_map(Step::Flags),
+        4 => (0..TARGETS.len()).prop_map(Step::Targets),
+        4 => (0..3usize).prop_map(Step::Move),
+        1 => Just(Step::Trim),
+    ]
 }
 
 /// Few values and few styles, so that states come round again and the cache has the chance to be wrong.
@@ -63,6 +69,7 @@ fn styled(text: String, style: u8) -> String {
 }
 
 fn source(host: u8, device: u8) -> String {
+    let host = if host == 0 { "0" } else { "sizeof(__FILE__)" };
     format!(
         "#include \"value.h\"
 #include \"unused.h\"
@@ -87,10 +94,14 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
     let mut runner = TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(seed), ..support::seeded(1) });
     let steps =
         vec(step(), setting("CACHE_TEST_STEPS", 24) as usize).new_tree(&mut runner).unwrap().current();
-    project.ok(&format!("rm -f {}", HEADERS.join(" ")));
+    let trees = ["tree", "longer-tree", "third/tree"].map(|name| project.path(name));
+    project.ok("rm -rf tree longer-tree third");
+    project.ok("mkdir third");
+    let mut tree = &trees[0];
+    project.source_path = tree.join("k.hip").display().to_string();
     project.source(&source(0, 0));
     for (header, text) in [("last/value.h", "#define VALUE 9\n"), ("unused.h", "\n"), ("host.h", "")] {
-        project.write(header, text);
+        project.write(tree.join(header), text);
     }
     // Other flags last for four steps, since most of them rule out a tier.
     let (mut flags, mut flags_until) = ("", 0);
@@ -99,14 +110,25 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
         match step {
             Step::Header { index, value, style } => {
                 let name = if HEADERS[index] == "gpu.h" { "GPU" } else { "VALUE" };
-                project.write(HEADERS[index], styled(format!("#define {name} {index}{value}\n"), style));
+                project.write(
+                    tree.join(HEADERS[index]),
+                    styled(format!("#define {name} {index}{value}\n"), style),
+                );
             }
-            Step::Remove(index) => drop(fs::remove_file(project.path(HEADERS[index]))),
+            Step::Remove(index) => drop(fs::remove_file(tree.join(HEADERS[index]))),
             Step::Source { host, device, style } => project.source(&styled(source(host, device), style)),
-            Step::NewHostCode => drop(project.write("host.h", format!("int counted = {number};\n"))),
-            Step::NewUnusedMacro => drop(project.write("unused.h", format!("#define NUMBER {number}\n"))),
+            Step::NewHostCode => {
+                drop(project.write(tree.join("host.h"), format!("int counted = {number};\n")))
+            }
+            Step::NewUnusedMacro => {
+                drop(project.write(tree.join("unused.h"), format!("#define NUMBER {number}\n")))
+            }
             Step::Flags(index) => (flags, flags_until) = (FLAGS[index], number + 4),
             Step::Targets(index) => drop(project.set("ROCWRAP_TARGETS", TARGETS[index])),
+            Step::Move(index) => {
+                fs::rename(std::mem::replace(&mut tree, &trees[index]), &trees[index]).unwrap();
+                project.source_path = tree.join("k.hip").display().to_string();
+            }
             Step::Trim => drop(project.ok("rocwrap cache trim --to 40KB")),
             Step::Nothing => {}
         }
@@ -114,9 +136,12 @@ fn run_sequence(project: &mut Project, form: &str, hits: &mut BTreeMap<&str, u64
         // A macro's first new value only stores the preprocessed text, so it gets a second.
         for round in 0..1 + u32::from(matches!(step, Step::NewUnusedMacro)) {
             if round > 0 {
-                project.write("unused.h", format!("#define NUMBER -{number}\n"));
+                project.write(tree.join("unused.h"), format!("#define NUMBER -{number}\n"));
             }
-            let counts = project.check(&format!("-Ifirst -Isecond -Ilast {form} {flags}"));
+            let counts = project.check(
+                &format!("-ITREE/first -ITREE/second -ITREE/last {form} {flags}")
+                    .replace("TREE", tree.to_str().unwrap()),
+            );
             hits.iter_mut().for_each(|(tier, count)| *count += counts.of(tier));
         }
     }

@@ -28,6 +28,7 @@ fn link(project: &Project, words: &str) -> Counts {
             project.run(&format!("env {variables} rocwrap -O2 -fgpu-rdc -shared -o libk.so {words}"));
         (outcome.status, outcome.stderr.is_empty(), std::fs::read(project.path("libk.so")).ok())
     };
+    project.ok("rocwrap cache clear");
     let expected = run("ROCWRAP_CACHE_DIR= ROCWRAP_SPLIT=false");
     assert!(
         run("") == expected && run("ROCWRAP_CACHE_DIR=") == expected,

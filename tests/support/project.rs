@@ -19,6 +19,8 @@ pub struct Project {
     sandbox: Sandbox,
     /// The start of every command.
     pub compiler: String,
+    /// The path by which commands name `k.hip`.
+    pub source_path: String,
     pub clang_major: u32,
 }
 
@@ -62,7 +64,8 @@ impl Project {
         fs::create_dir(sandbox.path("tmp")).unwrap();
         sandbox.set("ROCWRAP_TARGETS", "gfx1030");
         let compiler = "rocwrap -nogpuinc -nogpulib -std=c++17 -O2".to_owned();
-        let project = Self { sandbox, compiler, clang_major: rocm.llvm_major };
+        let project =
+            Self { sandbox, compiler, source_path: "k.hip".to_owned(), clang_major: rocm.llvm_major };
         project.source("");
         Some(project)
     }
@@ -92,7 +95,7 @@ impl Project {
 
     /// Writes `k.hip`: a kernel, and then `text`.
     pub fn source(&self, text: &str) {
-        self.write("k.hip", format!("{BARE_KERNEL}{text}"));
+        self.write(&self.source_path, format!("{BARE_KERNEL}{text}"));
     }
 
     /// Writes a `k.hip` whose GPU code stores `VALUE`, which `preamble` has to define.
@@ -101,7 +104,7 @@ impl Project {
     }
 
     pub fn line(&self, flags: &str) -> String {
-        format!("{} -c k.hip -o k.o {flags}", self.compiler)
+        format!("{} -c {} -o k.o {flags}", self.compiler, self.source_path)
     }
 
     pub fn outcome_and_object(&self, line: &str) -> (Outcome, Option<Vec<u8>>) {

@@ -67,6 +67,7 @@ fn samples(name: &str) -> Vec<Value> {
         }])],
         "result" => vec![result],
         "text" => vec![json!({ "result": result, "provenance": provenance })],
+        "last" => vec![json!({ "words": ["clang", "-O2"] })],
         "locations" => vec![json!([digest(17)])],
         "ir" => vec![
             json!({ "result": result, "location": location, "warning_state": digest(10), "quoted": digest(8) }),

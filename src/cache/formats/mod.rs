@@ -4,6 +4,7 @@ use super::{
     command_entry::CommandEntry,
     context::CachedResult,
     key::Digest,
+    last_command::LastCommand,
     location::RecentKeys,
     pass::{IrEntry, ResultEntry, TextEntry},
     storage::Stored,
@@ -23,6 +24,7 @@ macro_rules! stored {
 
 stored! {
     "command": CommandEntry,
+    "last": LastCommand,
     "tools": Tools,
     "results": Vec<ResultEntry>,
     "result": CachedResult,

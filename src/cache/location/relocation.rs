@@ -41,8 +41,8 @@ impl Relocation {
         StoredPath::new(OsStr::from_bytes(moved.as_deref().unwrap_or(path)))
     }
 
-    /// Returns `None` if an old directory is named anywhere but in a position, since that may be the user's own text.
-    pub fn diagnostics(&self, text: &[u8]) -> Option<Vec<u8>> {
+    /// Fails if an old directory is named anywhere but in a position, since that may be the user's own text.
+    pub fn diagnostics(&self, text: &[u8]) -> Result<Vec<u8>, Mismatch> {
         let moved: Vec<_> =
             self.pairs().filter(|(old, new)| old != new).map(|(old, _)| old.bytes()).collect();
         let mut translated = Vec::with_capacity(text.len());
@@ -54,15 +54,16 @@ impl Relocation {
                 }
                 // The name of a lambda, or of a type without one, ends in "at FILE:LINE:COLUMN".
                 let before = colour::strip(&line[..at]);
-                (before.is_empty() || before == INCLUDED_FROM || before.ends_with(b" at ")).then_some(())?;
-                let end = at + line[at..].find_byte(b':')?;
+                let is_position = before.is_empty() || before == INCLUDED_FROM || before.ends_with(b" at ");
+                let end =
+                    at + line[at..].find_byte(b':').filter(|_| is_position).ok_or(Mismatch::Diagnostics)?;
                 translated.extend_from_slice(&line[copied..at]);
                 translated.extend_from_slice(self.path(OsStr::from_bytes(&line[at..end])).bytes());
                 copied = end;
             }
             translated.extend_from_slice(&line[copied..]);
         }
-        Some(translated)
+        Ok(translated)
     }
 }
 
@@ -94,6 +95,9 @@ mod tests {
         let text = "In file included from /old/k.hip:1:\n\x1b[1m/old/old/a.h:2:3: note: (lambda at /old/k.hip:4:5)\n";
         let expected = text.replace("/old/", "/new/").replace("/new/new", "/new/old");
         assert_eq!(relocation.diagnostics(text.as_bytes()).unwrap(), expected.as_bytes());
-        assert_eq!(relocation.diagnostics(b"k.hip:1:1: warning: see /old/notes: why\n"), None);
+        assert_eq!(
+            relocation.diagnostics(b"k.hip:1:1: warning: see /old/notes: why\n"),
+            Err(Mismatch::Diagnostics)
+        );
     }
 }

@@ -2,8 +2,6 @@
 
 use std::io;
 
-use tracing::debug;
-
 use super::{
     clang::Pass,
     results::{ResultEntry, ResultList},
@@ -14,6 +12,7 @@ use crate::{
         key::Digest,
         location::RecentKeys,
         manifest::{Checked, REFRESH_AFTER},
+        mismatch::Mismatch,
         storage::Backend,
     },
     jobs::JobResult,
@@ -29,6 +28,7 @@ pub struct DirectTier<'a> {
     own: Vec<ResultList>,
     /// The entries of other locations, translated for this one.
     moved: Vec<ResultEntry>,
+    pub mismatches: Vec<Mismatch>,
 }
 
 pub struct Found {
@@ -42,7 +42,13 @@ pub struct Found {
 impl<'a> DirectTier<'a> {
     pub fn new(pass: &'a Pass<'a>) -> Self {
         let key = pass.keys.portable.clone().bytes([pass.options.lists_user_headers_only.into()]);
-        Self { pass, own_key: pass.keys.location.add_to(key).finish(), own: Vec::new(), moved: Vec::new() }
+        Self {
+            pass,
+            own_key: pass.keys.location.add_to(key).finish(),
+            own: Vec::new(),
+            moved: Vec::new(),
+            mismatches: Vec::new(),
+        }
     }
 
     /// It covers the source too, so that many files of one name do not push each other out.
@@ -62,11 +68,11 @@ impl<'a> DirectTier<'a> {
 
     /// Nothing is run or written. An entry that is found here is taken out of its list.
     pub fn find(&mut self) -> Option<Found> {
-        let (pass, storage) = (self.pass, self.pass.context.storage);
+        let (pass, storage, own_key) = (self.pass, self.pass.context.storage, self.own_key);
         for backend in BACKENDS {
             let mut list = ResultList::load(storage, backend, self.own_key);
             let found =
-                list.entries.iter().enumerate().find_map(|(index, entry)| Some((index, reuse(pass, entry)?)));
+                list.entries.iter().enumerate().find_map(|(index, entry)| Some((index, self.reuse(entry)?)));
             let found = found.map(|(index, found)| (list.entries.remove(index), found).1);
             self.own.push(list);
             if let Some(found) = found {
@@ -76,12 +82,14 @@ impl<'a> DirectTier<'a> {
                 });
             }
             let portable = self.portable_key();
-            for key in
-                portable.iter().flat_map(|key| RecentKeys::others(storage, backend, key, &self.own_key))
-            {
+            for key in portable.iter().flat_map(|key| RecentKeys::others(storage, backend, key, &own_key)) {
                 let entries = ResultList::load(storage, backend, key).entries.into_iter();
-                for entry in entries.filter_map(|entry| entry.relocated(&pass.keys.location)) {
-                    if let Some(found) = reuse(pass, &entry) {
+                for entry in entries {
+                    let moved = entry.relocated(&pass.keys.location);
+                    let Ok(entry) = moved.map_err(|mismatch| self.mismatches.push(mismatch)) else {
+                        continue;
+                    };
+                    if let Some(found) = self.reuse(&entry) {
                         return Some(Found { is_worth_storing: true, ..found });
                     }
                     self.moved.push(entry);
@@ -120,16 +128,17 @@ impl<'a> DirectTier<'a> {
             portable.inspect(|key| RecentKeys::add(storage, backend, key, &self.own_key));
         }
     }
-}
 
-fn reuse(pass: &Pass, entry: &ResultEntry) -> Option<Found> {
-    // The check works on a copy, since one that fails half-way leaves file stats of two different moments.
-    let mut manifest = entry.manifest.clone()?;
-    let Checked { bytes_read, checksums: (old, new) } =
-        manifest.check(&pass.context.hasher).inspect_err(|why| debug!("cache: {why}")).ok()?;
-    let (mut result, is_restamped) = (entry.result.clone(), !old.is_empty());
-    result.stamps.checksums = old;
-    let reused = pass.context.reuse(pass.job, &result, &pass.context.stamps(new))?;
-    let entry = ResultEntry { manifest: Some(manifest), ..entry.clone() };
-    Some(Found { entry, reused, is_restamped, is_worth_storing: bytes_read > REFRESH_AFTER })
+    fn reuse(&mut self, entry: &ResultEntry) -> Option<Found> {
+        let pass = self.pass;
+        // The check works on a copy, since one that fails half-way leaves file stats of two different moments.
+        let mut manifest = entry.manifest.clone()?;
+        let Checked { bytes_read, checksums: (old, new) } =
+            manifest.check(&pass.context.hasher).map_err(|mismatch| self.mismatches.push(mismatch)).ok()?;
+        let (mut result, is_restamped) = (entry.result.clone(), !old.is_empty());
+        result.stamps.checksums = old;
+        let reused = pass.context.reuse(pass.job, &result, &pass.context.stamps(new))?;
+        let entry = ResultEntry { manifest: Some(manifest), ..entry.clone() };
+        Some(Found { entry, reused, is_restamped, is_worth_storing: bytes_read > REFRESH_AFTER })
+    }
 }

@@ -155,7 +155,7 @@ impl Watcher<'_> {
         };
         // The key leaves out the search directories, so the two locations need not correspond.
         let relocation = Relocation::new(&entry.location, &pass.keys.location, &[]).ok();
-        let moved = relocation.and_then(|relocation| relocation.diagnostics(&reused.result.stderr));
+        let moved = relocation.and_then(|relocation| relocation.diagnostics(&reused.result.stderr).ok());
         let Some(stderr) =
             replay::whole(stderr, moved.as_ref().unwrap_or(&reused.result.stderr), entry.quoted)
         else {

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
-use tracing::debug;
 
 use crate::cache::{
     context::CachedResult,
     key::Digest,
     location::{Location, Provenance},
     manifest::InputManifest,
+    mismatch::Mismatch,
     storage::{Backend, Storage},
     stored_path,
 };
@@ -36,14 +36,14 @@ pub struct ResultEntry {
 
 impl ResultEntry {
     /// The entry as it would be at `location`, if its result holds there.
-    pub fn relocated(mut self, location: &Location) -> Option<Self> {
-        let relocation = self.provenance.move_to(location).inspect_err(|why| debug!("cache: {why}")).ok()?;
+    pub fn relocated(mut self, location: &Location) -> Result<Self, Mismatch> {
+        let relocation = self.provenance.move_to(location)?;
         self.result.stderr = relocation.diagnostics(&self.result.stderr)?;
         self.manifest.iter_mut().for_each(|manifest| manifest.relocate(&relocation));
         for path in self.includes.iter_mut().chain(self.user_headers.iter_mut().flatten()) {
             *path = relocation.path(&path).as_os_str().into();
         }
-        Some(self)
+        Ok(self)
     }
 }
 

@@ -23,7 +23,7 @@ pub struct TextEntry {
 
 pub fn look_up(pass: &Pass, key: &Digest) -> Option<Reused> {
     let (TextEntry { mut result, mut provenance }, _) = pass.context.storage.get(key)?;
-    result.stderr = provenance.move_to(&pass.keys.location).ok()?.diagnostics(&result.stderr)?;
+    result.stderr = provenance.move_to(&pass.keys.location).ok()?.diagnostics(&result.stderr).ok()?;
     pass.context.reuse(pass.job, &result, &pass.context.stamps(Vec::new()))
 }
 

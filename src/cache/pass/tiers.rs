@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use tracing::debug;
+
 use super::{
     clang::Pass,
     direct::DirectTier,
@@ -16,6 +18,7 @@ use crate::{
         counter::{self, Counter},
         location::Provenance,
         manifest::InputManifest,
+        mismatch::Mismatch,
     },
     jobs::{Executor, Job, JobResult, Monitor, Stop, depfile},
 };
@@ -52,6 +55,7 @@ pub fn run(
         depfile::write_list(job, entry.user_headers.as_ref().unwrap_or(&entry.includes))?;
         return Ok((result, counter::PASS_DIRECT, Dependencies::of(&pass, entry)));
     }
+    direct.mismatches.iter().for_each(|mismatch| debug!("cache: for {job}, {mismatch}"));
 
     let earlier = direct.earlier();
     let preprocessed = if text_may_match(&pass, &earlier) { pass.preprocessed()? } else { None };
@@ -80,10 +84,13 @@ pub fn run(
     Ok((result, tier, entry.and_then(|entry| Dependencies::of(&pass, entry))))
 }
 
-/// The result of a pass, if it can be had with nothing run or written.
-pub fn find_directly(job: &Job, context: &JobContext, inner: &dyn Executor) -> Option<Reused> {
-    let pass = Pass::new(job, context, inner, &|_| Ok(ControlFlow::Continue(()))).ok()??;
-    DirectTier::new(&pass).find().map(|found| found.reused)
+/// The result of a pass, if it can be had with nothing run or written. The error says why the entries that were tried
+/// do not serve.
+pub fn find_directly(job: &Job, context: &JobContext, inner: &dyn Executor) -> Result<Reused, Vec<Mismatch>> {
+    let pass =
+        Pass::new(job, context, inner, &|_| Ok(ControlFlow::Continue(()))).ok().flatten().ok_or(Vec::new())?;
+    let mut direct = DirectTier::new(&pass);
+    direct.find().map(|found| found.reused).ok_or(direct.mismatches)
 }
 
 /// Whether a run of the preprocessor could lead to a hit. It can if an earlier result has no manifest to be found

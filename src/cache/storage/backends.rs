@@ -1,7 +1,10 @@
 //! Reads and writes entries, locally and on the server. A fault is counted and taken as a miss, so that it never
 //! fails a build.
 
-use std::{collections::BTreeSet, sync::Mutex};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, Mutex},
+};
 
 use once_cell::sync::OnceCell;
 use tracing::debug;
@@ -11,6 +14,7 @@ use super::{
     local::LocalStorage,
     remote::Remote,
     statistics::{self, Counts},
+    uploads::Uploads,
 };
 use crate::{
     cache::{
@@ -32,7 +36,8 @@ pub struct Storage<'a> {
     host: &'a Host,
     local: LocalStorage,
     /// It is set up on first use, so that a local hit pays nothing for it.
-    remote: OnceCell<Option<Remote>>,
+    remote: OnceCell<Option<Arc<Remote>>>,
+    uploads: OnceCell<Option<Uploads>>,
     counts: Mutex<Counts>,
     /// The keys of the entries that this command has read or written.
     used: Mutex<Vec<Digest>>,
@@ -46,6 +51,7 @@ impl<'a> Storage<'a> {
             host,
             local,
             remote: OnceCell::new(),
+            uploads: OnceCell::new(),
             counts: Mutex::default(),
             used: Mutex::default(),
         })
@@ -60,8 +66,14 @@ impl<'a> Storage<'a> {
         statistics::add(&mut self.counts.lock().unwrap(), name, amount);
     }
 
-    fn remote(&self) -> Option<&Remote> {
-        self.remote.get_or_init(|| Remote::new(self.settings, self.host)).as_ref()
+    fn remote(&self) -> Option<&Arc<Remote>> {
+        self.remote.get_or_init(|| Remote::new(self.settings, self.host).map(Arc::new)).as_ref()
+    }
+
+    fn upload(&self, key: &Digest, entry: Vec<u8>) {
+        if let Some(uploads) = self.uploads.get_or_init(|| Uploads::start(self.remote()?.clone())) {
+            uploads.add(*key, entry);
+        }
     }
 
     pub fn get_from<T: Stored>(&self, backend: Backend, key: &Digest) -> Option<(T, Vec<u8>)> {
@@ -97,7 +109,8 @@ impl<'a> Storage<'a> {
     }
 
     pub fn may_write(&self, backend: Backend) -> bool {
-        !self.settings.read_only && (backend == Backend::Local || self.settings.remote_write)
+        !self.settings.read_only
+            && (backend == Backend::Local || self.settings.remote_write && self.settings.remote_url.is_some())
     }
 
     pub fn put_in(&self, backend: Backend, key: &Digest, value: &impl Stored, bytes: &[u8]) {
@@ -116,11 +129,7 @@ impl<'a> Storage<'a> {
                     self.count(counter::WRITE_FAILED);
                 }
             },
-            Backend::Remote => {
-                if let Some(remote) = self.remote() {
-                    self.count(remote.put(key, &encoded).err().unwrap_or(counter::UPLOADED));
-                }
-            }
+            Backend::Remote => self.upload(key, encoded),
         }
     }
 
@@ -135,16 +144,22 @@ impl<'a> Storage<'a> {
             self.used.lock().unwrap().drain(..).filter(|_| !self.settings.read_only).collect();
         for key in &used {
             _ = self.local.remove(key);
-            if let Some(remote) = self.remote().filter(|_| self.settings.remote_write) {
+            if self.settings.remote_write {
                 // A server need not allow DELETE, so the entry is overwritten with bytes that read as a miss.
-                self.count(remote.put(key, b"dropped").err().unwrap_or(counter::UPLOADED));
+                self.upload(key, b"dropped".into());
             }
         }
         !self.settings.read_only
     }
 
-    /// Saves the counts, and evicts entries if the cache directory has outgrown its limit.
-    pub fn close(self) {
+    /// Finishes the uploads, saves the counts, and evicts entries if the cache directory has outgrown its limit.
+    pub fn close(mut self) {
+        self.uploads
+            .take()
+            .flatten()
+            .into_iter()
+            .flat_map(Uploads::finish)
+            .for_each(|counter| self.count(counter));
         if !self.settings.read_only {
             settle(&self.local, &self.counts.into_inner().unwrap(), self.settings.size_limit());
         }

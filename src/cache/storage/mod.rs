@@ -10,6 +10,7 @@ mod remote;
 mod root;
 mod state_file;
 pub mod statistics;
+mod uploads;
 
 pub use backends::{Backend, Storage};
 pub use entry::{MAX_SIZE, Stored};

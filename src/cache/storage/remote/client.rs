@@ -11,7 +11,7 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use super::{fault::Fault, proxy, url};
+use super::{fault::Fault, proxy, s3::S3, url};
 use crate::{
     cache::{
         key::{self, Digest},
@@ -32,6 +32,7 @@ pub struct Client {
     agent: Agent,
     /// The HTTP client turns a user and password in this URL into a header, unless there is a token.
     base: String,
+    s3: Option<S3>,
     token: Option<HeaderValue>,
     proxy_variable: Option<&'static str>,
     timeout: Duration,
@@ -42,11 +43,16 @@ pub struct Client {
 
 impl Client {
     pub fn new(store: &Uri, settings: &CacheSettings, host: &Host) -> Result<Self, Fault> {
-        let token = settings.remote_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+        let s3 = url::is_s3_store(store).then(|| S3::new(store, host)).transpose()?;
+        let store = &s3.as_ref().map_or_else(|| Ok(store.clone()), S3::server)?;
+        let token =
+            settings.remote_token.as_deref().map(str::trim).filter(|token| !token.is_empty() && s3.is_none());
         let token = token.map(bearer).transpose()?;
         let (proxy_variable, proxy) = proxy::choose(store, host)?.unzip();
-        let are_credentials_plain =
-            !url::is_encrypted(store) && (token.is_some() || url::userinfo(store).is_some());
+        let are_credentials_plain = !url::is_encrypted(store)
+            && (token.is_some()
+                || url::userinfo(store).is_some()
+                || s3.as_ref().is_some_and(S3::sends_token));
         // A tunnel would not help, since the proxy can read what passes through it.
         if let Some(variable) = proxy_variable.filter(|_| are_credentials_plain) {
             return Err(Fault::ProxyWouldSeeCredentials(variable));
@@ -64,6 +70,7 @@ impl Client {
         Ok(Self {
             agent: config.build().into(),
             base: store.to_string().trim_end_matches('/').to_owned(),
+            s3,
             token,
             proxy_variable,
             timeout,
@@ -74,7 +81,7 @@ impl Client {
 
     pub fn get(&self, key: &Digest) -> Result<Option<Vec<u8>>, Fault> {
         self.timed(|| {
-            let mut response = self.authorized(self.agent.get(self.address(key))).call()?;
+            let mut response = self.authorized(self.agent.get(self.address(key, false))).call()?;
             let size = response.body().content_length();
             match response.status().as_u16() {
                 200 => Ok(Some(entry::read(response.body_mut().as_reader(), size)?)),
@@ -89,7 +96,7 @@ impl Client {
 
     pub fn put(&self, key: &Digest, entry: &[u8]) -> Result<(), Fault> {
         self.timed(|| {
-            let mut request = self.authorized(self.agent.put(self.address(key)));
+            let mut request = self.authorized(self.agent.put(self.address(key, true)));
             if entry.len() > ASK_BEFORE_SENDING {
                 request = request.header(header::EXPECT, "100-continue");
             }
@@ -111,8 +118,9 @@ impl Client {
         answer.map_err(|error| Fault::of(&error, self.proxy_variable))
     }
 
-    fn address(&self, key: &Digest) -> String {
-        format!("{}/{}", self.base, key::hex(key))
+    fn address(&self, key: &Digest, is_upload: bool) -> String {
+        let name = key::hex(key);
+        self.s3.as_ref().map_or_else(|| format!("{}/{name}", self.base), |s3| s3.signed_url(&name, is_upload))
     }
 
     fn authorized<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use ureq::{Error, http::StatusCode};
 
 /// A fault holds no text from the HTTP client or the server, either of which could repeat a secret.
-/// A `&str` is the name of the variable that set the proxy.
+/// A `&str` is the name of a variable, such as the one that set the proxy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     BadUrl,
     BadToken,
+    BadAwsVariable(&'static str),
     BadProxy(&'static str),
     ProxyWouldSeeCredentials(&'static str),
     ClearText,
@@ -103,12 +104,14 @@ impl Fault {
         })
     }
 
-    pub fn remedy(self, class: FaultClass) -> &'static str {
+    pub fn remedy(self, class: FaultClass, is_s3: bool) -> &'static str {
         match self {
             Self::BadUrl => {
-                "set cache.remote_url to http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH], with the password percent-encoded"
+                "set cache.remote_url to http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH], with the password percent-encoded, or to s3://BUCKET[/PREFIX]"
             }
             Self::BadToken => "correct cache.remote_token",
+            Self::BadAwsVariable(_) => "correct that variable",
+            Self::ClearText | Self::ProxyWouldSeeCredentials(_) if is_s3 => "use https in AWS_ENDPOINT_URL",
             Self::BadProxy(_) => {
                 "set it to [SCHEME://][USER:PASSWORD@]HOST[:PORT] with http, https, socks4, socks4a, socks5 or socks5h, or add the store's host to no_proxy"
             }
@@ -118,6 +121,12 @@ impl Fault {
             Self::ClearText => "use https in cache.remote_url",
             _ if class == FaultClass::UploadRefusal => {
                 "check that the server lets these credentials write and has room, or set cache.remote_write = false"
+            }
+            Self::Status(301 | 307 | 400) if is_s3 => {
+                "set AWS_REGION to the bucket's region, and check AWS_SESSION_TOKEN"
+            }
+            Self::Status(403) if is_s3 => {
+                "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and that they allow s3:GetObject and s3:ListBucket"
             }
             Self::Status(401 | 403) => {
                 "check cache.remote_token, or the user and password in cache.remote_url"
@@ -141,6 +150,7 @@ impl fmt::Display for Fault {
         match self {
             Self::BadUrl => write!(out, "has a malformed URL"),
             Self::BadToken => write!(out, "has a token with a control character"),
+            Self::BadAwsVariable(variable) => write!(out, "needs a usable value in {variable}"),
             Self::BadProxy(variable) => write!(out, "needs a proxy, but {variable} is not a usable one"),
             Self::ProxyWouldSeeCredentials(variable) => {
                 write!(out, "would show its credentials to the proxy in {variable}")

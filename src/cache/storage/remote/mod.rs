@@ -1,9 +1,10 @@
-//! A shared store behind plain HTTP GET and PUT, which is left alone for a while after it has failed.
+//! A shared store behind plain HTTP or in S3, which is left alone for a while after it has failed.
 
 mod client;
 mod fault;
 mod fault_log;
 mod proxy;
+mod s3;
 mod state_dir;
 mod url;
 
@@ -28,18 +29,21 @@ pub struct Remote {
     client: Result<Client, Fault>,
     /// What messages call the store.
     title: String,
+    is_s3: bool,
     log: FaultLog,
 }
 
 impl Remote {
     pub fn new(settings: &CacheSettings, host: &Host) -> Option<Self> {
         let text = settings.remote_url.as_deref()?;
-        let url = url::parse(text).filter(url::can_be_store);
+        let url = url::parse(text).filter(|url| url::is_http_store(url) || url::is_s3_store(url));
+        let is_s3 = url.as_ref().is_some_and(url::is_s3_store);
         let title = match &url {
             Some(url) => format!("the remote cache at {}", url::origin(url)),
             None => "the remote cache".to_owned(),
         };
-        let variables = proxy::variables().chain(CERTIFICATE_VARIABLES);
+        let variables =
+            proxy::variables().chain(CERTIFICATE_VARIABLES).copied().chain(s3::variables().filter(|_| is_s3));
         // This digest covers all that a remedy may ask the user to change, so that the change ends a pause.
         let setup = Key::new("remote")
             .bytes(text)
@@ -49,6 +53,7 @@ impl Remote {
         let remote = Self {
             client: url.ok_or(Fault::BadUrl).and_then(|url| Client::new(&url, settings, host)),
             title,
+            is_s3,
             log: FaultLog::new(setup.finish(), settings, host),
         };
         if remote.client.as_ref().is_ok_and(|client| client.exposes_credentials) {
@@ -84,7 +89,12 @@ impl Remote {
 
     fn report(&self, fault: &Fault, class: FaultClass) {
         if self.log.record(class) {
-            stderr::say(format!("{} {fault}{}; {}", self.title, class.consequence(), fault.remedy(class)));
+            stderr::say(format!(
+                "{} {fault}{}; {}",
+                self.title,
+                class.consequence(),
+                fault.remedy(class, self.is_s3)
+            ));
         }
     }
 }

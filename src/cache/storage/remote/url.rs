@@ -16,8 +16,12 @@ pub fn parse(text: &str) -> Option<Uri> {
 }
 
 /// Whether a key can be appended to the URL and asked for.
-pub fn can_be_store(url: &Uri) -> bool {
+pub fn is_http_store(url: &Uri) -> bool {
     matches!(url.scheme_str(), Some("http" | "https")) && url.query().is_none()
+}
+
+pub fn is_s3_store(url: &Uri) -> bool {
+    url.scheme_str().is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3")) && url.query().is_none()
 }
 
 pub fn is_encrypted(url: &Uri) -> bool {

@@ -1,0 +1,57 @@
+//! The last command that has compiled a source, from which `explain --cache` tells what differs.
+
+use std::{ffi::OsString, path::Path};
+
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, ChangeTag, utils::diff_slices};
+
+use super::{
+    command_key,
+    key::{Digest, Key},
+    storage::{Backend, Storage},
+    stored_path,
+};
+use crate::{jobs::Compile, sys::text};
+
+#[derive(Serialize, Deserialize)]
+pub struct LastCommand {
+    /// The variables that count, the program, and each of its arguments as one word.
+    #[serde(with = "stored_path::list")]
+    words: Vec<OsString>,
+}
+
+impl LastCommand {
+    fn of(compile: &Compile) -> Self {
+        let args =
+            command_key::args(compile).map(|arg| arg.words().cloned().collect::<Vec<_>>().join(" ".as_ref()));
+        let words = command_key::variables(compile).into_iter().chain([compile.plan.program.clone().into()]);
+        Self { words: words.chain(args).collect() }
+    }
+
+    pub fn store(compile: &Compile, storage: &Storage) {
+        keys(compile).iter().for_each(|key| storage.put_in(Backend::Local, key, &Self::of(compile), &[]));
+    }
+
+    /// Sentences about the words that only one of the two commands has. Returns `None` if there was no such command.
+    pub fn differences(compile: &Compile, storage: &Storage) -> Option<Vec<String>> {
+        let (last, _) = keys(compile).iter().find_map(|key| storage.get_from::<Self>(Backend::Local, key))?;
+        let now = Self::of(compile);
+        let sentences =
+            diff_slices(Algorithm::Myers, &last.words, &now.words).into_iter().filter_map(|(tag, words)| {
+                match tag {
+                    ChangeTag::Equal => None,
+                    ChangeTag::Delete => Some(format!("the last command had {}", text::shown(words))),
+                    ChangeTag::Insert => Some(format!("this command has {}", text::shown(words))),
+                }
+            });
+        Some(sentences.collect())
+    }
+}
+
+/// The first is for this very source, and the second for any of its name, as in another tree.
+fn keys(compile: &Compile) -> [Digest; 2] {
+    let source = compile.invocation.inputs.first().map_or(Path::new(""), |input| input.path.as_ref());
+    let key = Key::new("last command");
+    [key.clone().word(compile.host.cwd.join(source)), key.word(source.file_name().unwrap_or_default())]
+        .map(|key| key.finish())
+}
