@@ -50,6 +50,7 @@ impl CommandEntry {
         graph: &Graph,
         compile: &Compile,
     ) -> Option<Self> {
+        graph.passes().all(|pass| pass.split_debug_output().is_none()).then_some(())?;
         let object = File::open(result.object.as_ref()?).ok()?;
         let entry = Self {
             inputs,

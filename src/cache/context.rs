@@ -6,6 +6,7 @@ use std::{
     fs::{self, Permissions},
     io,
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
+    path::Path,
     sync::{Mutex, atomic::AtomicBool},
 };
 
@@ -53,6 +54,7 @@ pub struct Survey {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CachedResult {
     output: Digest,
+    split_debug_output: Option<Digest>,
     is_executable: bool,
     pub stderr: Vec<u8>,
     ir: Option<IrSummary>,
@@ -63,6 +65,7 @@ pub struct CachedResult {
 /// A cached result as the job would give it now.
 pub struct Reused {
     pub output: Vec<u8>,
+    split_debug_output: Option<Vec<u8>>,
     pub result: JobResult,
     is_executable: bool,
 }
@@ -71,6 +74,9 @@ impl Reused {
     /// Puts the output where the job would have.
     pub fn restore(self, job: &Job) -> io::Result<JobResult> {
         fs::write(&job.output, self.output)?;
+        if let Some((path, bytes)) = job.split_debug_output().zip(self.split_debug_output) {
+            fs::write(path, bytes)?;
+        }
         if self.is_executable && job.kind == JobKind::Link {
             fs::set_permissions(&job.output, Permissions::from_mode(0o700))?;
         }
@@ -78,10 +84,8 @@ impl Reused {
     }
 }
 
-impl CachedResult {
-    fn output_key(&self) -> Digest {
-        Key::new("output").bytes(self.output).finish()
-    }
+fn output_key(digest: &Digest) -> Digest {
+    Key::new("output").bytes(digest).finish()
 }
 
 impl<'a> JobContext<'a> {
@@ -133,24 +137,37 @@ impl<'a> JobContext<'a> {
             self.storage.count(counter::PRINTED);
             return None;
         }
-        let metadata = job.output.metadata().ok().filter(|metadata| metadata.len() <= MAX_SIZE)?;
-        let bytes = fs::read(&job.output).ok()?;
-        let cached = CachedResult {
-            output: key::digest(&bytes),
-            is_executable: metadata.permissions().mode() & 0o100 != 0,
+        Some(CachedResult {
+            output: self.save_file(&job.output)?,
+            split_debug_output: job
+                .split_debug_output()
+                .map_or(Some(None), |path| self.save_file(path).map(Some))?,
+            is_executable: job.output.metadata().ok()?.permissions().mode() & 0o100 != 0,
             stderr: result.stderr.clone(),
             ir: result.ir.clone(),
             stamps,
-        };
-        self.storage.put(&cached.output_key(), &(), &output::pack(&bytes)?);
-        Some(cached)
+        })
+    }
+
+    fn save_file(&self, path: &Path) -> Option<Digest> {
+        path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_SIZE)?;
+        let bytes = fs::read(path).ok()?;
+        let digest = key::digest(&bytes);
+        self.storage.put(&output_key(&digest), &(), &output::pack(&bytes)?);
+        Some(digest)
+    }
+
+    fn load_file(&self, digest: &Digest) -> Option<Vec<u8>> {
+        output::unpack(&self.storage.get::<()>(&output_key(digest))?.1)
     }
 
     /// Returns `None` if the output has been evicted, or cannot be given these stamps.
     pub fn reuse(&self, job: &Job, cached: &CachedResult, stamps: &Stamps) -> Option<Reused> {
         let restamp = Restamp::between(&cached.stamps, stamps)?;
-        let ((), packed) = self.storage.get(&cached.output_key())?;
-        let Some(output) = restamp.in_file(output::unpack(&packed)?, !self.graph.delivers_bitcode(job))
+        let split_debug_output =
+            cached.split_debug_output.map_or(Some(None), |it| self.load_file(&it).map(Some))?;
+        let Some(output) =
+            restamp.in_file(self.load_file(&cached.output)?, !self.graph.delivers_bitcode(job))
         else {
             debug!("cache: an output cannot be given another unit's ID or other checksums");
             return None;
@@ -159,6 +176,6 @@ impl<'a> JobContext<'a> {
             ir: cached.ir.clone(),
             ..JobResult::without_running(restamp.in_text(&cached.stderr))
         };
-        Some(Reused { output, result, is_executable: cached.is_executable })
+        Some(Reused { output, split_debug_output, result, is_executable: cached.is_executable })
     }
 }

@@ -140,7 +140,9 @@ impl Graph {
 
     /// Whether a pass makes bitcode that the user gets, so that every bit of it counts.
     pub fn delivers_bitcode(&self, pass: &Job) -> bool {
-        pass.emits_bitcode() && !(self.links_targets() && pass.target.is_some())
+        // SPIR-V is a translation of the bitcode.
+        let is_machine_code = pass.target.as_ref().is_some_and(|target| !target.contains("spirv"));
+        pass.emits_bitcode() && !(self.links_targets() && is_machine_code)
     }
 
     /// Runs the jobs. Nothing is printed or written outside the scratch directory until the result is delivered.

@@ -18,7 +18,7 @@ pub enum JobKind {
     Pass,
     /// The link of one target's code object.
     Link,
-    /// A bundler or packager, which puts the results of other jobs into one file.
+    /// A quick tool that puts the results of other jobs into one file: a bundler, a packager or SPIR-V's translator.
     Bundle,
     /// The new offload driver's tool that links and bundles all targets.
     LinkerWrapper,
@@ -47,6 +47,9 @@ const KINDS: &[(&str, JobKind)] = &[
     ("clang-offload-bundler", JobKind::Bundle),
     ("clang-offload-packager", JobKind::Bundle),
     ("llvm-offload-binary", JobKind::Bundle),
+    ("llvm-link", JobKind::Bundle),
+    ("llvm-spirv", JobKind::Bundle),
+    ("amd-llvm-spirv", JobKind::Bundle),
 ];
 
 impl Job {
@@ -121,6 +124,16 @@ impl Job {
         let named =
             self.value_after("-fcuda-include-gpubinary").or(self.value_after("-foffload-include-binary"))?;
         self.inputs.iter().find(|input| *input == named)
+    }
+
+    /// The file in which a pass leaves its split debug information. It is the user's, and not a temporary one.
+    pub fn split_debug_output(&self) -> Option<&Path> {
+        self.value_after("-split-dwarf-output").filter(|_| !self.emits_bitcode()).map(Path::new)
+    }
+
+    /// Whether the output holds the pass's arguments, so that none may be added. SPIR-V does.
+    pub fn embeds_arguments(&self) -> bool {
+        self.has_any(&["-fembed-bitcode=marker", "-fembed-bitcode=all"])
     }
 
     pub fn emits_bitcode(&self) -> bool {

@@ -73,8 +73,11 @@ impl PassArgs {
             added.extend(["-MT".into(), "inputs".into(), "-dependency-file".into(), list.clone().into()]);
             job.depfile = Some(list);
         }
-        let source_at = self.others.len() - 3;
-        self.others.splice(source_at..source_at, added);
+        // Such a pass cannot list what it reads. The cache does that for it, with a run of the preprocessor.
+        if !job.embeds_arguments() {
+            let source_at = self.others.len() - 3;
+            self.others.splice(source_at..source_at, added);
+        }
         job.args = self.others;
     }
 
@@ -96,6 +99,7 @@ pub fn check_splittable(job: &Job) -> Result<(), Bypass> {
         _ if job.has_any(&["-ftime-trace", "-save-temps*", "-MV", "-MG", "-verify*"]) => {
             Err(Bypass::SideOutput)
         }
+        _ if job.embeds_arguments() && job.target.is_none() => Err(Bypass::SideOutput),
         _ if job.has("-v") => Err(Bypass::Verbose),
         _ if job.has("-working-directory*") => Err(Bypass::HiddenInput),
         _ => Ok(()),

@@ -85,6 +85,8 @@ fn checked_state(graph: &Graph) -> Result<State<'_>, Outcome> {
     let is_plain = |job: &Job| {
         options::check_self_contained(job, graph.scratch()).is_ok()
             && !job.has_any(SHOWING_DIRECTIVES)
+            && !job.has("-split-dwarf-file")
+            && !job.embeds_arguments()
             && !job.args.windows(2).any(names_gpu)
     };
     let mut for_gpus = graph.jobs.iter().filter(|job| job.kind != JobKind::Pass || job.target.is_some());

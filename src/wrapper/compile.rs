@@ -14,8 +14,8 @@ use crate::{
     config::Config,
     error::Result,
     jobs::{
-        Bypass, Compile, DeviceLink, Graph, HostPass, LocalExecutor, Parts, Recompile, Slots, Stop, driver,
-        is_drawn, signals,
+        Bypass, Compile, DeviceLink, Graph, HostPass, Job, LocalExecutor, Parts, Recompile, Slots, Stop,
+        driver, is_drawn, signals,
     },
     share::{
         ShareExecutor, Sharing,
@@ -128,6 +128,9 @@ fn without_cache(
     compile.check_splittable()?;
     let slots = Slots::new(compile, config.cache.jobs);
     let graph = Graph::new(compile)?;
+    if graph.passes().any(Job::embeds_arguments) {
+        return Err(Bypass::SideOutput.into());
+    }
     let transcript = verbose.map(|plan| Transcript::new(plan, &graph)).transpose()?;
     let sharing = Sharing::new(&graph, compile, may_share);
     let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };

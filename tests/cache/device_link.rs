@@ -28,8 +28,8 @@ fn link(project: &Project, words: &str) -> (Outcome, Counts) {
         ["ROCWRAP_CACHE_DIR= ROCWRAP_SPLIT=false", &format!("ROCWRAP_LOG={}", project.path("log").display())]
             .map(|settings| {
                 let _ = fs::remove_file(project.path("libk.so"));
-            // Clang leaves a temporary file behind if the link fails.
-            project.files_under("tmp").iter().for_each(|file| fs::remove_file(file).unwrap());
+                // Clang leaves a temporary file behind if the link fails.
+                project.files_under("tmp").iter().for_each(|file| fs::remove_file(file).unwrap());
                 let outcome =
                     project.run(&format!("env {settings} rocwrap -O2 -fgpu-rdc -shared -o libk.so {words}"));
                 (outcome, fs::read(project.path("libk.so")).ok())

@@ -8,6 +8,7 @@ mod command;
 mod device_link;
 mod faults;
 mod forecast;
+mod forms;
 mod ir_tier;
 mod jobs;
 mod locations;

@@ -195,7 +195,7 @@ fn what_is_not_understood_goes_to_the_compiler_with_a_reason() {
     project.write("overlay.yaml", "{version: 0, roots: []}");
     project.write("plain.cpp", "int x;");
     for (flags, reason) in [
-        ("-g -gsplit-dwarf", "side-output"),
+        ("-fstack-usage", "side-output"),
         ("-MJ k.json", "side-output"),
         ("-fmodules", "precompiled"),
         ("-ivfsoverlay overlay.yaml", "hidden-input"),

@@ -41,7 +41,7 @@ fn samples(name: &str) -> Vec<Value> {
         "has_inline_assembly": false, "uses_images": true, "is_bounded": false, "is_empty": true,
     });
     let stamps = json!({ "unit_hashes": [stamp(15)], "checksums": [stamp(16)] });
-    let result = json!({ "output": digest(4), "is_executable": true, "stderr": b"warning", "ir": ir, "stamps": stamps });
+    let result = json!({ "output": digest(4), "split_debug_output": digest(18), "is_executable": true, "stderr": b"warning", "ir": ir, "stamps": stamps });
     let location = json!({ "anchors": ["/src"], "working_dir": "/build" });
     let shown = |path: &str| json!({ "paths": [path], "has_working_dir": true, "maps": [["/old", "/new"]] });
     let ties = json!({

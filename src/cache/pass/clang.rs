@@ -25,6 +25,8 @@ const COMMENT_OPTIONS: &[&str] = &[
     "-fcoverage-mapping",
     "-gembed-source",
     "-debug-info-macro",
+    // The checksums go into the hash that pairs the two files.
+    "-split-dwarf-file",
     "-Wdocumentation*",
     "-Werror=documentation*",
     "-Weverything",
@@ -67,7 +69,11 @@ impl<'a> Pass<'a> {
         inner: &'a dyn Executor,
         monitor: Monitor<'a>,
     ) -> Result<Option<Self>, Stop> {
-        let options = PassOptions::new(job, context.graph.scratch())?;
+        let mut options = PassOptions::new(job, context.graph.scratch())?;
+        if job.embeds_arguments() {
+            options.lists_user_headers_only =
+                context.graph.depfile.as_ref().is_some_and(|it| !it.lists_system_headers);
+        }
         let Some(keys) = PassKeys::new(job, &options, context)? else { return Ok(None) };
         let keeps_offsets = context.graph.delivers_bitcode(job);
         let comment_effect = match () {
@@ -163,6 +169,15 @@ impl<'a> Pass<'a> {
             checkpoint(running)
         })?;
         if shows_clock(&result.stderr) { self.run(action, before_start, checkpoint) } else { Ok(result) }
+    }
+
+    /// Runs a pass that embeds its arguments as it is, and the preprocessor for what [`Self::run`] would have shown.
+    pub fn run_unchanged(&self) -> Result<JobResult, Stop> {
+        let result = self.inner.run(self.job, self.monitor)?;
+        if result.succeeded() {
+            self.run(&["-Eonly".into()], &|| {}, &|_| Ok(ControlFlow::Continue(())))?.require_success()?;
+        }
+        Ok(result)
     }
 
     /// Whether the result depends on the time of the compile. This holds only after [`Self::run`].

@@ -49,8 +49,10 @@ impl<'a> IrDump<'a> {
             && pass.context.graph.links_targets()
             && !job.has("-fsanitize=*");
         let embeds_bitcode = match pass.context.tools.ir_printing {
-            // A coverage map changes with almost any edit.
-            _ if job.has("-fcoverage-mapping") => return None,
+            // A coverage map changes with almost any edit, and split debug information has a hash of itself.
+            _ if job.has_any(&["-fcoverage-mapping", "-split-dwarf-file"]) || job.embeds_arguments() => {
+                return None;
+            }
             IrPrinting::WithUseLists => false,
             IrPrinting::WithoutUseLists if may_embed => true,
             _ => return None,

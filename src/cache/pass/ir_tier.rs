@@ -71,7 +71,10 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
     let mut action = vec![pass.options.action.clone(), "-o".into(), pass.job.output.clone().into()];
     let listed = |result: &JobResult| if result.succeeded() { pass.listed() } else { Ok(Vec::new()) };
     let Some(dump) = IrDump::new(pass) else {
-        let result = pass.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?;
+        let result = match pass.job.embeds_arguments() {
+            true => pass.run_unchanged()?,
+            false => pass.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?,
+        };
         return Ok(Compiled { includes: listed(&result)?, result, is_hit: false, key: None });
     };
     action.extend(dump.options());

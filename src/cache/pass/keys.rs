@@ -41,7 +41,11 @@ pub struct PassKeys {
 impl PassKeys {
     /// Returns `None` if the device bitcode or another such file is changing.
     pub fn new(job: &Job, options: &PassOptions, context: &JobContext) -> Result<Option<Self>, Stop> {
-        let depends_on_every_path = job.has_any(PATH_DEPENDENT);
+        let depends_on_every_path = job.has_any(PATH_DEPENDENT) || job.embeds_arguments();
+        // Split debug information may have static names, which hold the ID under -fgpu-rdc.
+        let can_change_id = context.compile.plan.unit_id.is_some()
+            && !job.has("-split-dwarf-file")
+            && !job.embeds_arguments();
         let working_dir = command_key::working_directory(context.compile);
         let mut location = Location::new(working_dir);
         let (mut all, mut after_front_end) = (Vec::new(), Vec::new());
@@ -57,7 +61,7 @@ impl PassKeys {
                 }
                 Role::DebugDir if value == working_dir => Vec::new(),
                 Role::CoverageDir if !depends_on_every_path => continue,
-                Role::UnitId if context.compile.plan.unit_id.is_some() => Vec::new(),
+                Role::UnitId if can_change_id => Vec::new(),
                 Role::Data => Path::new(value).file_name().unwrap_or_default().as_bytes().to_vec(),
                 _ => value.as_bytes().to_vec(),
             };

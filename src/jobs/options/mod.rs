@@ -19,6 +19,8 @@ pub fn check_self_contained(job: &Job, scratch: &Path) -> Result<(), Bypass> {
     match job.kind {
         JobKind::Pass => PassOptions::new(job, scratch).map(drop),
         JobKind::Link | JobKind::LinkerWrapper => link::check(job, scratch),
+        // With other inputs, such as a library of bitcode, it is not known what llvm-link reads.
+        JobKind::Bundle if job.program.ends_with("llvm-link") => link::check(job, scratch),
         JobKind::Bundle => Ok(()),
     }
 }

@@ -82,6 +82,8 @@ const VALUED: &[(Role, &[&str])] = &[
             "-main-file-name",
             "-isysroot",
             "-dumpdir",
+            "-split-dwarf-file",
+            "-split-dwarf-output",
             "-fprofile-instrument-path=*",
             "--system-header-prefix=*",
             "--no-system-header-prefix=*",
@@ -116,7 +118,6 @@ const REFUSED: &[(Bypass, &[&str])] = &[
     (
         Bypass::SideOutput,
         &[
-            "-split-dwarf-*",
             "-coverage-notes-file*",
             "-coverage-data-file*",
             "-ftest-coverage",
@@ -135,7 +136,7 @@ const REFUSED: &[(Bypass, &[&str])] = &[
             "-fthin-link-bitcode*",
             "-fdump-*",
             "-fdebug-pass-*",
-            "-fembed-bitcode*",
+            "-fembed-bitcode=bitcode",
             "-gcodeview",
         ],
     ),
