@@ -57,7 +57,7 @@ counters! {
     NOT_A_COMPILE "bypass.not-a-compile" "a link, a query, or output other than an object"
     NOT_HIP "bypass.not-hip" "C, C++ or another language"
     LAUNCHER "bypass.launcher" "given to cache.launcher or HIP_CLANG_LAUNCHER"
-    SEVERAL_SOURCES "bypass.several-sources" "more than one input"
+    SEVERAL_SOURCES "bypass.several-sources" "more than one input, not all of them HIP sources"
     SPECIAL_FILE "bypass.special-file" "an input or output is a pipe or a device"
     VERBOSE "bypass.verbose" "-v, -### or a variable that makes the compiler log"
     SIDE_OUTPUT "bypass.side-output" "an option writes a further file or report"

@@ -77,8 +77,8 @@ impl PassArgs {
         if !job.embeds_arguments() {
             let source_at = self.others.len() - 3;
             self.others.splice(source_at..source_at, added);
+            job.args = self.others;
         }
-        job.args = self.others;
     }
 
     /// Leaves out what the pass would produce, so that another action can take its place.
@@ -99,7 +99,9 @@ pub fn check_splittable(job: &Job) -> Result<(), Bypass> {
         _ if job.has_any(&["-ftime-trace", "-save-temps*", "-MV", "-MG", "-verify*"]) => {
             Err(Bypass::SideOutput)
         }
-        _ if job.embeds_arguments() && job.target.is_none() => Err(Bypass::SideOutput),
+        _ if job.embeds_arguments() && (job.target.is_none() || job.has("-dependency-file")) => {
+            Err(Bypass::SideOutput)
+        }
         _ if job.has("-v") => Err(Bypass::Verbose),
         _ if job.has("-working-directory*") => Err(Bypass::HiddenInput),
         _ => Ok(()),

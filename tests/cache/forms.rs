@@ -41,13 +41,13 @@ fn spirv_is_cached_beside_machine_code() {
         project.ok("ln -s /usr/bin/llvm-spirv-22 tools/llvm-spirv");
         project.source("#ifdef __SPIRV__\n#include \"spirv.h\"\n#endif\n");
         project.write("spirv.h", "");
-        project.set("ROCWRAP_TARGETS", "amdgcnspirv");
+        project.set("ROCWRAP_TARGETS", "amdgcnspirv,gfx1030");
         let flags = "-Btools -MD";
         project.check(flags).are("command.miss");
         project.check(flags).are("command.hit");
         assert!(project.text("k.d").contains("spirv.h"));
-        project.set("ROCWRAP_TARGETS", "amdgcnspirv,gfx1030");
-        project.check(flags).are("pass.recorded=2 pass.compiled");
+        project.set("ROCWRAP_TARGETS", "amdgcnspirv,gfx1030,gfx906");
+        project.check(flags).are("pass.recorded=3 pass.compiled");
         project.notices(flags, || drop(project.write("spirv.h", "__attribute__((global)) void more() {}\n")));
 
         // SPIR-V holds the pass's arguments, so those that list its headers would show.

@@ -69,11 +69,7 @@ impl<'a> Pass<'a> {
         inner: &'a dyn Executor,
         monitor: Monitor<'a>,
     ) -> Result<Option<Self>, Stop> {
-        let mut options = PassOptions::new(job, context.graph.scratch())?;
-        if job.embeds_arguments() {
-            options.lists_user_headers_only =
-                context.graph.depfile.as_ref().is_some_and(|it| !it.lists_system_headers);
-        }
+        let options = PassOptions::new(job, context.graph.scratch())?;
         let Some(keys) = PassKeys::new(job, &options, context)? else { return Ok(None) };
         let keeps_offsets = context.graph.delivers_bitcode(job);
         let comment_effect = match () {

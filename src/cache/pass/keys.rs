@@ -43,9 +43,7 @@ impl PassKeys {
     pub fn new(job: &Job, options: &PassOptions, context: &JobContext) -> Result<Option<Self>, Stop> {
         let depends_on_every_path = job.has_any(PATH_DEPENDENT) || job.embeds_arguments();
         // Split debug information may have static names, which hold the ID under -fgpu-rdc.
-        let can_change_id = context.compile.plan.unit_id.is_some()
-            && !job.has("-split-dwarf-file")
-            && !job.embeds_arguments();
+        let can_change_id = context.compile.plan.unit_id.is_some() && !job.has("-split-dwarf-file");
         let working_dir = command_key::working_directory(context.compile);
         let mut location = Location::new(working_dir);
         let (mut all, mut after_front_end) = (Vec::new(), Vec::new());
@@ -70,6 +68,10 @@ impl PassKeys {
                 after_front_end.extend(words.clone());
             }
             all.extend(words);
+        }
+
+        if job.embeds_arguments() {
+            all.extend(job.args.iter().map(|word| word.as_bytes().to_vec()));
         }
 
         let mut common =
