@@ -373,7 +373,7 @@ _rocwrap() {
             return 0
             ;;
         rocwrap__subcmd__explain)
-            opts="-h --as --json --help"
+            opts="-h --as --cache --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -42,6 +42,7 @@ complete -c rocwrap -n "__fish_rocwrap_using_subcommand init" -s h -l help -d 'P
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand config" -l json -d 'Print JSON'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand config" -s h -l help -d 'Print help'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand explain" -l as -d 'The name to act as, such as hipcc, or the path of one in a generated toolchain' -r -F
+complete -c rocwrap -n "__fish_rocwrap_using_subcommand explain" -l cache -d 'Say whether the command would hit in the cache, and if not, what differs'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand explain" -l json -d 'Print JSON'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand explain" -s h -l help -d 'Print help'
 complete -c rocwrap -n "__fish_rocwrap_using_subcommand doctor" -l for -d 'Also set up what this project needs' -r -f -a "xla\t''

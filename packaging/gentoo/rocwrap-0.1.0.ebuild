@@ -55,6 +55,7 @@ CRATES="
 	fastrand@2.5.0
 	find-msvc-tools@0.1.18
 	flate2@1.2.0
+	form_urlencoded@1.2.3
 	getrandom@0.2.17
 	getrandom@0.4.4
 	hashbrown@0.17.2
@@ -62,12 +63,17 @@ CRATES="
 	http@1.6.0
 	httparse@1.10.1
 	hybrid-array@0.4.16
+	idna@1.1.0
+	idna_adapter@1.0.0
 	indexmap@2.15.0
 	insta@1.49.0
 	ipnet@2.12.3
 	is_terminal_polyfill@1.70.2
 	itertools@0.16.0
 	itoa@1.0.19
+	jiff@0.2.46
+	jiff-core@0.1.8
+	jiff-static@0.2.46
 	jni@0.22.5
 	jni-macros@0.22.5
 	jni-sys@0.4.1
@@ -79,6 +85,7 @@ CRATES="
 	log@0.4.35
 	lz4_flex@1.0.1
 	lzma-rust2@0.27.0
+	md-5@0.11.0
 	memchr@2.8.4
 	memmap2@0.9.12
 	miniz_oxide@0.9.1
@@ -91,6 +98,8 @@ CRATES="
 	percent-encoding@2.3.2
 	pin-project-lite@0.2.19
 	pkg-config@0.3.34
+	portable-atomic@1.15.0
+	portable-atomic-util@0.2.8
 	postcard@1.2.0
 	predicates@3.1.4
 	predicates-core@1.0.10
@@ -118,6 +127,7 @@ CRATES="
 	rustls-platform-verifier-android@0.2.0
 	rustls-webpki@0.103.17
 	rustversion@1.0.23
+	rusty-s3@0.10.2
 	same-file@1.0.6
 	schannel@0.1.31
 	security-framework@3.7.0
@@ -137,6 +147,7 @@ CRATES="
 	simdutf8@0.1.5
 	similar@2.7.0
 	similar@3.3.0
+	smallvec@1.16.8
 	strsim@0.11.1
 	subtle@2.6.1
 	syn@2.0.119
@@ -158,11 +169,15 @@ CRATES="
 	typenum@1.20.1
 	unarray@0.1.4
 	unicode-ident@1.0.27
+	untrusted@0.7.1
 	untrusted@0.9.0
 	ureq@3.6.1
 	ureq-proto@0.7.3
+	url@2.5.9
 	utf8-zero@0.8.1
+	utf8_iter@1.1.0
 	utf8parse@0.2.2
+	utf_types@1.0.0
 	wait-timeout@0.2.1
 	walkdir@3.1.1
 	wasi@0.11.1+wasi-snapshot-preview1

@@ -1,14 +1,13 @@
 //! The keys of a whole command. They are made without asking the compiler anything.
 
 use std::{
+    env,
     ffi::OsString,
     fs::File,
     io::{BufRead, BufReader},
     os::unix::ffi::OsStrExt,
     path::Path,
 };
-
-use bstr::ByteSlice;
 
 use super::{
     key::{Digest, Key},
@@ -49,6 +48,11 @@ const DRIVER_VARIABLES: &[&str] = &[
     "CUDA_PATH",
 ];
 
+/// The driver makes these absolute.
+const DRIVER_PATHS: &[&str] = &["-B", "--prefix", "--config", "--config-system-dir", "--config-user-dir"];
+const STATED_DIRECTORY: &[&str] =
+    &["-ffile-compilation-dir=", "-fdebug-compilation-dir=", "-fdebug-compilation-dir"];
+
 pub fn of(compile: &Compile) -> Digest {
     let words = args(compile).flat_map(Arg::words);
     surroundings("command", compile).words(words).word(working_directory(compile)).finish()
@@ -56,6 +60,9 @@ pub fn of(compile: &Compile) -> Digest {
 
 /// The key that the command has in any directory, and the directories that this leaves out.
 pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Location)> {
+    if may_depend_on_working_directory(compile) {
+        return None;
+    }
     let mut location = Location::new(working_directory(compile));
     let mut key = surroundings("portable command", compile);
     for arg in args(compile) {
@@ -80,11 +87,6 @@ pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Locat
                 .filter(|(_, target)| compile.invocation.output.as_deref() == Some(target)))
         {
             key.bytes(name)
-        } else if arg.words().any(|word| word.as_bytes().contains_str("compilation-dir"))
-            && arg.as_one_word().as_bytes().ends_with(location.working_dir.bytes())
-        {
-            // The passes could not tell this option from the working directory, which moves.
-            return None;
         } else {
             key.words(arg.words())
         };
@@ -96,6 +98,17 @@ pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Locat
             .finish(),
         location,
     ))
+}
+
+/// Whether the jobs may have a path that the driver has made from the working directory, or that looks so. An entry
+/// could not tell whether such a path moves.
+fn may_depend_on_working_directory(compile: &Compile) -> bool {
+    let values = |names| compile.args.iter().filter_map(move |arg| arg.value_of(names)).map(Path::new);
+    let mut searched =
+        ["PATH", "COMPILER_PATH"].iter().filter_map(|name| compile.variable(name)).flat_map(env::split_paths);
+    values(DRIVER_PATHS).any(Path::is_relative)
+        || searched.any(|dir| dir.is_relative())
+        || values(STATED_DIRECTORY).any(|dir| dir == working_directory(compile))
 }
 
 /// An ID that rocwrap has chosen is left out. It follows from the others, and from files that the entry's manifest has.

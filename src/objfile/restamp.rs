@@ -84,7 +84,7 @@ impl Restamp {
                 || !is_linked && (name.starts_with(b".rodata") || name.starts_with(b".llvm.rodata"));
             let hides_stamps = section.sh_flags(LE).0 & elf::SHF_COMPRESSED.0 != 0
                 || matches!(name, b".note.gnu.build-id" | b".llvmbc" | b".llvm.lto");
-            if hides_stamps || !keeps_its_order && self.has_old_unit_hash(data) {
+            if hides_stamps && !data.is_empty() || !keeps_its_order && self.has_old_unit_hash(data) {
                 return None;
             }
         }

@@ -175,3 +175,13 @@ fn the_next_version_reuses_the_code_of_kernels_that_have_not_changed() {
         next.check("-DV=2 -IROOT/new").are("pass.ir pass.compiled link.hit");
     }
 }
+
+#[test]
+fn a_config_file_in_the_build_directory_is_that_directorys_own() {
+    let project = need!(Project::new());
+    for (name, value) in [("one", 1), ("two", 2)] {
+        project.write(format!("{name}/b/flags.cfg"), format!("-DFROM_CONFIG={value}\n"));
+        Tree::new(&project, name, &format!("{name}/b"), "int value = FROM_CONFIG;\n")
+            .check("--config ./flags.cfg");
+    }
+}

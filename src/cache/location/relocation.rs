@@ -3,8 +3,9 @@
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 
-use super::anchors::{Location, closest};
+use super::anchors::{Location, below, closest};
 use crate::{
     cache::{mismatch::Mismatch, stored_path::StoredPath},
     jobs::{colour, diagnostics::INCLUDED_FROM},
@@ -20,10 +21,15 @@ pub struct Relocation {
 impl Relocation {
     /// The two have to be of commands with one portable key. The `fixed` directories stay where they are.
     pub fn new(from: &Location, to: &Location, fixed: &[StoredPath]) -> Result<Self, Mismatch> {
-        let [old, new] = [from, to].map(|location| [&location.anchors, fixed].concat());
-        if old.len() != new.len() {
+        if from.anchors.len() != to.anchors.len() {
             return Err(Mismatch::Layout(to.working_dir.to_path_buf()));
         }
+        // An anchor that stays matters only within one that moves. A hit translates thousands of paths.
+        let pairs = || from.anchors.iter().zip(&to.anchors);
+        let is_within_moved =
+            |dir: &StoredPath| pairs().any(|(old, new)| old != new && below(old, dir.bytes()).is_some());
+        let all = pairs().chain(fixed.iter().zip(fixed)).filter(|(old, _)| is_within_moved(old));
+        let (old, new) = all.sorted().dedup().map(|(old, new)| (old.clone(), new.clone())).unzip();
         let relocation = Self { old, new, working_dirs: [from, to].map(|it| it.working_dir.clone()) };
         // If one directory has become two, a path in it could belong to either.
         let split = relocation.pairs().find(|(old, new)| relocation.path(old) != **new);

@@ -104,17 +104,27 @@ impl ShownPaths {
         let [old_dir, new_dir] = &relocation.working_dirs;
         let mut pairs =
             self.paths.iter().zip(&moved.paths).chain(self.has_working_dir.then_some((old_dir, new_dir)));
-        match pairs.find(|(old, new)| self.names_of(old) != moved.names_of(new)) {
+        match pairs.find(|(old, new)| {
+            self.names_of(old).iter().zip(moved.names_of(new)).any(|(old, new)| differ(*old, new))
+        }) {
             Some((old, _)) => Err(Mismatch::HoldsPath(old.to_path_buf())),
             None => Ok(moved),
         }
     }
 
-    /// Of several maps that match, clang takes the last or the longest, by its release and the kind of map.
-    fn names_of(&self, path: &StoredPath) -> [Vec<u8>; 2] {
-        let mapped =
-            || self.maps.iter().filter_map(|(old, new)| Some((new, path.bytes().strip_prefix(old.bytes())?)));
-        [mapped().next_back(), mapped().min_by_key(|(_, rest)| rest.len())]
-            .map(|map| map.map_or_else(|| path.bytes().to_vec(), |(new, rest)| [new.bytes(), rest].concat()))
+    /// Each name is a new prefix and the rest of the path. Of several maps that match, clang takes the last or the
+    /// longest, by its release and the kind of map.
+    fn names_of<'a>(&'a self, path: &'a StoredPath) -> [[&'a [u8]; 2]; 2] {
+        let mapped = || {
+            self.maps
+                .iter()
+                .filter_map(|(old, new)| Some([new.bytes(), path.bytes().strip_prefix(old.bytes())?]))
+        };
+        [mapped().next_back(), mapped().min_by_key(|[_, rest]| rest.len())]
+            .map(|name| name.unwrap_or([b"", path.bytes()]))
     }
+}
+
+fn differ(one: [&[u8]; 2], other: [&[u8]; 2]) -> bool {
+    one != other && one.concat() != other.concat()
 }

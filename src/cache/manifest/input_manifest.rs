@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// Once a check has had to read this many bytes, it pays to store the manifest again with the new file stats.
-pub const REFRESH_AFTER: u64 = 512 << 10;
+pub const REFRESH_AFTER: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InputManifest {

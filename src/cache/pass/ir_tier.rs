@@ -173,7 +173,7 @@ impl Watcher<'_> {
             .filter(|includes| !is_replayed || includes.hold_positions_of(&stderr, &pass.context.hasher))
             .map(|includes| warning_state::digest(pass, &includes, &key));
         let is_hit = state.transpose()?.flatten() == Some(entry.warning_state);
-        Ok(is_hit.then(|| Hit {
+        Ok(is_hit.then_some(Hit {
             output: reused.output,
             result: JobResult { stderr, ..reused.result },
             includes,
