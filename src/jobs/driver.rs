@@ -8,14 +8,13 @@ use std::{
     ffi::OsString,
     fs,
     io::Write,
-    ops::ControlFlow,
     process::ExitStatus,
 };
 
 use super::{
     compile::{Compile, is_special},
     depfile::{self, Depfile},
-    executor::Executor,
+    executor::{Executor, UNWATCHED},
     job::{Job, JobKind},
     listing,
     local::LocalExecutor,
@@ -105,7 +104,7 @@ fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
             };
             pass.clone().without_action().apply_to(&mut job, &["-Eonly", "-w"], Some(depfile));
             // After an error here the compile fails too, and says why.
-            LocalExecutor.run(&job, &|_| Ok(ControlFlow::Continue(())))?.require_success()?;
+            LocalExecutor.run(&job, UNWATCHED)?.require_success()?;
             headers.extend(job.depfile.iter().flat_map(fs::read).flat_map(|list| depfile::parse(&list)));
         }
         lists.extend((!headers.is_empty()).then(|| (depfile.clone(), headers)));

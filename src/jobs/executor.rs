@@ -19,6 +19,9 @@ pub trait Executor: Sync {
 /// status, and an error ends it with that error. An executor that cannot see into its jobs need not call it.
 pub type Monitor<'a> = &'a dyn Fn(&mut dyn RunningJob) -> Result<ControlFlow<()>, Stop>;
 
+/// The monitor that lets a job run to its end.
+pub const UNWATCHED: Monitor = &|_| Ok(ControlFlow::Continue(()));
+
 pub trait RunningJob {
     /// All that the job has written to its stderr so far.
     fn stderr(&mut self) -> &[u8];

@@ -32,7 +32,7 @@ mod stop;
 
 pub use compile::{Compile, check_not_a_script};
 pub use device_link::DeviceLink;
-pub use executor::{Executor, JobResult, Monitor, RunningJob};
+pub use executor::{Executor, JobResult, Monitor, RunningJob, UNWATCHED};
 pub use graph::Graph;
 pub use job::{Job, JobKind, before_path};
 pub use local::LocalExecutor;

@@ -3,7 +3,6 @@
 use std::{
     ffi::c_int,
     io::{self, PipeReader, PipeWriter, Read},
-    ops::ControlFlow,
     os::{
         fd::{AsFd, AsRawFd, OwnedFd},
         unix::process::{CommandExt, ExitStatusExt},
@@ -21,7 +20,7 @@ use nix::{
 use tracing::debug;
 
 use super::{
-    executor::{JobResult, Monitor, RunningJob, Usage},
+    executor::{JobResult, Monitor, RunningJob, UNWATCHED, Usage},
     signals,
     stop::{Bypass, Stop},
 };
@@ -36,7 +35,7 @@ const F_SETSIG: c_int = 10;
 
 /// Runs a short query, such as `clang -###`, and collects what it prints.
 pub fn output(command: Command) -> Result<JobResult, Stop> {
-    monitor(command, true, &|_| Ok(ControlFlow::Continue(())))
+    monitor(command, true, UNWATCHED)
 }
 
 /// Runs a command and collects what it prints. With `starts_programs`, those end when it does.

@@ -7,8 +7,10 @@ use std::{collections::HashSet, ffi::OsStr, fs, ops::Range, os::unix::ffi::OsStr
 
 use bstr::ByteSlice;
 
-use super::lines::{Line, LineKind};
-use crate::source_text::words::{directive, split_word, words};
+use crate::source_text::{
+    lines::{Line, LineKind},
+    words::{directive, split_word, words},
+};
 
 const HEADERS: &str = "/hip/amd_detail/";
 const SEEN_FROM_OUTSIDE: [&[u8]; 5] = [b"template", b"constexpr", b"consteval", b"auto", b"host"];

@@ -13,7 +13,6 @@ mod ir;
 mod isa_version;
 mod kinship;
 mod launch_bounds;
-mod lines;
 mod link;
 mod messages;
 mod no_gpu_code;

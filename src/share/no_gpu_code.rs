@@ -1,7 +1,7 @@
 //! A file that embeds no GPU code. Its object is the host's alone, so of the GPU passes only the diagnostics and the
 //! status count.
 
-use std::{fs, ops::ControlFlow};
+use std::fs;
 
 use bstr::ByteSlice;
 
@@ -14,7 +14,7 @@ use super::{
     state::State,
 };
 use crate::{
-    jobs::{Executor, Job, JobResult, Schedule, Slots, Step, Stop, Wait, around_placeholder},
+    jobs::{Executor, Job, JobResult, Schedule, Slots, Step, Stop, UNWATCHED, Wait, around_placeholder},
     objfile::{self, splice},
 };
 
@@ -52,7 +52,7 @@ pub fn run(
     let Some((mut results, (host, fatbin))) = results.zip(host) else { return Ok(None) };
 
     let host = around_placeholder(host, fatbin, state.graph.scratch())?;
-    let result = executor.run(&host, &|_| Ok(ControlFlow::Continue(())))?;
+    let result = executor.run(&host, UNWATCHED)?;
     let embeds =
         |object: Vec<u8>| object.contains_str("__hip_fatbin") || object.contains_str(splice::PLACEHOLDER);
     if result.succeeded() && embeds(fs::read(&host.output)?) {

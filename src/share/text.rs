@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 
 use bstr::{ByteSlice, Finder};
 
-use super::{
-    hip_internals,
-    lines::{self, Line, LineKind},
-};
+use super::hip_internals;
 use crate::{
     jobs::diagnostics::BACK_END_GROUPS,
     source_text::{
+        lines::{self, Line, LineKind},
         pragmas::{self, Pragmas},
         words::{definitions, directives, skip_blanks, split_word, words, words_with},
     },

@@ -3,14 +3,16 @@
 //! The jobs run without the option. What clang would have printed with it is asked for apart, and put around their
 //! diagnostics.
 
-use std::{ffi::OsString, ops::ControlFlow};
+use std::ffi::OsString;
 
 use bstr::ByteSlice;
 
 use super::pass_command::PassCommand;
 use crate::{
     cmdline::{args, plan::Plan, run},
-    jobs::{Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, LocalExecutor, Stop, process},
+    jobs::{
+        Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, LocalExecutor, Stop, UNWATCHED, process,
+    },
 };
 
 const OPTIONS: &[&str] = &["-v", "--verbose"];
@@ -78,5 +80,5 @@ impl Transcript {
 fn search_list(job: &Job, pass: &PassCommand) -> Result<Vec<u8>, Stop> {
     let args = pass.over_nothing(&["-v", "-w", "-Eonly"].map(OsString::from));
     let job = Job { args, depfile: None, ..job.clone() };
-    Ok(LocalExecutor.run(&job, &|_| Ok(ControlFlow::Continue(())))?.require_success()?.stderr)
+    Ok(LocalExecutor.run(&job, UNWATCHED)?.require_success()?.stderr)
 }

@@ -2,5 +2,6 @@
 
 pub mod code;
 pub mod comments;
+pub mod lines;
 pub mod pragmas;
 pub mod words;

@@ -13,7 +13,7 @@ use super::{includes::IncludeSet, keys::PassKeys};
 use crate::{
     cache::{context::JobContext, manifest::CommentEffect},
     jobs::{
-        Executor, Job, JobResult, Monitor, Stop, colour, depfile,
+        Executor, Job, JobResult, Monitor, Stop, UNWATCHED, colour, depfile,
         options::{PassOptions, TEXT_OPTIONS},
     },
 };
@@ -171,7 +171,7 @@ impl<'a> Pass<'a> {
     pub fn run_unchanged(&self) -> Result<JobResult, Stop> {
         let result = self.inner.run(self.job, self.monitor)?;
         if result.succeeded() {
-            self.run(&["-Eonly".into()], &|| {}, &|_| Ok(ControlFlow::Continue(())))?.require_success()?;
+            self.run(&["-Eonly".into()], &|| {}, UNWATCHED)?.require_success()?;
         }
         Ok(result)
     }
@@ -209,7 +209,7 @@ impl<'a> Pass<'a> {
     pub fn preprocess(&self) -> Result<Option<Preprocessed>, Stop> {
         let path = self.job.temporary(".i");
         let action = ["-E".into(), "-dD".into(), "-o".into(), path.clone().into()];
-        let result = self.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?;
+        let result = self.run(&action, &|| {}, UNWATCHED)?;
         if !result.succeeded() {
             return Ok(None);
         }

@@ -26,7 +26,7 @@ use crate::{
         location::{Location, Relocation},
     },
     jobs::{
-        JobResult, RunningJob, Stop,
+        JobResult, RunningJob, Stop, UNWATCHED,
         diagnostics::{self, Message},
     },
 };
@@ -73,7 +73,7 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
     let Some(dump) = IrDump::new(pass) else {
         let result = match pass.job.embeds_arguments() {
             true => pass.run_unchanged()?,
-            false => pass.run(&action, &|| {}, &|_| Ok(ControlFlow::Continue(())))?,
+            false => pass.run(&action, &|| {}, UNWATCHED)?,
         };
         return Ok(Compiled { includes: listed(&result)?, result, is_hit: false, key: None });
     };

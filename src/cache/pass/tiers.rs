@@ -1,7 +1,5 @@
 //! Tries the tiers in the order of their cost.
 
-use std::ops::ControlFlow;
-
 use tracing::debug;
 
 use super::{
@@ -20,7 +18,7 @@ use crate::{
         manifest::InputManifest,
         mismatch::Mismatch,
     },
-    jobs::{Executor, Job, JobResult, Monitor, Stop, depfile},
+    jobs::{Executor, Job, JobResult, Monitor, Stop, UNWATCHED, depfile},
 };
 
 /// All that the result of a pass depends on.
@@ -87,8 +85,7 @@ pub fn run(
 /// The result of a pass, if it can be had with nothing run or written. The error says why the entries that were tried
 /// do not serve.
 pub fn find_directly(job: &Job, context: &JobContext, inner: &dyn Executor) -> Result<Reused, Vec<Mismatch>> {
-    let pass =
-        Pass::new(job, context, inner, &|_| Ok(ControlFlow::Continue(()))).ok().flatten().ok_or(Vec::new())?;
+    let pass = Pass::new(job, context, inner, UNWATCHED).ok().flatten().ok_or(Vec::new())?;
     let mut direct = DirectTier::new(&pass);
     direct.find().map(|found| found.reused).ok_or(direct.mismatches)
 }

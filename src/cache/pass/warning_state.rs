@@ -10,6 +10,7 @@ use crate::{
     cache::key::{Digest, Key},
     jobs::{Stop, diagnostics::BACK_END_GROUPS},
     source_text::{
+        lines::{self, LineKind},
         pragmas::{self, Pragmas},
         words::directive,
     },
@@ -35,31 +36,20 @@ pub fn digest(pass: &Pass, includes: &IncludeSet, ir: &IrKey) -> Result<Option<D
 /// Covers the lines from each pragma that names such a warning to its `pop`, and if asked those in system headers.
 fn of_preprocessed(text: &[u8], covers_system_headers: bool) -> Digest {
     let (mut covered, mut pushed) = (Vec::new(), Vec::new());
-    let (mut is_under_pragma, mut is_system) = (false, false);
-    for line in text.lines_with_terminator().filter(|line| !line.trim_ascii().is_empty()) {
-        let was_under_pragma = is_under_pragma;
-        match directive(line) {
-            // A line marker is `# LINE "FILE" FLAGS`, and the flag 3 stands for a system header.
-            Some(([b'0'..=b'9', ..], rest)) => {
-                is_system = covers_system_headers
-                    && rest.rsplit_once_str("\"").is_some_and(|(_, flags)| flags.contains(&b'3'));
-                continue;
+    let mut is_under_pragma = false;
+    for line in lines::read(text).iter().filter(|line| line.kind != LineKind::Boundary) {
+        let (was_under_pragma, is_system) = (is_under_pragma, covers_system_headers && line.is_system);
+        if let Some((b"pragma", rest)) = directive(line.text) {
+            match rest.split_once_str(" diagnostic ").map(|(_, rest)| rest.trim_ascii()) {
+                Some(b"push") => pushed.push(is_under_pragma),
+                Some(b"pop") => is_under_pragma = pushed.pop().unwrap_or(is_under_pragma),
+                Some(_) => is_under_pragma |= pragmas::may_name([Pragmas::of(rest)].iter(), BACK_END_GROUPS),
+                None => {}
             }
-            Some((b"pragma", rest)) => {
-                match rest.split_once_str(" diagnostic ").map(|(_, rest)| rest.trim_ascii()) {
-                    Some(b"push") => pushed.push(is_under_pragma),
-                    Some(b"pop") => is_under_pragma = pushed.pop().unwrap_or(is_under_pragma),
-                    Some(_) => {
-                        is_under_pragma |= pragmas::may_name([Pragmas::of(rest)].iter(), BACK_END_GROUPS)
-                    }
-                    None => {}
-                }
-            }
-            _ => {}
         }
         if is_system || is_under_pragma || was_under_pragma {
             covered.push(if is_system { b's' } else { b'u' });
-            covered.extend_from_slice(line);
+            covered.extend_from_slice(line.text);
         }
     }
     Key::new("warning state").bytes(covered).finish()

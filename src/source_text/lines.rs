@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::source_text::words::{directive, split_word};
+use super::words::{directive, split_word};
 
 pub struct Line<'a> {
     pub kind: LineKind<'a>,
