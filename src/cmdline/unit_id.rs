@@ -4,9 +4,11 @@
 //! differ only in their directories, nothing but the sources can tell which of these is wanted.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet, VecDeque},
+    cell::OnceCell,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    ffi::OsString,
     fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use crate::{objfile::stamps, source_text::code::Code, sys::host::file_id};
@@ -16,6 +18,9 @@ pub const PENDING: &str = "-cuid=pending";
 /// The nearest files count, up to this many.
 const MAX_FILES: usize = 1000;
 const MAX_FILE_SIZE: u64 = 1 << 30;
+
+/// The search directories that have each entry, in lower case since a file system may ignore case.
+type DirsByEntry<'a> = HashMap<OsString, Vec<&'a Path>>;
 
 /// What a command says about its ID. A whole hit in the cache has no need to read the sources for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,6 +46,7 @@ impl Recipe {
     pub fn read_sources(&self) -> UnitId {
         let (mut id, mut unread) = (UnitId::default(), VecDeque::from(self.sources.clone()));
         let (mut tried, mut seen, mut contents) = (HashSet::new(), HashSet::new(), BTreeSet::new());
+        let index = OnceCell::new();
         while let Some(path) = unread.pop_front().filter(|_| id.files.len() < MAX_FILES) {
             let (dir, name) = (path.parent().unwrap_or(&path), path.file_name().unwrap_or_default());
             let is_source = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_SIZE);
@@ -50,9 +56,10 @@ impl Recipe {
             let Ok(code) = fs::read(&path).map(Code::read) else { continue };
             // An absolute name is in the code already.
             for name in code.included_names().flatten().filter(|name| name.is_relative()) {
-                let dirs = [dir].into_iter().chain(self.search_dirs.iter().map(PathBuf::as_path));
-                unread.extend(dirs.map(|dir| dir.join(name)).filter(|path| tried.insert(path.clone())));
-                id.names.insert(Path::to_owned(name));
+                let is_new = id.names.insert(Path::to_owned(name));
+                let searched = is_new.then(|| self.dirs_that_may_have(name, &index)).into_iter().flatten();
+                let paths = [dir].into_iter().chain(searched).map(|dir| dir.join(name));
+                unread.extend(paths.filter(|path| tried.insert(path.clone())));
             }
             contents.insert([name.as_encoded_bytes(), &code.digest].concat());
             id.files.insert(path, code.digest);
@@ -64,5 +71,21 @@ impl Recipe {
             id.text = hasher.update(b"\0").finalize().to_hex()[..16].to_owned();
         }
         id
+    }
+
+    /// Trying each name in each directory would take system calls in proportion to the product of the two.
+    fn dirs_that_may_have<'a>(&'a self, name: &Path, index: &OnceCell<DirsByEntry<'a>>) -> Vec<&'a Path> {
+        let dirs = || self.search_dirs.iter().map(PathBuf::as_path);
+        let Some(Component::Normal(first)) = name.components().next() else { return dirs().collect() };
+        let index = index.get_or_init(|| {
+            let mut index = DirsByEntry::new();
+            for dir in dirs() {
+                for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+                    index.entry(entry.file_name().to_ascii_lowercase()).or_default().push(dir);
+                }
+            }
+            index
+        });
+        index.get(&first.to_ascii_lowercase()).cloned().unwrap_or_default()
     }
 }

@@ -105,7 +105,7 @@ fn an_object_is_not_unpacked_past_its_stated_size() {
     project.check("");
     let (path, size) = ("k.o", project.read("k.o").len() as u64);
     forge(&project, &stored((&path, size)), &stored((&path, size - 1)));
-    project.check("").are("bypass.file-error");
+    project.check("").are("command.assembled");
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn what_is_not_understood_goes_to_the_compiler_with_a_reason() {
     project.ok("rocwrap -c plain.cpp");
     project.ok(&format!("{} -c k.hip plain.cpp", project.compiler));
     project.counts().are("bypass.not-hip bypass.several-sources");
-    assert!(project.path("k.json").exists() && project.path("k.dwo").exists());
+    assert!(project.path("k.json").exists() && project.path("k.su").exists());
 }
 
 #[test]

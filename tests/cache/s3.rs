@@ -39,7 +39,7 @@ fn seaweed_fs(project: &mut Project) -> Option<SeaweedFs> {
         Vec::from_iter(listeners.into_iter().map(|(name, it)| (name, it.local_addr().unwrap().port())));
     let options: String = ports.iter().map(|(name, port)| format!(" -{name}={port}")).collect();
     let server = SeaweedFs(project.start(&format!(
-        "sh -c 'exec \"$@\" >weed.log 2>&1' - {} server -dir=weed -ip=127.0.0.1 -s3 -s3.config=s3.json -s3.port.iceberg=0 \
+        "sh -c 'exec \"$@\" >weed.log 2>&1' - env TMPDIR=weed {} server -dir=weed -ip=127.0.0.1 -s3 -s3.config=s3.json -s3.port.iceberg=0 \
          -master.telemetry=false -master.volumeSizeLimitMB=16 -volume.max=20 -volume.minFreeSpace=0 \
          -filer.localSocket=weed/filer.sock -s3.localSocket=weed/s3.sock{options}",
         weed.display()
