@@ -19,9 +19,10 @@ use super::{
     storage::Storage,
 };
 use crate::{
+    cmdline::plan::Plan,
     config::Config,
     jobs::{Compile, CompileResult, DeviceLink, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn},
-    share::Sharing,
+    share::{Sharing, verbose::Transcript},
     sys::{host::Host, stderr},
 };
 
@@ -59,14 +60,16 @@ impl<'a> Cache<'a> {
         found.inspect_err(|reasons| reasons.iter().for_each(|reason| debug!("cache: {reason}"))).ok()
     }
 
-    /// Delivers the command's outputs, and has `inner` run the jobs that are not in the cache.
+    /// Delivers the command's outputs, and has `inner` run the jobs that are not in the cache. `verbose` is the
+    /// plan with `-v`, if that has been taken out of `compile`.
     pub fn compile(
         self,
         compile: &Compile,
         inner: &dyn Executor,
         may_share: bool,
+        verbose: Option<&Plan>,
     ) -> Result<ExitStatus, Stop> {
-        let served = self.serve(compile, inner, may_share);
+        let served = self.serve(compile, inner, may_share, verbose);
         self.close(served)
     }
 
@@ -121,12 +124,13 @@ impl<'a> Cache<'a> {
         compile: &Compile,
         inner: &dyn Executor,
         may_share: bool,
+        verbose: Option<&Plan>,
     ) -> Result<(Counter, ExitStatus), Stop> {
         compile.check_splittable()?;
         let (storage, is_verified) = (&self.storage, self.is_verified);
         // This one starts before the driver runs, so that it notices a change to what the driver reads.
         let driver_hasher = FileHasher::starting_now(storage);
-        let hit = is_verified.then(|| self.look_up(compile)).flatten();
+        let hit = (is_verified && verbose.is_none()).then(|| self.look_up(compile)).flatten();
         let slots = Slots::new(compile, self.config.cache.jobs);
         let mut recompile = Recompile::new(compile, inner, &slots);
         if let Some(hit) = &hit
@@ -136,8 +140,9 @@ impl<'a> Cache<'a> {
         }
 
         let graph = Graph::new(compile)?;
+        let transcript = verbose.map(|plan| Transcript::new(plan, &graph)).transpose()?;
         let context = match JobContext::new(compile, &graph, storage) {
-            Err(Stop::Bypass(reason)) => {
+            Err(Stop::Bypass(reason)) if transcript.is_none() => {
                 let result = graph.run(inner, &slots, HostPass::AfterGpuCode)?;
                 return Ok((reason.into(), result.deliver(compile.host)?));
             }
@@ -145,7 +150,8 @@ impl<'a> Cache<'a> {
         };
         let sharing = Sharing::new(&graph, compile, may_share);
         let executor = CacheExecutor::new(&context, &sharing, inner);
-        let assembled = graph.join(&sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?)?;
+        let finished = sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?;
+        let assembled = graph.join(&finished)?;
         let tally = executor.into_tally();
         sharing.outcomes().into_iter().for_each(|outcome| storage.count(outcome.into()));
         let has_reused = tally.found_passes + tally.found_links > 0 || sharing.has_shared();
@@ -156,7 +162,9 @@ impl<'a> Cache<'a> {
         if is_wrong {
             self.drop_entries(&result.path);
         }
-        let status = result.deliver(compile.host)?;
+        let stderr = transcript
+            .map_or_else(|| result.stderr.clone(), |transcript| transcript.around(&graph, &finished));
+        let status = CompileResult { stderr, ..result.clone() }.deliver(compile.host)?;
 
         if let Some((passes, driver)) = tally.dependencies.zip(driver_inputs(&graph, compile, &driver_hasher))
         {

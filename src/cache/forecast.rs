@@ -10,6 +10,7 @@ use super::{
 use crate::{
     config::CacheSettings,
     jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, LocalExecutor, Parts, Step, Stop},
+    share::verbose::{self, Transcript},
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -79,6 +80,13 @@ impl Forecast {
                 storage,
                 Vec::new(),
             );
+        }
+        if let Some(quiet) = verbose::quiet_plan(compile) {
+            let (verbose, compile) = (compile.plan, Compile::new(&quiet, compile.host));
+            compile.check_splittable()?;
+            let graph = Graph::new(&compile)?;
+            Transcript::new(verbose, &graph)?;
+            return Self::of_jobs(&compile, &graph, JobKind::Pass, storage, Vec::new());
         }
         compile.check_splittable()?;
         let Err(mismatches) = CommandEntry::look_up(compile, storage, &FileHasher::starting_now(storage))

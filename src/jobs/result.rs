@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{cmdline::run, sys::host::Host};
 
+#[derive(Clone)]
 pub struct CompileResult {
     pub status: ExitStatus,
     /// Where the object belongs.

@@ -1,4 +1,4 @@
-//! Sharing under `-v`, with which hipBLAS compiles its largest file.
+//! Sharing and caching under `-v`, with which hipBLAS compiles its largest file.
 //!
 //! The jobs run without the option. What clang would have printed with it is asked for apart, and put around their
 //! diagnostics.
@@ -36,8 +36,7 @@ pub struct Transcript {
 impl Transcript {
     /// `graph` has the jobs of `verbose` without the option.
     pub fn new(verbose: &Plan, graph: &Graph) -> Result<Self, Stop> {
-        let targets = graph.passes().filter(|pass| pass.target.is_some()).count();
-        if targets < 2 || graph.jobs.iter().any(|job| job.has_any(NEEDING_THE_OPTION)) {
+        if graph.jobs.iter().any(|job| job.has_any(NEEDING_THE_OPTION)) {
             return Err(Bypass::Verbose.into());
         }
         let mut driver = run::command_in(&verbose.program, &verbose.env);
@@ -65,8 +64,10 @@ impl Transcript {
     pub fn around(&self, graph: &Graph, finished: &[(Job, JobResult)]) -> Vec<u8> {
         let mut text = self.opening.clone();
         for (job, start) in graph.jobs.iter().zip(&self.jobs) {
-            let result =
-                finished.iter().find(|(done, _)| done.output == job.output).map(|(_, result)| result);
+            // The host's pass has another output if it is compiled around a placeholder.
+            let is_hosts = |job: &Job| job.kind == JobKind::Pass && job.target.is_none();
+            let is_this = |done: &Job| done.output == job.output || is_hosts(done) && is_hosts(job);
+            let result = finished.iter().find(|(done, _)| is_this(done)).map(|(_, result)| result);
             text.extend(start.iter().chain(result.into_iter().flat_map(|result| &result.stderr)));
             if result.is_some_and(|result| !result.succeeded()) {
                 break;

@@ -97,16 +97,13 @@ fn interruption() -> Option<ExitStatus> {
 fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {
     // A probe is there to find out what each target's compiler does.
     let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
+    let may_gain = may_share && (cache.is_some() || compile.target_count() > 1);
+    let quiet = verbose::quiet_plan(compile).filter(|_| may_gain);
+    let quiet = quiet.as_ref().map(|plan| Compile::new(plan, compile.host));
+    let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile.plan)));
     let status = match cache {
-        Some(cache) => cache.compile(compile, &LocalExecutor, may_share),
-        None => without_cache(compile, config, may_share, None),
-    };
-    let status = match status {
-        Err(Stop::Bypass(Bypass::Verbose)) if may_share => verbose::quiet_plan(compile)
-            .map_or(status, |quiet| {
-                without_cache(&Compile::new(&quiet, compile.host), config, true, Some(compile.plan))
-            }),
-        status => status,
+        Some(cache) => cache.compile(split, &LocalExecutor, may_share, verbose),
+        None => without_cache(split, config, may_share, verbose),
     };
     match status {
         Ok(status) => Ok(Some(status)),

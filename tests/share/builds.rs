@@ -55,6 +55,11 @@ fn a_verbose_compile_shares_and_prints_what_clang_does() {
             assert_eq!(project.text("log").contains("the driver runs"), project.clang_major >= 23);
             if project.clang_major < 23 {
                 assert_eq!(without_temporaries(&outcome.stderr), without_temporaries(&expected.stderr));
+                project.counts();
+                let (again, cached_object) = project.outcome_and_object(&project.line("-v -Wall"));
+                assert_eq!(without_temporaries(&again.stderr), without_temporaries(&expected.stderr));
+                assert!(cached_object == object);
+                project.counts().are("pass.compiled=0");
             }
         }
     }
