@@ -16,9 +16,10 @@ from pathlib import Path
 
 from cache import FLAGS, HERE, SAMPLE, SETTLE_SECONDS, TARGETS, TOOLS, environment, server_seconds, start_sccache
 
+# Files of ggml-cuda whose kernels take from a fraction of a second to several.
 RDC_FILES = (
-    "acc add-id arange argmax clamp conv-transpose-1d conv2d-dw count-equal diagmask im2col opt-step-adamw "
-    "opt-step-sgd pad pad_reflect_1d pool2d roll scale softcap sumrows tsembd upscale wkv"
+    "acc argmax argsort binbcast concat conv2d convert cpy cumsum getrows gla im2col mmid norm pool2d quantize "
+    "rope softmax solve_tri ssm-scan unary wkv"
 ).split()
 HITS = 9
 LARGE_BYTES = 50 << 20
@@ -150,7 +151,7 @@ def rdc(bench: Bench, ggml: Path, flags: list[str]) -> None:
         if own.output != plain.output:
             raise SystemExit(f"the libraries differ in {case}")
         print(
-            f"| rdc link {' '.join(flags[1:])}, {case} | clang: {plain.processor:.3g} ({plain.wall:.3g}) | "
+            f"| {' '.join(['rdc link', *flags[1:]])}, {case} | clang: {plain.processor:.3g} ({plain.wall:.3g}) | "
             f"| {own.processor:.3g} ({own.wall:.3g}) "
             f"| {plain.processor / own.processor:.3g}x ({plain.wall / own.wall:.3g}x) | |",
             flush=True,

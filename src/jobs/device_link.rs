@@ -26,6 +26,7 @@ use super::{
     stand_in::{self, Settings},
     step::HostPass,
     stop::{Bypass, Stop},
+    unbundler,
 };
 use crate::cmdline::{invocation::Mode, run};
 
@@ -64,15 +65,19 @@ impl DeviceLink {
         check_not_a_script(&compile.plan.program)?;
         let scratch = Scratch::new()?;
         let listing = listing::ask_driver(compile, scratch.path())?;
-        let listed =
-            listing.commands.iter().map(|words| PathBuf::from(&words[0])).find(|path| path.ends_with("lld"));
-        let linker = listed
+        let listed = |name| {
+            listing.commands.iter().map(|words| PathBuf::from(&words[0])).find(|path| path.ends_with(name))
+        };
+        let linker = listed("lld")
             .map_or_else(|| new_drivers_linker(compile), |path| Ok(Some(path)))?
             .ok_or(Bypass::UnknownJobs)?;
-        let stand_in = scratch.path().join(if linker.ends_with("lld") { "lld" } else { "ld.lld" });
-        symlink(env::current_exe()?, &stand_in)?;
+        let bundler = listed(unbundler::NAME);
+        let names = [if linker.ends_with("lld") { "lld" } else { "ld.lld" }].into_iter();
+        for name in names.chain(bundler.as_ref().map(|_| unbundler::NAME)) {
+            symlink(env::current_exe()?, scratch.path().join(name))?;
+        }
         let compiler_path = compile.variable("COMPILER_PATH").map(OsStr::to_owned);
-        let settings = Settings { linker, compiler_path, is_collecting: true };
+        let settings = Settings { linker, bundler, compiler_path, is_collecting: true };
         settings.write(scratch.path())?;
 
         // No linker knows this option, so the run ends at the host's link. Choosing another linker for that would

@@ -29,6 +29,7 @@ mod slots;
 pub mod stand_in;
 mod step;
 mod stop;
+mod unbundler;
 
 pub use compile::{Compile, check_not_a_script};
 pub use device_link::DeviceLink;

@@ -23,6 +23,7 @@ use super::{
     job::{Job, before_path},
     result::replace_file,
     stop::Stop,
+    unbundler,
 };
 use crate::{
     cmdline::{args::response, plan::Environment, run},
@@ -41,6 +42,7 @@ const RESULT: &str = "result";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
     pub linker: PathBuf,
+    pub bundler: Option<PathBuf>,
     /// The caller's own `COMPILER_PATH`.
     pub compiler_path: Option<OsString>,
     pub is_collecting: bool,
@@ -100,12 +102,21 @@ pub fn is_taken(job: &Job) -> bool {
     !job.output.with_file_name(RESULT).exists()
 }
 
-/// Acts as the linker, if rocwrap has been called through the link's scratch directory.
+/// Acts as the linker or the bundler, if rocwrap has been called through the link's scratch directory.
 pub fn run(words: &[OsString], host: &Host) -> Option<Result<ExitCode, Error>> {
-    let scratch =
-        host.argv0.parent().filter(|_| ["lld", "ld.lld"].iter().any(|name| host.argv0.ends_with(name)))?;
+    let scratch = host
+        .argv0
+        .parent()
+        .filter(|_| ["lld", "ld.lld", unbundler::NAME].iter().any(|name| host.argv0.ends_with(name)))?;
     let settings: Settings = serde_json::from_slice(&fs::read(scratch.join(SETTINGS)).ok()?).ok()?;
     let env = vec![("COMPILER_PATH", settings.compiler_path.clone())];
+    let exec = |program: &Path| {
+        Some(Err(Error::io("run", program, run::command_in(program, &env).args(words).exec())))
+    };
+    if let Some(bundler) = settings.bundler.as_ref().filter(|_| host.argv0.ends_with(unbundler::NAME)) {
+        let status = unbundler::run(words, run::command_in(bundler, &env), scratch);
+        return status.map_or_else(|| exec(bundler), |status| Some(Ok(run::end_like(status))));
+    }
     let expanded = response::expand(words.to_vec(), &host.cwd).unwrap_or_default();
     let command = [settings.linker.clone().into()].into_iter().chain(expanded).collect();
     let job = Job::from_listing(command, &env, &[]).ok().and_then(|job| for_one_target(job, scratch));
@@ -116,8 +127,7 @@ pub fn run(words: &[OsString], host: &Host) -> Option<Result<ExitCode, Error>> {
     if let Some(Ok(status)) = job.map(|job| give_result(&job, scratch)) {
         return Some(Ok(run::end_like(status)));
     }
-    let mut linker = run::command_in(&settings.linker, &env);
-    Some(Err(Error::io("run", &settings.linker, linker.args(words).exec())))
+    exec(&settings.linker)
 }
 
 /// Fills in the target and the inputs. Returns `None` for the host's link.
