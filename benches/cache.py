@@ -25,7 +25,8 @@ SAMPLE = [
     "template-instances/mmq-instance-q4_1",
     "template-instances/fattn-mma-f16-instance-ncols1_4-ncols2_4",
 ]
-DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores,no-cache", "pool2d:no-cache", "cpy+g", "hipcub+g", f"{SAMPLE[4]}+g"]
+DEBUG_RUNS = [f"{name}+g:cold,comment,host-edit" for name in SAMPLE]
+DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores,no-cache", "pool2d:no-cache", *DEBUG_RUNS]
 # The peers do not trust a file that is newer than this.
 SETTLE_SECONDS = 2.1
 
