@@ -51,3 +51,12 @@ fn a_whole_hit_follows_a_header_that_only_the_id_covers() {
         project.check("").are("command.assembled");
     }
 }
+
+#[test]
+fn the_command_that_hipcc_prints_has_the_id() {
+    let project = need!(Project::new());
+    let args = "-nogpuinc -nogpulib -c k.hip";
+    let explained = project.ok(&format!("rocwrap explain --as hipcc -- {args}"));
+    let printed = project.ok(&format!("env HIPCC_VERBOSE=1 hipcc {args}"));
+    assert_eq!(printed.lines().next().unwrap().strip_prefix("hipcc-cmd: "), explained.lines().next());
+}

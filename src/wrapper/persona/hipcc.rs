@@ -82,8 +82,9 @@ pub fn answer(mut draft: Draft, context: &Context) -> Result<Answer> {
     if let Some(launcher) = host.var("HIP_CLANG_LAUNCHER") {
         draft.launch_with("HIP_CLANG_LAUNCHER", vec![launcher.into()]);
     }
-    let plan = rewrite::for_hipcc(context, draft)?;
+    let mut plan = rewrite::for_hipcc(context, draft)?;
     if verbosity & 1 != 0 {
+        plan = plan.with_unit_id();
         stdout.extend(line("hipcc-cmd: ", plan.shell_line()));
     }
     Ok(Answer { stdout, plan: Some(plan) })
