@@ -39,11 +39,14 @@ impl Parts {
         let count = |language| invocation.inputs.iter().filter(|input| input.language == language).count();
         let (sources, others) = (count(Language::Hip), invocation.inputs.len() - count(Language::Hip));
         let has_parts = match invocation.mode {
-            Mode::Link => sources > 0 && others == count(Language::Binary) && !invocation.device_only,
+            Mode::Link => sources > 0 && others == count(Language::Binary),
             Mode::Compile => sources > 1 && others == 0,
             _ => false,
         };
+        // With one side only, the first job may write the output itself, and could not be ended cleanly.
         has_parts
+            && !invocation.device_only
+            && !invocation.host_only
             && plan.stdout.is_none()
             && !compile.args.iter().any(|arg| arg.matches_any(&["--", "-fuse-cuid=*"]))
             && compile.check_driver_is_idle().is_ok()

@@ -42,8 +42,9 @@ impl PassKeys {
     /// Returns `None` if the device bitcode or another such file is changing.
     pub fn new(job: &Job, options: &PassOptions, context: &JobContext) -> Result<Option<Self>, Stop> {
         let depends_on_every_path = job.has_any(PATH_DEPENDENT) || job.embeds_arguments();
-        // Split debug information may have static names, which hold the ID under -fgpu-rdc.
-        let can_change_id = context.compile.plan.unit_id.is_some() && !job.has("-split-dwarf-file");
+        // Instrumentation and split debug information have hashes of names, some of which hold the ID.
+        let can_change_id =
+            context.compile.plan.unit_id.is_some() && !depends_on_every_path && !job.has("-split-dwarf-file");
         let working_dir = command_key::working_directory(context.compile);
         let mut location = Location::new(working_dir);
         let (mut all, mut after_front_end) = (Vec::new(), Vec::new());
