@@ -57,6 +57,7 @@ fn the_command_that_hipcc_prints_has_the_id() {
     let project = need!(Project::new());
     let args = "-nogpuinc -nogpulib -c k.hip";
     let explained = project.ok(&format!("rocwrap explain --as hipcc -- {args}"));
-    let printed = project.ok(&format!("env HIPCC_VERBOSE=1 hipcc {args}"));
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_rocwrap"), project.path("hipcc")).unwrap();
+    let printed = project.ok(&format!("env HIPCC_VERBOSE=1 ./hipcc {args}"));
     assert_eq!(printed.lines().next().unwrap().strip_prefix("hipcc-cmd: "), explained.lines().next());
 }
