@@ -34,7 +34,10 @@ fn after_an_edit_to_host_code_no_target_generates_code() {
         project.source("int host = 1;\n");
         project.check("");
         project.source("int host = 22;\n");
-        project.check("").are("pass.compiled pass.ir=4 link.run=0");
+        // Under the new driver a pass ends in bitcode, which more of the targets take from each other.
+        let found =
+            if project.clang_major >= 23 { "pass.ir=2 pass.shared=3" } else { "pass.ir=4 pass.shared" };
+        project.check("").are(&format!("pass.compiled {found} link.run=0"));
     }
 }
 
