@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+DATA = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
 TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
 FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
 TOOLS = ["ccache", "sccache", "rocwrap"]
@@ -240,11 +241,15 @@ class Bench:
         return f"clang alone: {seconds[0]:.3g} | | {seconds[1]:.3g} | {seconds[0] / seconds[1]:.3g}x"
 
 
-def main() -> None:
-    data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
-    parser = argparse.ArgumentParser(description=__doc__)
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
-    parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
+    parser.add_argument("--ggml", type=Path, default=DATA / "ggml", help="a directory with ggml's include and src")
+    return parser
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
     parser.add_argument(
         "runs",
         nargs="*",

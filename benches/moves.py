@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times the cache where the sources have moved, and on the long steps. docs/benchmarks/moves.md has the method."""
 
-import argparse
 import json
 import os
 import random
@@ -14,7 +13,18 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cache import FLAGS, HERE, SAMPLE, SETTLE_SECONDS, TARGETS, TOOLS, environment, server_seconds, start_sccache
+from cache import (
+    DATA,
+    FLAGS,
+    SAMPLE,
+    SETTLE_SECONDS,
+    TARGETS,
+    TOOLS,
+    argument_parser,
+    environment,
+    server_seconds,
+    start_sccache,
+)
 
 # Files of ggml-cuda whose kernels take from a fraction of a second to several.
 RDC_FILES = (
@@ -191,11 +201,8 @@ def large(bench: Bench) -> None:
 
 
 def main() -> None:
-    data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
-    parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
-    parser.add_argument("--earlier", type=Path, default=data / "ggml-0.3.36", help="the same for the release before")
+    parser = argument_parser(__doc__)
+    parser.add_argument("--earlier", type=Path, default=DATA / "ggml-0.3.36", help="the same for the release before")
     parser.add_argument(
         "rows",
         nargs="*",

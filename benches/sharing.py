@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times cold builds for many targets against clang, ccache and sccache. docs/benchmarks/sharing.md has the method."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from queue import Queue
 
-from cache import FLAGS, HERE, SAMPLE, environment, server_seconds, start_sccache
+from cache import FLAGS, HERE, SAMPLE, argument_parser, environment, server_seconds, start_sccache
 
 RDNA2 = ["gfx1030", "gfx1031", "gfx1032", "gfx1034", "gfx1035", "gfx1036"]
 RADEON = RDNA2 + [f"gfx{number}" for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153, 1200, 1201]]
@@ -138,10 +137,7 @@ def report(wanted: list[str], setting: Setting, pool: ThreadPoolExecutor) -> Non
 
 
 def main() -> None:
-    data = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
-    parser.add_argument("--ggml", type=Path, default=data / "ggml", help="a directory with ggml's include and src")
+    parser = argument_parser(__doc__)
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="how many files run at once")
     parser.add_argument("--clang-only", action="store_true", help="leave out ccache and sccache, to halve the time")
     parser.add_argument(

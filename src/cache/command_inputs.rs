@@ -11,7 +11,7 @@ use super::{
     mismatch::Mismatch,
     pass::Dependencies,
 };
-use crate::jobs::options::PassOptions;
+use crate::{jobs::options::PassOptions, sys::paths::without_dot};
 
 #[derive(Serialize, Deserialize)]
 pub struct CommandInputs {
@@ -81,7 +81,7 @@ fn add_id_inputs(
     let mut unread = recipe.sources.iter().filter(|source| !id.files.contains_key(*source));
     unread.try_for_each(|source| manifest.add_path(source, hasher))?;
 
-    let names: BTreeSet<_> = id.names.iter().map(|name| name.strip_prefix(".").unwrap_or(name)).collect();
+    let names: BTreeSet<_> = id.names.iter().map(|name| without_dot(name)).collect();
     let dirs = id
         .files
         .keys()

@@ -29,7 +29,8 @@ impl LastCommand {
     }
 
     pub fn store(compile: &Compile, storage: &Storage) {
-        keys(compile).iter().for_each(|key| storage.put_in(Backend::Local, key, &Self::of(compile), &[]));
+        let command = Self::of(compile);
+        keys(compile).iter().for_each(|key| storage.put_in(Backend::Local, key, &command, &[]));
     }
 
     /// Sentences about the words that only one of the two commands has. Returns `None` if there was no such command.

@@ -11,6 +11,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::job::Job;
+use crate::sys::paths::without_dot;
 
 const MAX_COLUMNS: usize = 75;
 
@@ -83,7 +84,7 @@ impl Depfile {
             columns += input.len() + 1;
         }
         text.push(b'\n');
-        let source = self.source.strip_prefix(".").unwrap_or(&self.source);
+        let source = without_dot(&self.source);
         for input in inputs.iter().filter(|input| self.has_phony_rules && Path::new(input) != source) {
             text.extend(quoted(input.as_bytes()).chain(*b":\n"));
         }

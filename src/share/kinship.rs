@@ -1,7 +1,6 @@
 //! How much two processors have in common in a release of LLVM, from `toolchains/twins.toml`.
 
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use crate::sys::text::numbers;
 
@@ -52,7 +51,7 @@ impl Kinship {
 }
 
 /// The major number of a release that the table knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Release(u32);
 
 impl Release {

@@ -9,3 +9,8 @@ pub fn relative(path: &Path, start: &Path) -> PathBuf {
     let way: PathBuf = up.chain(path.components().skip(common)).collect();
     if way.as_os_str().is_empty() { ".".into() } else { way }
 }
+
+/// Clang leaves a leading `./` off the names in a dependency list.
+pub fn without_dot(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
+}

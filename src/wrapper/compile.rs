@@ -57,7 +57,7 @@ fn attempt(plan: Plan, config: &Config, host: &Host) -> Result<Progress> {
         return Ok(Progress::Left(plan.into()));
     }
     let compile = Compile::new(&plan, host);
-    // With one target and no cache, there is nothing to gain by taking these apart.
+    // With one target and no cache, there is nothing to gain by taking a link, several sources or `-v` apart.
     let may_gain = cache.is_some() || compile.target_count() > 1;
     let is_device_link = may_gain && DeviceLink::is_splittable(&compile);
     if cache.is_none() && !compile.has_device_passes() && !is_device_link {
@@ -70,7 +70,7 @@ fn attempt(plan: Plan, config: &Config, host: &Host) -> Result<Progress> {
     {
         Some(parts) => in_parts(parts, config, host),
         None if is_device_link => Ok(link(&compile, config, cache).ok()),
-        None => as_jobs(&compile, config, cache),
+        None => as_jobs(&compile, config, cache, may_gain),
     };
     drop(hold);
     Ok(interruption().or(status?).map_or_else(|| Progress::Left(plan.into()), Progress::Ended))
@@ -94,11 +94,15 @@ fn interruption() -> Option<ExitStatus> {
     signals::received().map(|signal| ExitStatus::from_raw(signal as i32))
 }
 
-fn as_jobs(compile: &Compile, config: &Config, cache: Option<Cache>) -> Result<Option<ExitStatus>> {
+fn as_jobs(
+    compile: &Compile,
+    config: &Config,
+    cache: Option<Cache>,
+    may_gain: bool,
+) -> Result<Option<ExitStatus>> {
     // A probe is there to find out what each target's compiler does.
     let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
-    let may_gain = may_share && (cache.is_some() || compile.target_count() > 1);
-    let quiet = verbose::quiet_plan(compile).filter(|_| may_gain);
+    let quiet = verbose::quiet_plan(compile).filter(|_| may_share && may_gain);
     let quiet = quiet.as_ref().map(|plan| Compile::new(plan, compile.host));
     let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile.plan)));
     let status = match cache {

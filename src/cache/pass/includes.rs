@@ -30,6 +30,7 @@ use crate::{
         options::{PassOptions, Role},
     },
     source_text::{pragmas, words::words_with},
+    sys::paths::without_dot,
 };
 
 pub struct IncludeSet<'a> {
@@ -224,10 +225,16 @@ impl<'a> IncludeSet<'a> {
             .filter(|_| sources.iter().all(|source| !source.needs_preprocessor))?;
         // A name in quotes is looked for beside the file that includes it, and then along the search path.
         let includers = self.spellings.iter().filter_map(|path| Path::new(path).parent());
-        let roots: HashSet<_> =
-            self.options.search_dirs.iter().map(|dir| dir.as_path()).chain(includers).map(relative).collect();
+        let roots: HashSet<_> = self
+            .options
+            .search_dirs
+            .iter()
+            .map(|dir| dir.as_path())
+            .chain(includers)
+            .map(without_dot)
+            .collect();
         let mut names = self.names(&roots);
-        names.extend(asked_about.iter().map(|name| relative(name)));
+        names.extend(asked_about.iter().map(|name| without_dot(name)));
         let written = self
             .sources()
             .flat_map(|source| source.included_names.iter().flatten())
@@ -270,14 +277,14 @@ impl<'a> IncludeSet<'a> {
                 .into_iter()
                 .flatten()
                 .chain(&self.options.forced_headers)
-                .map(|name| relative(name))
+                .map(|name| without_dot(name))
                 .collect()
         });
         let is_possible = |name: &&Path| {
             !name.as_os_str().as_bytes().contains(&b'/')
                 || written.as_ref().is_none_or(|written| written.contains(name))
         };
-        let paths = self.spellings.iter().map(|path| relative(path.as_ref()));
+        let paths = self.spellings.iter().map(|path| without_dot(path.as_ref()));
         let remainders = paths.flat_map(|path| {
             let names =
                 path.ancestors().skip(1).filter_map(move |dir| Some((dir, path.strip_prefix(dir).ok()?)));
@@ -287,11 +294,6 @@ impl<'a> IncludeSet<'a> {
     }
 
     fn has(&self, path: &Path) -> bool {
-        self.spellings.iter().any(|known| relative(known.as_ref()) == relative(path))
+        self.spellings.iter().any(|known| without_dot(known.as_ref()) == without_dot(path))
     }
-}
-
-/// Clang leaves a leading `./` off the names in a dependency list.
-fn relative(path: &Path) -> &Path {
-    path.strip_prefix(".").unwrap_or(path)
 }

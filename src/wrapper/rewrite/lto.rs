@@ -9,13 +9,14 @@ use std::{
 
 use super::{Draft, Driver, Facts};
 use crate::{
-    cmdline::args::{self, Arg},
+    cmdline::{
+        args::{self, Arg},
+        paths::PREFIX_MAPS,
+    },
     error::{Error, Result},
 };
 
 pub const LINKER: &[&str] = &["-fuse-ld=", "--ld-path"];
-/// With LTO, GCC generates the debug information during the link, so the link needs these flags too.
-const PREFIX_MAPS: &[&str] = &["-ffile-prefix-map=*", "-fdebug-prefix-map=*", "-fmacro-prefix-map=*"];
 /// These flags of clang work only with its LTO, so a command that has one keeps `-flto`.
 const NEED_LTO: &[&str] = &["-fwhole-program-vtables", "-fvirtual-function-elimination", "-fsanitize=cfi*"];
 
@@ -82,7 +83,8 @@ fn add_gcc_plugin(facts: &Facts, draft: &mut Draft, object: &str) -> Result<()> 
     let options = ["-plugin".into(), plugin.into(), format!("-plugin-opt={wrapper}").into(), resolutions];
     draft.append(&why, options.into_iter().flat_map(|option| [OsString::from("-Xlinker"), option]));
     draft.set_env(&why, "COLLECT_GCC", Some(driver.into()));
-    let maps = draft.args.iter().filter(|arg| arg.matches_any(PREFIX_MAPS)).map(Arg::word);
+    // With LTO, GCC generates the debug information during the link, so the link needs the prefix maps too.
+    let maps = draft.args.iter().filter(|arg| arg.value_of(PREFIX_MAPS).is_some()).map(Arg::word);
     let options: Vec<_> = ["-flto=auto".as_ref()].into_iter().chain(maps).map(in_quotes).collect();
     draft.set_env(&why, "COLLECT_GCC_OPTIONS", Some(OsString::from_vec(options.join(&b' '))));
     Ok(())
