@@ -161,6 +161,31 @@ fn base_dir_serves_a_source_that_holds_its_own_path() {
 }
 
 #[test]
+fn a_mapped_rdc_object_is_the_same_in_every_tree_and_has_the_mapped_names() {
+    for project in Project::for_each_driver() {
+        let source = "#include \"name.h\"\nconst char *names[] = {__FILE__, header};\n";
+        for build in ["b", "src", "."] {
+            let flags = "-fgpu-rdc -g -ffile-prefix-map=ROOT=/usr/src/pkg";
+            let [_, counts] = ["one", "another"].map(|name| {
+                project.write(format!("{name}/src/name.h"), "static const char header[] = __FILE__;\n");
+                let tree =
+                    Tree::new(&project, name, format!("{name}/{build}").trim_end_matches("/."), source);
+                let counts = tree.check(flags);
+                let line = format!("{} -IROOT/include -IBUILD/generated {flags}", project.compiler);
+                let line = format!("env -C BUILD ROCWRAP_CACHE_DIR= {line} -c ROOT/src/k.hip -o k.o");
+                project.ok(&line.replace("ROOT", &tree.root).replace("BUILD", &tree.build));
+                counts
+            });
+            counts.are("command.hit");
+            let [one, another] = ["one", "another"].map(|name| project.read(format!("{name}/{build}/k.o")));
+            assert!(one == another, "the objects differ when built in {build}");
+            let text = String::from_utf8_lossy(&one);
+            assert!(text.contains("/usr/src/pkg/src/k.hip\0") && text.contains("/usr/src/pkg/src/name.h\0"));
+        }
+    }
+}
+
+#[test]
 fn a_source_that_needs_the_preprocessor_is_found_by_its_text() {
     let project = need!(Project::new());
     let source = "#define NAME <none.h>\n#if __has_include(NAME)\n#endif\n";

@@ -91,3 +91,16 @@ fn a_host_edit_under_debug_information_leaves_the_gpu_code() {
         assert!(project.clang_major < 23 || counts.of("link.hit") == 1, "{counts:?}");
     }
 }
+
+#[test]
+fn moved_lines_cost_only_the_passes_whose_code_is_on_them() {
+    for project in Project::for_each_driver().iter().filter(|project| project.clang_major >= 22) {
+        let source = |above_kernel: &str, above_host_code: &str| {
+            let kernel = "__attribute__((global)) void one(int *to) { *to = 1; }";
+            project.source(&format!("{above_kernel}{kernel}\n{above_host_code}int f() {{ return 1; }}\n"))
+        };
+        source("", "");
+        project.notices("-g", || source("", "\n")).are("pass.ir pass.compiled");
+        project.notices("-g", || source("\n", "\n")).are("pass.ir=0 pass.compiled=2");
+    }
+}

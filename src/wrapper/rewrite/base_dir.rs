@@ -18,22 +18,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     };
     let Ok(base) = base.canonicalize() else { return Ok(()) };
-    // A file keeps its own name if it is a link, since quoted includes are looked for beside that name.
-    let relative = |path: &Path, is_file: bool| {
-        let real = match path.parent().zip(path.file_name()).filter(|_| is_file) {
-            Some((dir, name)) => dir.canonicalize().ok()?.join(name),
-            None => path.canonicalize().ok()?,
-        };
-        let way = paths::relative(&real, &facts.context.host.cwd);
-        let is_below = path.is_absolute() && real.starts_with(&base);
-        is_below.then(|| {
-            OsString::from(if way.to_string_lossy().starts_with(['-', '@', '=']) {
-                Path::new(".").join(way)
-            } else {
-                way
-            })
-        })
-    };
+    let relative = |path: &Path, is_file: bool| way_below(&base, path, is_file, &facts.context.host.cwd);
     let is_source = |arg: &Arg| {
         facts
             .invocation
@@ -49,4 +34,17 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         Some(vec![name.into(), relative(arg.value_of(&[name])?.as_ref(), FORCED_HEADERS.contains(name))?])
     });
     Ok(())
+}
+
+/// The way from `cwd` to an absolute path, if that is below `base`. Neither directory has a link in it.
+pub fn way_below(base: &Path, path: &Path, is_file: bool, cwd: &Path) -> Option<OsString> {
+    // A file keeps its own name if it is a link, since quoted includes are looked for beside that name.
+    let real = match path.parent().zip(path.file_name()).filter(|_| is_file) {
+        Some((dir, name)) => dir.canonicalize().ok()?.join(name),
+        None => path.canonicalize().ok()?,
+    };
+    let way = paths::relative(&real, cwd);
+    let looks_like_option = way.to_string_lossy().starts_with(['-', '@', '=']);
+    let way = if looks_like_option { Path::new(".").join(way) } else { way };
+    (path.is_absolute() && real.starts_with(base)).then(|| way.into())
 }

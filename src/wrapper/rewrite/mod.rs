@@ -20,6 +20,7 @@ mod launcher;
 mod leftovers;
 mod link;
 mod lto;
+mod mapped_source;
 mod markers;
 mod openmp;
 mod outer_cache;
@@ -90,6 +91,7 @@ const FOR_CLANG: &[Rule] = &[
     ("search-path", search_path::apply),
     ("launcher", launcher::apply),
     ("base-dir", base_dir::apply),
+    ("mapped-source", mapped_source::apply),
     ("cuid", cuid::apply),
     ("settings-dependency", settings_dependency::apply),
     ("outer-cache", outer_cache::apply),
