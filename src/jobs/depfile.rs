@@ -3,7 +3,7 @@
 use std::{
     collections::HashSet,
     ffi::OsString,
-    fs, io,
+    fs, io, mem,
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
 };
@@ -33,22 +33,29 @@ pub struct Depfile {
 /// The prerequisites of the first rule.
 pub fn parse(text: &[u8]) -> Vec<OsString> {
     let mut rest = text.split_once_str(": ").unwrap_or_default().1;
-    let mut names = vec![Vec::new()];
+    let (mut names, mut name) = (Vec::new(), Vec::new());
     loop {
-        let (byte, length) = match rest {
-            [] | [b'\n', ..] => break,
+        let (part, length) = match rest {
+            [] | [b'\n', ..] => (None, 0),
             [b'\\', b'\n', ..] => (None, 2),
             [b' ', ..] => (None, 1),
-            [b'\\', byte @ (b' ' | b'#'), ..] | [b'$', byte @ b'$', ..] => (Some(*byte), 2),
-            [byte, ..] => (Some(*byte), 1),
+            [b'\\', b' ' | b'#', ..] | [b'$', b'$', ..] => (Some(&rest[1..2]), 2),
+            [_, after @ ..] => {
+                let plain =
+                    1 + after.iter().take_while(|byte| !matches!(byte, b' ' | b'\n' | b'\\' | b'$')).count();
+                (Some(&rest[..plain]), plain)
+            }
         };
-        match (byte, names.last_mut()) {
-            (Some(byte), Some(name)) => name.push(byte),
-            _ => names.push(Vec::new()),
+        match part {
+            Some(part) => name.extend_from_slice(part),
+            None if !name.is_empty() => names.push(OsString::from_vec(mem::take(&mut name))),
+            None => {}
+        }
+        if length == 0 {
+            return names;
         }
         rest = &rest[length..];
     }
-    names.into_iter().filter(|name| !name.is_empty()).map(OsString::from_vec).collect()
 }
 
 /// Writes a job's own list of the files that it reads, if it has to make one.
@@ -60,7 +67,7 @@ pub fn write_list(job: &Job, files: &[OsString]) -> io::Result<()> {
 impl Depfile {
     /// Lists each input once, wrapping lines where clang does.
     pub fn render(&self, inputs: &[OsString]) -> Vec<u8> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::with_capacity(inputs.len());
         let inputs: Vec<_> = self.entries.iter().chain(inputs).filter(|input| seen.insert(*input)).collect();
         let (mut text, mut columns) = (Vec::new(), 0);
         for target in &self.targets {
@@ -80,27 +87,26 @@ impl Depfile {
                 columns = 2;
             }
             text.push(b' ');
-            text.extend(quoted(input.as_bytes()));
+            push_quoted(&mut text, input.as_bytes());
             columns += input.len() + 1;
         }
         text.push(b'\n');
         let source = without_dot(&self.source);
         for input in inputs.iter().filter(|input| self.has_phony_rules && Path::new(input) != source) {
-            text.extend(quoted(input.as_bytes()).chain(*b":\n"));
+            push_quoted(&mut text, input.as_bytes());
+            text.extend_from_slice(b":\n");
         }
         text
     }
 }
 
-fn quoted(name: &[u8]) -> impl Iterator<Item = u8> {
-    name.iter().flat_map(|&byte| {
-        let escape = match byte {
-            b' ' | b'#' => Some(b'\\'),
-            b'$' => Some(b'$'),
-            _ => None,
-        };
-        escape.into_iter().chain([byte])
-    })
+fn push_quoted(text: &mut Vec<u8>, mut name: &[u8]) {
+    while let Some(at) = name.find_byteset(" #$") {
+        text.extend_from_slice(&name[..at]);
+        text.extend([if name[at] == b'$' { b'$' } else { b'\\' }, name[at]]);
+        name = &name[at + 1..];
+    }
+    text.extend_from_slice(name);
 }
 
 #[cfg(test)]
