@@ -31,6 +31,8 @@ RDC_FILES = (
     "acc argmax argsort binbcast concat conv2d convert cpy cumsum getrows gla im2col mmid norm pool2d quantize "
     "rope softmax solve_tri ssm-scan unary wkv"
 ).split()
+# Clang 21 and 22 divide each target's code among eight threads, and other releases do not.
+RDC_VARIANTS = {"new": "--offload-new-driver", "serial": "-flto-partitions=1"}
 HITS = 9
 LARGE_BYTES = 50 << 20
 DEFAULT_ROWS = ["moved", "moved+g", "next", "rdc", "large"]
@@ -127,19 +129,16 @@ def moved(bench: Bench, ggml: Path, names: list[str], has_debug: bool) -> None:
 
 
 def next_release(bench: Bench, releases: list[Path], names: list[str]) -> None:
-    """Both peers miss, and take the time of plain clang, so only ccache runs."""
+    """Every file of ggml reads ggml.h, which changes with each release. So both peers miss, and only ccache runs."""
     bench.env["ROCWRAP_CACHE_BASE_DIR"] = str(bench.work)
     old, new = (bench.unpack(release, f"release-{number}") for number, release in enumerate(releases))
     time.sleep(SETTLE_SECONDS)
     sums = {"ccache": 0.0, "rocwrap": 0.0}
-    for name in names:
-        commands = bench.commands(compile_words(old, name, []), old)
-        for tool in sums:
-            bench.time(commands[tool], old)
+    for name in [name for name in names if (old / f"src/ggml-cuda/{name}.cu").exists()]:
+        bench.time(bench.commands(compile_words(old, name, []), old)["rocwrap"], old)
         bench.counts()
         commands = bench.commands(compile_words(new, name, []), new)
         runs = {tool: bench.time(commands[tool], new) for tool in sums}
-        # Every file of ggml reads ggml.h, which has changed, so ccache has run the plain command.
         wrong = {"rocwrap"} if runs["rocwrap"].output != runs["ccache"].output else set()
         show(f"{Path(name).name}, next release", {tool: runs[tool].processor for tool in sums}, wrong, bench.counts())
         sums = {tool: sums[tool] + runs[tool].processor for tool in sums}
@@ -202,13 +201,14 @@ def large(bench: Bench) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--earlier", type=Path, default=DATA / "ggml-0.3.36", help="the same for the release before")
+    releases = [DATA / f"ggml-0.3.{number}" for number in (34, 35)]
+    parser.add_argument("--releases", type=Path, nargs=2, default=releases, help="two releases of ggml, for next")
     parser.add_argument(
         "rows",
         nargs="*",
         default=DEFAULT_ROWS,
         metavar="CASE[:FILE,...]",
-        help=f"{', '.join(DEFAULT_ROWS)} or rdc+new; the files are those of ggml-cuda without .cu, by default the sample",
+        help=f"{', '.join(DEFAULT_ROWS)} or rdc+new+serial; the files are those of ggml-cuda without .cu, by default the sample",
     )
     options = parser.parse_args()
     print(f"| Case | {' | '.join(TOOLS)} | Against the better peer | Note |\n{'|---' * 6}|")
@@ -221,9 +221,9 @@ def main() -> None:
                 if case.startswith("moved"):
                     moved(bench, options.ggml, names, case.endswith("+g"))
                 elif case == "next":
-                    next_release(bench, [options.earlier, options.ggml], names)
+                    next_release(bench, options.releases, names)
                 elif case.startswith("rdc"):
-                    rdc(bench, options.ggml, ["--offload-new-driver"] * case.endswith("+new"))
+                    rdc(bench, options.ggml, [RDC_VARIANTS[name] for name in case.split("+")[1:]])
                 else:
                     large(bench)
             finally:
