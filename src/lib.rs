@@ -20,13 +20,16 @@ mod finding;
 pub mod generate;
 pub mod inspect;
 mod jobs;
+mod memory;
 pub mod objfile;
 mod project;
+pub mod report;
 mod share;
 mod source_text;
 pub mod sys;
 pub mod target;
 pub mod toolchain;
+mod trace;
 mod unroot;
 pub mod wrapper;
 

@@ -43,6 +43,9 @@ _rocwrap() {
             rocwrap,inspect)
                 cmd="rocwrap__subcmd__inspect"
                 ;;
+            rocwrap,report)
+                cmd="rocwrap__subcmd__report"
+                ;;
             rocwrap,run)
                 cmd="rocwrap__subcmd__run"
                 ;;
@@ -124,6 +127,9 @@ _rocwrap() {
             rocwrap__subcmd__help,inspect)
                 cmd="rocwrap__subcmd__help__subcmd__inspect"
                 ;;
+            rocwrap__subcmd__help,report)
+                cmd="rocwrap__subcmd__help__subcmd__report"
+                ;;
             rocwrap__subcmd__help,run)
                 cmd="rocwrap__subcmd__help__subcmd__run"
                 ;;
@@ -155,7 +161,7 @@ _rocwrap() {
 
     case "${cmd}" in
         rocwrap)
-            opts="-h --help init config explain doctor generate env run unroot inspect cache help"
+            opts="-h --help init config explain doctor generate env run report unroot inspect cache help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -573,7 +579,7 @@ _rocwrap() {
             return 0
             ;;
         rocwrap__subcmd__help)
-            opts="init config explain doctor generate env run unroot inspect cache help"
+            opts="init config explain doctor generate env run report unroot inspect cache help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -796,6 +802,20 @@ _rocwrap() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        rocwrap__subcmd__help__subcmd__report)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         rocwrap__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -864,8 +884,30 @@ _rocwrap() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        rocwrap__subcmd__report)
+            opts="-h --json --html --perfetto --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --html)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --perfetto)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         rocwrap__subcmd__run)
-            opts="-h --out --for --source --stand-ins --triton --help"
+            opts="-h --out --for --source --stand-ins --triton --report --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

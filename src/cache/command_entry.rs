@@ -25,6 +25,7 @@ use super::{
 use crate::{
     jobs::{Compile, CompileResult, Graph, Stop, colour::Colour, replace_file},
     sys::host::Host,
+    trace::SavedJob,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +38,7 @@ pub struct CommandEntry {
     depfile: Option<StoredDepfile>,
     stderr: ByteBuf,
     colour: Colour,
+    pub jobs: Vec<SavedJob>,
     /// It is stored after the other fields, so that it is not compressed twice.
     #[serde(skip)]
     packed_object: Vec<u8>,
@@ -47,6 +49,7 @@ impl CommandEntry {
     pub fn new(
         inputs: CommandInputs,
         result: &CompileResult,
+        jobs: Vec<SavedJob>,
         graph: &Graph,
         compile: &Compile,
     ) -> Option<Self> {
@@ -64,6 +67,7 @@ impl CommandEntry {
                 .map(|(it, (_, text))| StoredDepfile::new(it, text)),
             stderr: result.stderr.clone().into(),
             colour: result.colour,
+            jobs,
             packed_object: pack(object).ok()?,
         };
         Some(entry).filter(|entry| entry.may_serve(compile) && result.stdout.is_empty())

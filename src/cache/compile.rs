@@ -19,26 +19,28 @@ use super::{
     storage::Storage,
 };
 use crate::{
-    cmdline::plan::Plan,
     config::Config,
     jobs::{Compile, CompileResult, DeviceLink, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn},
     share::{Sharing, verbose::Transcript},
     sys::{host::Host, stderr},
+    trace::{Recorder, SavedJob},
 };
 
 pub struct Cache<'a> {
     config: &'a Config,
     storage: Storage<'a>,
+    recorder: &'a Recorder<'a>,
     /// Whether this command has been drawn for `verify`.
     is_verified: bool,
 }
 
 impl<'a> Cache<'a> {
     /// Returns `None` if the cache is off.
-    pub fn open(config: &'a Config, host: &'a Host) -> Option<Self> {
+    pub fn open(config: &'a Config, host: &'a Host, recorder: &'a Recorder<'a>) -> Option<Self> {
         Some(Self {
             config,
             storage: Storage::open(&config.cache, host)?,
+            recorder,
             is_verified: is_drawn(config.verify),
         })
     }
@@ -49,7 +51,7 @@ impl<'a> Cache<'a> {
         let hit = (!self.is_verified && compile.check_splittable().is_ok())
             .then(|| self.look_up(compile))
             .flatten();
-        let Some(Ok(status)) = hit.map(|hit| hit.deliver(compile.host)) else { return Err(self.into()) };
+        let Some(Ok(status)) = hit.map(|hit| self.deliver(&hit, compile)) else { return Err(self.into()) };
         self.storage.count(counter::COMMAND_HIT);
         self.storage.close();
         Ok(status)
@@ -57,17 +59,24 @@ impl<'a> Cache<'a> {
 
     fn look_up(&self, compile: &Compile) -> Option<CommandEntry> {
         let found = CommandEntry::look_up(compile, &self.storage, &FileHasher::starting_now(&self.storage));
-        found.inspect_err(|reasons| reasons.iter().for_each(|reason| debug!("cache: {reason}"))).ok()
+        let reasons = found.as_ref().err().into_iter().flatten();
+        reasons.clone().for_each(|reason| debug!("cache: {reason}"));
+        reasons.take(1).for_each(|reason| self.recorder.note_miss(reason));
+        found.ok()
+    }
+
+    fn deliver(&self, hit: &CommandEntry, compile: &Compile) -> Result<ExitStatus, Stop> {
+        hit.deliver(compile.host).inspect(|_| self.recorder.add_saved(&hit.jobs))
     }
 
     /// Delivers the command's outputs, and has `inner` run the jobs that are not in the cache. `verbose` is the
-    /// plan with `-v`, if that has been taken out of `compile`.
+    /// command with `-v`, if that has been taken out of `compile`.
     pub fn compile(
         self,
         compile: &Compile,
         inner: &dyn Executor,
         may_share: bool,
-        verbose: Option<&Plan>,
+        verbose: Option<&Compile>,
     ) -> Result<ExitStatus, Stop> {
         let served = self.serve(compile, inner, may_share, verbose);
         self.close(served)
@@ -83,7 +92,7 @@ impl<'a> Cache<'a> {
         match served {
             Ok((counter, _)) => self.storage.count(counter),
             Err(Stop::Bypass(reason)) => self.storage.count(reason.into()),
-            Err(Stop::Cancelled) => {}
+            Err(Stop::Cancelled | Stop::Failed(_)) => {}
         }
         self.storage.close();
         served.map(|(_, status)| status)
@@ -99,6 +108,7 @@ impl<'a> Cache<'a> {
         let link = DeviceLink::collect(compile)?;
         let (counter, mut finished, has_reused) = match JobContext::new(compile, &link.graph, &self.storage) {
             Err(Stop::Bypass(reason)) => {
+                self.recorder.note_bypass(Counter::from(reason).event());
                 (reason.into(), link.graph.run_jobs(inner, &slots, HostPass::AfterGpuCode)?, false)
             }
             context => {
@@ -113,6 +123,7 @@ impl<'a> Cache<'a> {
                 )
             }
         };
+        self.recorder.add_jobs(&finished, &link.graph);
         if self.is_verified && has_reused && !self.verified(link.relink(&mut finished, inner, &slots)?) {
             self.drop_entries(compile.invocation.output.as_deref().unwrap_or("a.out".as_ref()).as_ref());
         }
@@ -124,7 +135,7 @@ impl<'a> Cache<'a> {
         compile: &Compile,
         inner: &dyn Executor,
         may_share: bool,
-        verbose: Option<&Plan>,
+        verbose: Option<&Compile>,
     ) -> Result<(Counter, ExitStatus), Stop> {
         compile.check_splittable()?;
         let (storage, is_verified) = (&self.storage, self.is_verified);
@@ -136,21 +147,24 @@ impl<'a> Cache<'a> {
         if let Some(hit) = &hit
             && self.verified(recompile.gives(hit.object().ok(), hit.depfile_text(), hit.stderr())?)
         {
-            return Ok((counter::COMMAND_HIT, hit.deliver(compile.host)?));
+            return Ok((counter::COMMAND_HIT, self.deliver(hit, compile)?));
         }
 
         let graph = Graph::new(compile)?;
-        let transcript = verbose.map(|plan| Transcript::new(plan, &graph)).transpose()?;
+        let transcript = verbose.map(|verbose| Transcript::new(verbose, &graph)).transpose()?;
         let context = match JobContext::new(compile, &graph, storage) {
             Err(Stop::Bypass(reason)) if transcript.is_none() => {
-                let result = graph.run(inner, &slots, HostPass::AfterGpuCode)?;
-                return Ok((reason.into(), result.deliver(compile.host)?));
+                let finished = graph.run_jobs(inner, &slots, HostPass::AfterGpuCode)?;
+                self.recorder.note_bypass(Counter::from(reason).event());
+                self.recorder.add_jobs(&finished, &graph);
+                return Ok((reason.into(), graph.join(&finished)?.deliver(compile.host)?));
             }
             context => context?,
         };
         let sharing = Sharing::new(&graph, compile, may_share);
         let executor = CacheExecutor::new(&context, &sharing, inner);
         let finished = sharing.run(&executor, &slots, HostPass::AroundPlaceholder)?;
+        self.recorder.add_jobs(&finished, &graph);
         let assembled = graph.join(&finished)?;
         let tally = executor.into_tally();
         sharing.outcomes().into_iter().for_each(|outcome| storage.count(outcome.into()));
@@ -168,7 +182,7 @@ impl<'a> Cache<'a> {
 
         if let Some((passes, driver)) = tally.dependencies.zip(driver_inputs(&graph, compile, &driver_hasher))
         {
-            self.store(passes, driver, result, &context);
+            self.store(passes, driver, result, SavedJob::all_of(&finished, &graph), &context);
         }
         if status.success() {
             LastCommand::store(compile, storage);
@@ -206,6 +220,7 @@ impl<'a> Cache<'a> {
         passes: Vec<Dependencies>,
         driver: InputManifest,
         result: &CompileResult,
+        jobs: Vec<SavedJob>,
         context: &JobContext,
     ) {
         let compile = context.compile;
@@ -213,7 +228,7 @@ impl<'a> Cache<'a> {
         let location = location.unwrap_or_else(|| Location::new(&compile.host.cwd));
         let inputs = CommandInputs::new(passes, driver, location, context);
         if let Some(entry) =
-            inputs.and_then(|inputs| CommandEntry::new(inputs, result, context.graph, compile))
+            inputs.and_then(|inputs| CommandEntry::new(inputs, result, jobs, context.graph, compile))
         {
             entry.store(compile, portable.as_ref(), &self.storage);
         }

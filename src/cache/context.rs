@@ -8,6 +8,7 @@ use std::{
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::Path,
     sync::{Mutex, atomic::AtomicBool},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,7 @@ use super::{
     tools::Tools,
 };
 use crate::{
-    jobs::{Compile, Graph, Job, JobKind, JobResult, Stop, before_path, ir::IrSummary, options},
+    jobs::{Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, before_path, ir::IrSummary, options},
     objfile::{
         restamp::Restamp,
         stamps::{self, Checksum, Stamps},
@@ -58,6 +59,8 @@ pub struct CachedResult {
     is_executable: bool,
     pub stderr: Vec<u8>,
     ir: Option<IrSummary>,
+    /// The processor time that a hit saves.
+    cost: Duration,
     /// Those in the output that its key leaves out.
     pub stamps: Stamps,
 }
@@ -145,6 +148,7 @@ impl<'a> JobContext<'a> {
             is_executable: job.output.metadata().ok()?.permissions().mode() & 0o100 != 0,
             stderr: result.stderr.clone(),
             ir: result.ir.clone(),
+            cost: result.cost(),
             stamps,
         })
     }
@@ -174,6 +178,7 @@ impl<'a> JobContext<'a> {
         };
         let result = JobResult {
             ir: cached.ir.clone(),
+            reuse: Some(Reuse::Cached { cost: cached.cost }),
             ..JobResult::without_running(restamp.in_text(&cached.stderr))
         };
         Some(Reused { output, split_debug_output, result, is_executable: cached.is_executable })

@@ -9,6 +9,13 @@ pub struct Counter {
     pub meaning: &'static str,
 }
 
+impl Counter {
+    /// The name without its group.
+    pub fn event(self) -> &'static str {
+        self.name.split_once('.').map_or(self.name, |(_, event)| event)
+    }
+}
+
 macro_rules! counters {
     ($($constant:ident $name:literal $meaning:literal)*) => {
         $(pub const $constant: Counter = Counter { name: $name, meaning: $meaning };)*
@@ -56,6 +63,7 @@ counters! {
 
     NOT_A_COMPILE "bypass.not-a-compile" "a link, a query, or output other than an object"
     NOT_HIP "bypass.not-hip" "C, C++ or another language"
+    NOT_SPLIT "bypass.not-split" "with no cache, split is off or the command has no GPU pass"
     LAUNCHER "bypass.launcher" "given to cache.launcher or HIP_CLANG_LAUNCHER"
     SEVERAL_SOURCES "bypass.several-sources" "more than one input, not all of them HIP sources"
     SPECIAL_FILE "bypass.special-file" "an input or output is a pipe or a device"
@@ -85,6 +93,7 @@ impl From<Bypass> for Counter {
         match reason {
             Bypass::NotACompile => NOT_A_COMPILE,
             Bypass::NotHip => NOT_HIP,
+            Bypass::NotSplit => NOT_SPLIT,
             Bypass::Launcher => LAUNCHER,
             Bypass::SeveralSources => SEVERAL_SOURCES,
             Bypass::SpecialFile => SPECIAL_FILE,

@@ -46,7 +46,7 @@ impl<'a> CacheExecutor<'a> {
     fn pass(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let (result, tier, dependencies) = pass::run(job, self.context, &self.on_miss(), monitor)?;
         let is_miss = tier == counter::PASS_COMPILED;
-        let tier = if is_miss && self.sharing.has_shared_job(job) { counter::PASS_SHARED } else { tier };
+        let tier = if is_miss && self.sharing.reuse_of(job).is_some() { counter::PASS_SHARED } else { tier };
         if result.succeeded() {
             self.context.storage.count(tier);
         }
@@ -69,7 +69,7 @@ impl<'a> CacheExecutor<'a> {
         }
         let result = self.on_miss().run(job, monitor)?;
         if result.succeeded() {
-            storage.count(if self.sharing.has_shared_job(job) {
+            storage.count(if self.sharing.reuse_of(job).is_some() {
                 counter::LINK_SHARED
             } else {
                 counter::LINK_RUN

@@ -8,8 +8,8 @@ use super::{
     manifest::FileHasher, pass, storage::Storage,
 };
 use crate::{
-    config::CacheSettings,
-    jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, LocalExecutor, Parts, Step, Stop},
+    config::{CacheSettings, Config},
+    jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, Parts, Step, Stop},
     share::verbose::{self, Transcript},
 };
 
@@ -38,14 +38,14 @@ pub struct Forecast {
 
 impl Forecast {
     /// A command that is taken apart has a forecast for each source.
-    pub fn of(compile: &Compile, settings: &CacheSettings) -> Vec<Self> {
-        let settings = CacheSettings { read_only: true, ..settings.clone() };
+    pub fn of(compile: &Compile, config: &Config) -> Vec<Self> {
+        let settings = CacheSettings { read_only: true, ..config.cache.clone() };
         let Some(storage) = Storage::open(&settings, compile.host) else {
             return vec![Self::new(compile, Verdict::Off, vec!["cache.dir is not set".to_owned()])];
         };
         let parts = Parts::may_be_in(compile).then(|| Parts::of(compile));
         let of_one = |compile: &Compile| {
-            Self::of_one(compile, &storage).unwrap_or_else(|stop| Self::bypass(compile, stop))
+            Self::of_one(compile, &storage, config.share).unwrap_or_else(|stop| Self::bypass(compile, stop))
         };
         match parts {
             None => vec![of_one(compile)],
@@ -71,7 +71,7 @@ impl Forecast {
         )
     }
 
-    fn of_one(compile: &Compile, storage: &Storage) -> Result<Self, Stop> {
+    fn of_one(compile: &Compile, storage: &Storage, may_share: bool) -> Result<Self, Stop> {
         if DeviceLink::is_splittable(compile) {
             return Self::of_jobs(
                 compile,
@@ -81,8 +81,8 @@ impl Forecast {
                 Vec::new(),
             );
         }
-        if let Some(quiet) = verbose::quiet_plan(compile) {
-            let (verbose, compile) = (compile.plan, Compile::new(&quiet, compile.host));
+        if let Some(quiet) = verbose::quiet_plan(compile).filter(|_| may_share) {
+            let (verbose, compile) = (compile, compile.with_plan(&quiet));
             compile.check_splittable()?;
             let graph = Graph::new(&compile)?;
             Transcript::new(verbose, &graph)?;
@@ -115,7 +115,7 @@ impl Forecast {
         let jobs = steps.iter().filter_map(|step| if let Step::Run(job) = step { Some(job) } else { None });
         for job in jobs.filter(|job| job.kind == kind) {
             let found = match kind {
-                JobKind::Pass => pass::find_directly(job, &context, &LocalExecutor).map(drop),
+                JobKind::Pass => pass::find_directly(job, &context, &compile.local).map(drop),
                 _ => link::find(job, &context).map(drop).ok_or(Vec::new()),
             };
             if found.is_ok() { &mut forecast.found } else { &mut forecast.missing }.push(job.to_string());

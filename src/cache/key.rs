@@ -4,7 +4,7 @@ use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
 /// The format of the entries. It has to change with the layout of any stored type, which the test in `formats`
 /// checks, and whenever a key is found to cover too little.
-pub const VERSION: &str = "rocwrap7";
+pub const VERSION: &str = "rocwrap8";
 
 pub type Digest = [u8; 32];
 

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     cmdline::run,
-    jobs::{Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing, process},
+    jobs::{Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -128,7 +128,7 @@ fn programs_of(job: &Job, graph: &Graph, compile: &Compile) -> Vec<PathBuf> {
 fn ask(program: &Path, args: &[&str], env: &[(&str, &str)], compile: &Compile) -> Result<JobResult, Stop> {
     let mut command = run::command_in(program, &compile.plan.env);
     command.args(args).envs(env.iter().copied());
-    process::output(command)
+    compile.local.query(command)
 }
 
 /// Asks the dynamic loader, as ldd does. A static program prints its version instead, which names no library.

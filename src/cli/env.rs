@@ -3,7 +3,6 @@
 use std::{
     ffi::OsString,
     os::unix::process::CommandExt,
-    path::Path,
     process::{Command, ExitCode},
 };
 
@@ -12,6 +11,7 @@ use camino::Utf8PathBuf;
 use super::{generate::report, project};
 use crate::{
     cmdline::run,
+    config::Config,
     error::{Error, Result},
     generate::{
         Tree, cmake, default_dir,
@@ -51,6 +51,9 @@ pub struct EnvOptions {
 pub struct RunOptions {
     #[command(flatten)]
     common: Common,
+    /// Trace the build, and then show where its time and memory went
+    #[arg(long)]
+    report: bool,
     /// The build command and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -74,12 +77,16 @@ pub fn print(options: EnvOptions, host: Host) -> Result<ExitCode> {
 }
 
 pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
-    let (variables, status) = set_up(&options.common, host)?;
+    let (variables, status) = set_up(&options.common, host.clone())?;
     if status != ExitCode::SUCCESS {
         return Ok(status);
     }
-    let program = Path::new(&options.command[0]);
-    Err(Error::io("run", program, Command::new(program).args(&options.command[1..]).envs(variables).exec()))
+    let mut command = Command::new(&options.command[0]);
+    command.args(&options.command[1..]).envs(variables);
+    if options.report {
+        return super::report::around(command, Config::load(&host)?.trace.as_deref());
+    }
+    Err(Error::io("run", &options.command[0], command.exec()))
 }
 
 /// Writes the root, and returns the variables for the build. The status is 1 if the project cannot be built.

@@ -49,7 +49,7 @@ pub fn run(options: Options, mut host: Host) -> Result<ExitCode> {
         let plan = answer
             .plan
             .ok_or_else(|| Error::new("this command runs no compiler").remedy("leave out --cache"))?;
-        let forecasts = Forecast::of(&Compile::new(&plan, &context.host), &context.config.cache);
+        let forecasts = Forecast::of(&Compile::new(&plan, &context.host), &context.config);
         let text = if options.json {
             format!("{:#}\n", json!(forecasts))
         } else {

@@ -9,6 +9,7 @@ mod generate;
 mod init;
 mod inspect;
 mod project;
+mod report;
 mod unroot;
 
 use std::{ffi::OsString, process::ExitCode};
@@ -46,6 +47,8 @@ enum Command {
     Env(env::EnvOptions),
     /// Run a build in that environment
     Run(env::RunOptions),
+    /// Show where a traced build's time and memory went
+    Report(report::Options),
     /// Replace the paths of generated roots in a staged install by the real ones
     Unroot(unroot::Options),
     /// List the GPU targets that files hold
@@ -81,6 +84,7 @@ pub(crate) fn run(mut words: Vec<OsString>, host: Host) -> Result<ExitCode> {
         Command::Generate(generator) => generate::run(generator, host),
         Command::Env(options) => env::print(options, host),
         Command::Run(options) => env::run(options, host),
+        Command::Report(options) => report::run(options),
         Command::Unroot(options) => unroot::run(options),
         Command::Inspect(options) => inspect::run(options, host),
         Command::Cache(options) => cache::run(options, host),

@@ -35,6 +35,12 @@ pub static KEYS: &[Key] = &[
         ValueType::Share,
         "the share, 0 to 1, of cached or shared results that are compiled again and compared",
     ),
+    key(
+        "memory_limit",
+        ValueType::Size,
+        "what all compiles together may use, such as 12GiB; 0 is no limit [default: what is free]",
+    ),
+    key("trace", ValueType::Path, "a file to which every call appends its jobs, for `rocwrap report`"),
     key("log", ValueType::Text, "a level such as debug, to log to stderr, or the path of a log file"),
     key("toolchain.rocm", ValueType::Path, "the prefix that holds include/hip"),
     key("toolchain.llvm", ValueType::Path, "the prefix that holds bin/clang++"),
@@ -71,7 +77,8 @@ pub fn find(name: &str) -> Option<&'static Key> {
 /// logged.
 pub fn changes_output(name: &str) -> bool {
     name == "cache.base_dir"
-        || !matches!(name, "log" | "split" | "share" | "verify") && !name.starts_with("cache.")
+        || !matches!(name, "log" | "trace" | "memory_limit" | "split" | "share" | "verify")
+            && !name.starts_with("cache.")
 }
 
 pub fn is_section(name: &str) -> bool {

@@ -33,6 +33,9 @@ pub struct Config {
     pub split: bool,
     pub share: bool,
     pub verify: f64,
+    /// The limit is in bytes, and zero means that there is none.
+    pub memory_limit: Option<u64>,
+    pub trace: Option<Utf8PathBuf>,
     pub log: Option<String>,
     pub rocm: Option<Utf8PathBuf>,
     pub llvm: Option<Utf8PathBuf>,
@@ -118,6 +121,8 @@ impl Config {
             split: get::<Option<bool>>(&settings, "split")?.unwrap_or(true),
             share: get::<Option<bool>>(&settings, "share")?.unwrap_or(true),
             verify: get(&settings, "verify")?,
+            memory_limit: get(&settings, "memory_limit")?,
+            trace: get(&settings, "trace")?,
             log: get(&settings, "log")?,
             rocm: get(&settings, "toolchain.rocm")?,
             llvm: get(&settings, "toolchain.llvm")?,
@@ -165,7 +170,9 @@ impl Config {
 
     /// The settings that a generated toolchain stores.
     pub fn to_pin(&self) -> Settings {
-        let stored = KEYS.iter().filter(|key| key.value_type != ValueType::Secret && key.name != "log");
+        let stored = KEYS
+            .iter()
+            .filter(|key| key.value_type != ValueType::Secret && !matches!(key.name, "log" | "trace"));
         let value = |key: &Key| match (key.value_type, self.settings.get(key.name)) {
             (ValueType::Mode, _) => Some(self.shown(key)),
             (ValueType::Url, Some(setting)) => credentials::url_to_pin(&setting.value),

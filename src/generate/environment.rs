@@ -40,7 +40,7 @@ pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
         variables.push(put_first(toolchain.lib_dir()?.into(), "CMAKE_LIBRARY_PATH", host));
     }
     // The build may call rocwrap from any directory, so relative paths are made absolute.
-    for name in ["ROCWRAP_CONFIG", "ROCWRAP_CACHE_DIR"] {
+    for name in ["ROCWRAP_CONFIG", "ROCWRAP_CACHE_DIR", "ROCWRAP_TRACE"] {
         variables.extend(
             host.var(name)
                 .filter(|path| !path.as_encoded_bytes().starts_with(b"~"))

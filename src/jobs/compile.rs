@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use super::stop::Bypass;
+use super::{local::LocalExecutor, stop::Bypass};
 use crate::{
     cmdline::{
         args::{self, Arg},
@@ -56,12 +56,26 @@ pub struct Compile<'a> {
     pub host: &'a Host,
     pub args: Vec<Arg>,
     pub invocation: Invocation,
+    /// It runs the processes that the command needs on this machine.
+    pub local: LocalExecutor<'a>,
 }
 
 impl<'a> Compile<'a> {
     pub fn new(plan: &'a Plan, host: &'a Host) -> Self {
         let args = args::parse(&plan.args);
-        Self { plan, host, invocation: Invocation::of(&args), args }
+        Self { plan, host, invocation: Invocation::of(&args), args, local: LocalExecutor::default() }
+    }
+
+    /// Another command that runs in the same surroundings.
+    pub fn with_plan(&self, plan: &'a Plan) -> Self {
+        Self { local: self.local, ..Self::new(plan, self.host) }
+    }
+
+    /// The file that a person would name the command by: its first source, or else its output.
+    pub fn subject(&self) -> &Path {
+        let source = self.invocation.inputs.iter().find(|input| input.language != Language::Binary);
+        let path = source.map(|input| &input.path).or(self.invocation.output.as_ref());
+        path.map_or(Path::new("a.out"), Path::new)
     }
 
     pub fn has_device_passes(&self) -> bool {

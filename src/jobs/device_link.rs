@@ -20,7 +20,7 @@ use super::{
     executor::{Executor, JobResult},
     graph::Graph,
     job::Job,
-    listing, process,
+    listing,
     scratch::Scratch,
     slots::Slots,
     stand_in::{self, Settings},
@@ -87,7 +87,7 @@ impl DeviceLink {
         driver
             .args(run::shortened(&[&compile.plan.args[..], &added].concat())?)
             .envs(settings.variables(scratch.path())?);
-        process::output(driver)?;
+        compile.local.query(driver)?;
         let jobs = stand_in::collected(&settings, &compile.environment(scratch.path()), scratch.path())?;
         if jobs.is_empty() {
             return Err(Bypass::UnknownJobs.into());
@@ -116,7 +116,7 @@ impl DeviceLink {
         Settings { is_collecting: false, ..self.settings.clone() }.write(scratch)?;
         let mut plan = compile.plan.clone();
         plan.env.extend(self.settings.variables(scratch)?.map(|(name, value)| (name, Some(value))));
-        let status = driver::wait_for(&plan).or(Err(Bypass::ToolFailed))?;
+        let status = driver::wait_for(&compile.with_plan(&plan)).or(Err(Bypass::ToolFailed))?;
         for (job, _) in finished.iter().filter(|(job, _)| !stand_in::is_taken(job)) {
             debug!("jobs: the driver has not taken the result of {job}");
         }
@@ -130,7 +130,7 @@ fn new_drivers_linker(compile: &Compile) -> Result<Option<PathBuf>, Stop> {
     let ask = |args: &[OsString]| {
         let mut command = run::command_in(&compile.plan.program, &compile.plan.env);
         command.arg("-print-prog-name=ld.lld").args(run::shortened(args)?);
-        let answer = process::output(command)?.require_success()?.stdout;
+        let answer = compile.local.query(command)?.require_success()?.stdout;
         Ok::<_, Stop>(PathBuf::from(OsStr::from_bytes(answer.trim_ascii_end())))
     };
     let for_gpus = ask(&["--no-default-config".into(), "--target=amdgcn-amd-amdhsa".into()])?;

@@ -17,17 +17,16 @@ use super::{
     executor::{Executor, UNWATCHED},
     job::{Job, JobKind},
     listing,
-    local::LocalExecutor,
     pass::PassArgs,
-    process,
     result::replace_file,
     scratch::Scratch,
     signals,
     stop::Stop,
 };
 use crate::{
-    cmdline::{plan::Plan, run},
+    cmdline::run,
     error::{Error, Result},
+    memory::Work,
 };
 
 const ASKING_FOR_DEPENDENCIES: &[&str] =
@@ -36,15 +35,15 @@ const ASKING_FOR_DEPENDENCIES: &[&str] =
 /// A dependency file, and the files that the GPU passes over its source read.
 type DeviceHeaders = (Depfile, Vec<OsString>);
 
-/// Returns `None` if there is nothing to complete, so that the caller can `exec` the plan.
-pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
+/// With `may_exec`, it returns `None` if there is nothing to complete, so that the caller can `exec` the plan.
+pub fn run(compile: &Compile, may_exec: bool) -> Result<Option<ExitStatus>> {
     // The list is made first, so that the driver's run overwrites any report that the listing runs have written.
     let lists =
         if may_lack_headers(compile) { list_device_headers(compile).unwrap_or_default() } else { Vec::new() };
-    if lists.is_empty() || signals::received().is_some() {
+    if lists.is_empty() && may_exec {
         return Ok(None);
     }
-    let status = wait_for(compile.plan)?;
+    let status = wait_for(compile)?;
     for (depfile, headers) in lists.iter().filter(|_| status.success()) {
         let Ok(written) = fs::read(&depfile.path) else { continue };
         let mut listed = depfile::parse(&written);
@@ -64,9 +63,18 @@ pub fn run(compile: &Compile) -> Result<Option<ExitStatus>> {
 }
 
 /// Runs a plan as it is, for a caller that has more to do afterwards.
-pub fn wait_for(plan: &Plan) -> Result<ExitStatus> {
-    let status =
-        process::status(run::command(plan)?).map_err(|error| Error::io("run", &plan.program, error))?;
+pub fn wait_for(Compile { plan, invocation, local, .. }: &Compile) -> Result<ExitStatus> {
+    if let Some(status) = signals::interruption() {
+        return Ok(status);
+    }
+    let mut command = run::command(plan)?;
+    // A launcher or a script may call rocwrap again, which must not wait for the memory that this call has booked.
+    command.env("ROCWRAP_MEMORY_LIMIT", "0").env("ROCWRAP_TRACE", "");
+    let work = if invocation.has_sources() { Work::DriverCompile } else { Work::DriverLink };
+    let reads_stdin = invocation.inputs.iter().any(|input| is_special(&input.path));
+    let status = local
+        .run_driver(command, work, reads_stdin)
+        .map_err(|error| Error::io("run", &plan.program, error))?;
     plan.temporary_file.iter().for_each(|file| _ = fs::remove_file(file));
     Ok(status)
 }
@@ -104,7 +112,7 @@ fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
             };
             pass.clone().without_action().apply_to(&mut job, &["-Eonly", "-w"], Some(depfile));
             // After an error here the compile fails too, and says why.
-            LocalExecutor.run(&job, UNWATCHED)?.require_success()?;
+            compile.local.run(&job, UNWATCHED)?.require_success()?;
             headers.extend(job.depfile.iter().flat_map(fs::read).flat_map(|list| depfile::parse(&list)));
         }
         lists.extend((!headers.is_empty()).then(|| (depfile.clone(), headers)));

@@ -8,11 +8,18 @@ use super::{
     ir::IrSummary,
     job::Job,
     stop::{Bypass, Stop},
+    usage::{self, Usage},
 };
 
 pub trait Executor: Sync {
     /// Leaves the job's outputs in place, unless the job fails or `monitor` ends it.
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop>;
+
+    /// Like `run`, but the result has the usage of the whole job, and not only that of its last process.
+    fn run_measured(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
+        let (result, usage) = usage::measure(|| self.run(job, monitor));
+        result.map(|result| JobResult { usage, ..result })
+    }
 }
 
 /// An executor calls this several times a second while a job runs. `Break` ends the job with a result that has no
@@ -33,6 +40,19 @@ pub trait RunningJob {
     fn call_again_soon(&mut self);
 }
 
+/// What a monitor sees of a job that has no process on this machine yet.
+pub struct NotStarted;
+
+impl RunningJob for NotStarted {
+    fn stderr(&mut self) -> &[u8] {
+        &[]
+    }
+
+    fn pause(&mut self) {}
+
+    fn call_again_soon(&mut self) {}
+}
+
 #[derive(Clone)]
 pub struct JobResult {
     /// It is `None` if the monitor has ended the job.
@@ -40,17 +60,18 @@ pub struct JobResult {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub usage: Usage,
+    pub reuse: Option<Reuse>,
     /// A GPU pass has one if its IR has been read.
     pub ir: Option<IrSummary>,
 }
 
-/// What a job has cost, with the processes that it has started.
-#[derive(Clone, Copy, Default)]
-pub struct Usage {
-    pub wall_time: Duration,
-    pub processor_time: Duration,
-    /// The largest resident size of any one process, in bytes.
-    pub peak_memory: u64,
+/// Where a result has come from, if not from a run of the job itself.
+#[derive(Clone)]
+pub enum Reuse {
+    /// `donor` is the processor whose work was taken over, if the same command has done that work.
+    Shared { donor: Option<String> },
+    /// `cost` is the processor time that the job took before it was stored.
+    Cached { cost: Duration },
 }
 
 impl JobResult {
@@ -61,8 +82,14 @@ impl JobResult {
             stdout: Vec::new(),
             stderr,
             usage: Usage::default(),
+            reuse: None,
             ir: None,
         }
+    }
+
+    /// The processor time that it takes to get this result without the cache.
+    pub fn cost(&self) -> Duration {
+        if let Some(Reuse::Cached { cost }) = self.reuse { cost } else { self.usage.processor_time }
     }
 
     pub fn succeeded(&self) -> bool {

@@ -2,15 +2,18 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    fmt,
+    fmt, fs,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
 use bstr::ByteSlice;
 
-use super::stop::Bypass;
+use super::{ir, stop::Bypass};
 use crate::cmdline::{args, plan::Environment};
+
+/// With this a pass lists the headers as it enters them.
+pub const HEADER_TRACE_OPTION: &str = "-header-include-file";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobKind {
@@ -157,6 +160,21 @@ impl Job {
     /// Whether the program does its work in further processes, which have to end when it does.
     pub fn starts_programs(&self) -> bool {
         self.kind != JobKind::Pass
+    }
+
+    /// Clang appends to its trace of headers and to printed IR, so these have to go before a pass starts again.
+    pub fn remove_appended_files(&self) {
+        // The user may have given these options too, for files that are not rocwrap's to remove.
+        let is_own = |path: &&Path| self.output.parent().is_some_and(|scratch| path.starts_with(scratch));
+        self.value_after(HEADER_TRACE_OPTION)
+            .map(Path::new)
+            .filter(is_own)
+            .inspect(|trace| _ = fs::remove_file(trace));
+        let dirs =
+            self.args.iter().filter_map(|word| word.as_bytes().strip_prefix(ir::DIRECTORY_OPTION.as_bytes()));
+        dirs.map(|dir| Path::new(OsStr::from_bytes(dir)))
+            .filter(is_own)
+            .for_each(|dir| _ = fs::remove_dir_all(dir));
     }
 
     pub fn set_output(&mut self, output: PathBuf) {

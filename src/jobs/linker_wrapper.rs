@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 
 use super::{
     job::{Job, JobKind, before_path},
-    listing, process,
+    listing,
+    local::LocalExecutor,
     stop::Stop,
 };
 use crate::cmdline::{args, run};
@@ -47,7 +48,7 @@ pub fn split(wrapper: &Job, packager: &Job) -> Result<Option<Vec<Job>>, Stop> {
     command
         .args(wrapper.args.iter().filter(|word| !args::matches(word.as_bytes(), THREADS)))
         .arg("--dry-run");
-    let result = process::output(command)?;
+    let result = LocalExecutor::default().query(command)?;
     let listing =
         listing::parse(&result.stderr).filter(|listing| result.succeeded() && listing.notes.is_empty());
     Ok(listing.and_then(|listing| jobs(listing.commands, wrapper, packager)))

@@ -10,7 +10,6 @@ use bstr::ByteSlice;
 
 use super::{
     compile::Compile,
-    process,
     stop::{Bypass, Stop},
 };
 use crate::cmdline::run;
@@ -29,7 +28,8 @@ pub fn ask_driver(compile: &Compile, scratch: &Path) -> Result<Listing, Stop> {
     env.retain(|(name, _)| *name != "GLIBC_TUNABLES");
     let mut driver = run::command_in(&compile.plan.program, &env);
     driver.arg("-###").args(run::shortened(&compile.plan.args)?);
-    let listing = parse(&process::output(driver)?.require_success()?.stderr).ok_or(Bypass::UnknownJobs)?;
+    let listing =
+        parse(&compile.local.query(driver)?.require_success()?.stderr).ok_or(Bypass::UnknownJobs)?;
     // Before release 17, an error in the arguments leaves the status of `-###` at 0.
     if listing.notes.contains_str("error: ") { Err(Bypass::ToolFailed.into()) } else { Ok(listing) }
 }

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     compile::{Compile, check_not_a_script},
+    executor::RunningJob,
     job::before_path,
     listing::{self, Listing},
     process,
@@ -95,7 +96,7 @@ impl Parts {
                 plan.unit_id =
                     stamps::unit_hash(text.as_bytes()).map(|_| UnitId { text, ..UnitId::default() });
             }
-            let own = listing::ask_driver(&Compile::new(&plan, compile.host), scratch.path())?;
+            let own = listing::ask_driver(&compile.with_plan(&plan), scratch.path())?;
             if !jobs(&own, scratch.path()).all(|job| known.contains(&job)) {
                 return Err(Bypass::SideOutput.into());
             }
@@ -131,7 +132,7 @@ fn clangs_id(compile: &Compile, args: &[OsString], scratch: &Path) -> Result<Opt
     driver.args(run::shortened(args)?).env("CC_PRINT_OPTIONS", "1").env_remove("CC_PRINT_OPTIONS_FILE");
     let first_job =
         |stderr: &[u8]| listing::parse(&stderr[..stderr.rfind_byte(b'\n')?])?.commands.into_iter().next();
-    let result = process::monitor(driver, true, &|running| {
+    let result = process::watch(driver, true, &|running| {
         Ok(if first_job(running.stderr()).is_some() {
             ControlFlow::Break(())
         } else {

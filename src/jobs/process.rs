@@ -3,6 +3,7 @@
 use std::{
     ffi::c_int,
     io::{self, PipeReader, PipeWriter, Read},
+    ops::ControlFlow,
     os::{
         fd::{AsFd, AsRawFd, OwnedFd},
         unix::process::{CommandExt, ExitStatusExt},
@@ -14,16 +15,21 @@ use std::{
 use nix::{
     libc,
     poll::{PollFd, PollFlags, poll},
-    sys::signal::{Signal, kill},
+    sys::{
+        signal::{Signal, kill},
+        wait::{Id, WaitPidFlag, WaitStatus, waitid},
+    },
     unistd::Pid,
 };
 use tracing::debug;
 
 use super::{
-    executor::{JobResult, Monitor, RunningJob, UNWATCHED, Usage},
+    executor::{JobResult, RunningJob},
     signals,
     stop::{Bypass, Stop},
+    usage::{self, Usage},
 };
+use crate::memory::resident;
 
 /// How often, in milliseconds, the monitor of a silent process is called.
 const TICK: u8 = 100;
@@ -33,13 +39,13 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The libc crate lacks this constant, which is the same on every architecture that ROCm supports.
 const F_SETSIG: c_int = 10;
 
-/// Runs a short query, such as `clang -###`, and collects what it prints.
-pub fn output(command: Command) -> Result<JobResult, Stop> {
-    monitor(command, true, UNWATCHED)
-}
-
-/// Runs a command and collects what it prints. With `starts_programs`, those end when it does.
-pub fn monitor(mut command: Command, starts_programs: bool, monitor: Monitor) -> Result<JobResult, Stop> {
+/// Runs a command and collects what it prints. With `starts_programs`, those end when it does. `monitor` acts as an
+/// executor's does.
+pub fn watch(
+    mut command: Command,
+    starts_programs: bool,
+    monitor: &dyn Fn(&mut Child) -> Result<ControlFlow<()>, Stop>,
+) -> Result<JobResult, Stop> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = Child::spawn(command, starts_programs).map_err(|error| {
         debug!("jobs: {error}");
@@ -58,21 +64,39 @@ pub fn monitor(mut command: Command, starts_programs: bool, monitor: Monitor) ->
     }
     let (status, usage) = child.wait()?;
     let [stdout, stderr] = std::mem::take(&mut child.printed);
-    Ok(JobResult { status: Some(status).filter(|_| !is_ended_early), stdout, stderr, usage, ir: None })
+    Ok(JobResult {
+        status: Some(status).filter(|_| !is_ended_early),
+        stdout,
+        stderr,
+        usage,
+        reuse: None,
+        ir: None,
+    })
 }
 
-/// Runs a command on rocwrap's own standard streams, and passes on the signals that rocwrap gets.
-pub fn status(command: Command) -> io::Result<ExitStatus> {
-    let mut child = Child::spawn(command, true)?;
-    signals::forward_while(child.signalled, || Ok(child.wait()?.0))
+/// Runs a command on rocwrap's own standard streams, and passes on the signals that rocwrap gets. `tick` is called
+/// several times a second.
+pub fn status(
+    command: Command,
+    reads_stdin: bool,
+    tick: &mut dyn FnMut(&Child),
+) -> io::Result<(ExitStatus, Usage)> {
+    // A process group of its own could not read from the terminal.
+    let mut child = Child::spawn(command, !reads_stdin)?;
+    signals::forward_while(child.signalled, || {
+        while !child.ends_within(TICK) {
+            tick(&child);
+        }
+        child.wait()
+    })
 }
 
-struct Child {
+pub struct Child {
     pid: Pid,
     /// The process, or as a negative number its process group.
     signalled: Pid,
     /// The kernel kills the child when this pipe closes, as it does however rocwrap ends.
-    _lifeline: PipeWriter,
+    lifeline: PipeWriter,
     /// Its stdout and stderr, each until the child closes it.
     pipes: [Option<PipeReader>; 2],
     printed: [Vec<u8>; 2],
@@ -110,7 +134,7 @@ impl Child {
         Ok(Self {
             pid: Pid::from_raw(pid),
             signalled: Pid::from_raw(sign * pid),
-            _lifeline: lifeline,
+            lifeline,
             pipes: pipes.map(|pipe| pipe.map(PipeReader::from)),
             printed: Default::default(),
             start,
@@ -140,6 +164,20 @@ impl Child {
         Ok(self.pipes.iter().any(Option::is_some).then_some(total))
     }
 
+    fn ends_within(&self, milliseconds: u8) -> bool {
+        // The lifeline breaks when the child ends, unless that has left a server running.
+        let is_broken =
+            poll(&mut [PollFd::new(self.lifeline.as_fd(), PollFlags::empty())], milliseconds) == Ok(1);
+        let only_looking = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        is_broken || waitid(Id::Pid(self.pid), only_looking) != Ok(WaitStatus::StillAlive)
+    }
+
+    /// What it holds now, in bytes, with the programs that it has started.
+    pub fn memory(&self) -> u64 {
+        let pid = self.pid.as_raw() as u32;
+        if self.signalled == self.pid { resident::of(pid) } else { resident::of_tree(pid) }
+    }
+
     fn signal(&self, signal: Signal) {
         _ = kill(self.signalled, signal);
     }
@@ -162,7 +200,9 @@ impl Child {
             wall_time: self.start.elapsed(),
             processor_time: duration(used.ru_utime) + duration(used.ru_stime),
             peak_memory: used.ru_maxrss as u64 * 1024,
+            ..Usage::default()
         };
+        usage::add(usage);
         Ok((ExitStatus::from_raw(status), usage))
     }
 }

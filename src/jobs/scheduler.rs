@@ -12,20 +12,16 @@ use std::{
         mpsc,
     },
     thread,
-    time::Duration,
 };
 
 use super::{
-    executor::{Executor, JobResult},
+    executor::{Executor, JobResult, RunningJob},
     job::Job,
     signals,
     slots::Slots,
     step::Step,
     stop::Stop,
 };
-
-/// How often a job that lacks only a token asks the jobserver for one.
-const ASK_EVERY: Duration = Duration::from_millis(40);
 
 enum State {
     Waiting,
@@ -90,13 +86,19 @@ impl<'a> Schedule<'a> {
                         (step.job().clone(), sender.clone(), Arc::<AtomicBool>::default());
                     *state = State::Running(cancel.clone());
                     let work = move || {
-                        let result = signals::check().and_then(|()| {
-                            executor.run(&job, &|_| match cancel.load(Relaxed) {
-                                true => Err(Stop::Cancelled),
-                                false => Ok(ControlFlow::Continue(())),
-                            })
-                        });
-                        _ = sender.send((job, result));
+                        let monitor = |_: &mut dyn RunningJob| {
+                            // This makes the scheduler ask for a token again. So it sleeps while all jobs do.
+                            if slots.may_gain_tokens() {
+                                _ = sender.send(None);
+                            }
+                            if cancel.load(Relaxed) {
+                                Err(Stop::Cancelled)
+                            } else {
+                                Ok(ControlFlow::Continue(()))
+                            }
+                        };
+                        let result = signals::check().and_then(|()| executor.run_measured(&job, &monitor));
+                        _ = sender.send(Some((job, result)));
                     };
                     match thread::Builder::new().spawn_scoped(scope, work) {
                         Ok(_) => running += 1,
@@ -107,8 +109,7 @@ impl<'a> Schedule<'a> {
                 if running == 0 {
                     return is_paused;
                 }
-                let wait = if slots.may_gain_tokens() { ASK_EVERY } else { Duration::MAX };
-                if let Ok((job, result)) = receiver.recv_timeout(wait) {
+                if let Ok(Some((job, result))) = receiver.recv() {
                     running -= 1;
                     is_paused |=
                         result.as_ref().is_ok_and(|result| result.succeeded() && is_enough(&job, result));

@@ -2,12 +2,23 @@
 
 use std::{
     ffi::c_int,
-    sync::atomic::{AtomicI32, Ordering::SeqCst},
+    os::{
+        fd::{AsFd, BorrowedFd},
+        unix::process::ExitStatusExt,
+    },
+    process::ExitStatus,
+    sync::{
+        OnceLock,
+        atomic::{AtomicI32, Ordering::SeqCst},
+    },
 };
 
 use nix::{
     libc,
-    sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction},
+    sys::{
+        eventfd::{EfdFlags, EventFd},
+        signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction},
+    },
     unistd::Pid,
 };
 
@@ -16,9 +27,11 @@ use super::stop::Stop;
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 /// The process or process group that gets each received signal too, or 0 for none.
 static FORWARD_TO: AtomicI32 = AtomicI32::new(0);
+static ALARM: OnceLock<Option<EventFd>> = OnceLock::new();
 
 extern "C" fn note(signal: c_int) {
     RECEIVED.store(signal, SeqCst);
+    ALARM.get().into_iter().flatten().for_each(|alarm| _ = alarm.write(1));
     let pid = FORWARD_TO.load(SeqCst);
     if pid != 0 {
         // SAFETY: kill is one system call, which a signal handler may make.
@@ -29,12 +42,23 @@ extern "C" fn note(signal: c_int) {
 /// With this handler, a write past `ulimit -f` fails and the process lives on.
 extern "C" fn overlook(_: c_int) {}
 
-pub fn received() -> Option<Signal> {
+fn received() -> Option<Signal> {
     Signal::try_from(RECEIVED.load(SeqCst)).ok()
+}
+
+/// The status of a process that the received signal has ended.
+pub fn interruption() -> Option<ExitStatus> {
+    received().map(|signal| ExitStatus::from_raw(signal as i32))
 }
 
 pub fn check() -> Result<(), Stop> {
     received().map_or(Ok(()), |_| Err(Stop::Cancelled))
+}
+
+/// A descriptor that can be read once a signal has come after this call, so that every sleeping thread can notice.
+pub fn alarm() -> Option<BorrowedFd<'static>> {
+    let create = || EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK).ok();
+    ALARM.get_or_init(create).as_ref().map(AsFd::as_fd)
 }
 
 /// Passes signals on to `pid` until `wait` returns, starting with any that has come already.
@@ -77,6 +101,6 @@ impl Drop for Hold {
 }
 
 fn set(signal: Signal, action: &SigAction) -> Option<SigAction> {
-    // SAFETY: the handlers here only use atomics and kill, and any other was the process's own.
+    // SAFETY: the handlers here only use atomics, write and kill, and any other was the process's own.
     unsafe { sigaction(signal, action) }.ok()
 }

@@ -4,11 +4,14 @@ use std::io;
 
 use tracing::debug;
 
+use crate::error::Error;
+
 /// Why a command is left to clang's driver, or runs without the cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bypass {
     NotACompile,
     NotHip,
+    NotSplit,
     Launcher,
     SeveralSources,
     SpecialFile,
@@ -29,6 +32,8 @@ pub enum Stop {
     Bypass(Bypass),
     /// A signal has come, or an earlier job has failed, so the result is no longer wanted.
     Cancelled,
+    /// The driver would fail too, and could not say why.
+    Failed(Error),
 }
 
 impl From<Bypass> for Stop {

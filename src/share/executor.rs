@@ -17,6 +17,13 @@ pub struct ShareExecutor<'a> {
 
 impl Executor for ShareExecutor<'_> {
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
+        let result = self.share_or_run(job, monitor)?;
+        Ok(JobResult { reuse: self.sharing.reuse_of(job), ..result })
+    }
+}
+
+impl ShareExecutor<'_> {
+    fn share_or_run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let (Some(state), inner) = (self.sharing.state(), self.inner) else {
             return self.inner.run(job, monitor);
         };

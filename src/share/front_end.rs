@@ -7,13 +7,12 @@ use super::{
     kinship::Kinship,
     messages,
     outcome::Outcome,
-    pass_command::TRACE_OPTION,
     reading::Likeness,
     request::{Request, Shared},
     resume::Start,
     state::{Finished, FrontEnd},
 };
-use crate::jobs::{Job, JobResult, Stop, ir::Stage};
+use crate::jobs::{HEADER_TRACE_OPTION, Job, JobResult, Stop, ir::Stage};
 
 /// The IR of a front end that has read what this pass's would.
 pub fn find(request: &Request) -> Result<Option<Arc<FrontEnd>>, Stop> {
@@ -56,7 +55,8 @@ pub fn run(request: &Request) -> Result<Result<Arc<FrontEnd>, JobResult>, Stop> 
     let mut options =
         ["-emit-llvm", "-emit-llvm-uselists", "-disable-llvm-passes", "-o"].map(OsString::from).to_vec();
     options.push(path.clone().into());
-    for (option, list) in [("-dependency-file", &request.job.depfile), (TRACE_OPTION, &request.command.trace)]
+    for (option, list) in
+        [("-dependency-file", &request.job.depfile), (HEADER_TRACE_OPTION, &request.command.trace)]
     {
         options.extend(list.iter().flat_map(|list| [option.into(), list.into()]));
     }

@@ -52,7 +52,7 @@ pub fn run(
     let Some((mut results, (host, fatbin))) = results.zip(host) else { return Ok(None) };
 
     let host = around_placeholder(host, fatbin, state.graph.scratch())?;
-    let result = executor.run(&host, UNWATCHED)?;
+    let result = executor.run_measured(&host, UNWATCHED)?;
     let embeds =
         |object: Vec<u8>| object.contains_str("__hip_fatbin") || object.contains_str(splice::PLACEHOLDER);
     if result.succeeded() && embeds(fs::read(&host.output)?) {

@@ -9,7 +9,7 @@ use std::{
 use bstr::ByteSlice;
 
 use crate::jobs::{
-    Job,
+    HEADER_TRACE_OPTION, Job,
     ir::{self, Stage},
     options::TEXT_OPTIONS,
 };
@@ -18,7 +18,6 @@ use crate::jobs::{
 pub const CHECK: &str = "-emit-llvm-only";
 /// A check's output is named as that of its pass, with this added.
 pub const CHECK_SUFFIX: &str = ".check";
-pub const TRACE_OPTION: &str = "-header-include-file";
 
 #[derive(Clone, Default)]
 pub struct PassCommand {
@@ -47,7 +46,7 @@ impl PassCommand {
                 "-target-cpu" | "-target-feature" | "-mlink-builtin-bitcode" => {
                     command.target.push([word.clone(), value])
                 }
-                TRACE_OPTION => command.trace = Some(value.into()),
+                HEADER_TRACE_OPTION => command.trace = Some(value.into()),
                 "-mllvm" if value == Stage::FrontEnd.option() || value == ir::USE_LISTS_OPTION => {}
                 "-mllvm" if value.as_bytes().starts_with(ir::DIRECTORY_OPTION.as_bytes()) => {
                     command.ir_dir =

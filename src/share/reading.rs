@@ -14,11 +14,11 @@ use bstr::ByteSlice;
 
 use super::{
     conditions::{Condition, macro_of},
-    pass_command::{PassCommand, TRACE_OPTION},
+    pass_command::PassCommand,
     text::Text,
 };
 use crate::{
-    jobs::{Job, JobResult, Stop, colour, depfile, diagnostics},
+    jobs::{HEADER_TRACE_OPTION, Job, JobResult, Stop, colour, depfile, diagnostics},
     source_text::words::{renumbers_lines, split_word, words},
 };
 
@@ -73,7 +73,7 @@ impl Reading {
         options.extend(
             wants_includes.then(|| ["-dependency-file".into(), list.clone().into()]).into_iter().flatten(),
         );
-        options.extend(command.trace.iter().flat_map(|_| [TRACE_OPTION.into(), trace.clone().into()]));
+        options.extend(command.trace.iter().flat_map(|_| [HEADER_TRACE_OPTION.into(), trace.clone().into()]));
         let args = command.over_source(&["-imacros".into(), poison.clone().into()], &options);
         let job = Job { args, depfile: wants_includes.then(|| list.clone()), ..pass.clone() };
         let result = run(&job)?;

@@ -1,6 +1,6 @@
 //! Decides whether a command's targets may share work, and runs its jobs in an order that lets them.
 
-use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+use std::{cmp::Reverse, ffi::OsString, os::unix::ffi::OsStrExt};
 
 use bstr::ByteSlice;
 use tracing::debug;
@@ -12,7 +12,7 @@ use super::{
     state::State,
 };
 use crate::jobs::{
-    Compile, Executor, Graph, HostPass, Job, JobKind, JobResult, Schedule, Slots, Stop, Wait, options,
+    Compile, Executor, Graph, HostPass, Job, JobKind, JobResult, Reuse, Schedule, Slots, Stop, Wait, options,
 };
 
 /// With these the output shows macros, or the lines that `#if` has skipped.
@@ -73,9 +73,16 @@ impl<'a> Sharing<'a> {
         self.outcomes().into_iter().any(Outcome::is_shared)
     }
 
-    pub fn has_shared_job(&self, job: &Job) -> bool {
-        let mut outcomes = self.state().into_iter().flat_map(|state| state.outcomes.all());
-        outcomes.any(|(output, outcome)| output == job.output && outcome.is_shared())
+    /// Returns `None` unless the job has taken over another's work. The donor is the first of its closest relatives.
+    pub fn reuse_of(&self, job: &Job) -> Option<Reuse> {
+        let (state, own) = (self.state()?, job.processor()?);
+        let mut outcomes = state.outcomes.all().into_iter();
+        let (_, outcome) = outcomes.find(|(output, outcome)| *output == job.output && outcome.is_shared())?;
+        let earlier = self.graph.processors().take_while(|processor| *processor != own);
+        let kinship = |other: &&str| state.release.kinship(own, other);
+        let closest = earlier.min_by_key(|other| Reverse(kinship(other)));
+        let donor = closest.filter(|donor| outcome == Outcome::NoGpuCode || kinship(donor) > Kinship::None);
+        Some(Reuse::Shared { donor: donor.map(str::to_owned) })
     }
 }
 

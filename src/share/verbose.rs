@@ -10,9 +10,7 @@ use bstr::ByteSlice;
 use super::pass_command::PassCommand;
 use crate::{
     cmdline::{args, plan::Plan, run},
-    jobs::{
-        Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, LocalExecutor, Stop, UNWATCHED, process,
-    },
+    jobs::{Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, Stop, UNWATCHED},
 };
 
 const OPTIONS: &[&str] = &["-v", "--verbose"];
@@ -35,13 +33,13 @@ pub struct Transcript {
 
 impl Transcript {
     /// `graph` has the jobs of `verbose` without the option.
-    pub fn new(verbose: &Plan, graph: &Graph) -> Result<Self, Stop> {
+    pub fn new(verbose: &Compile, graph: &Graph) -> Result<Self, Stop> {
         if graph.jobs.iter().any(|job| job.has_any(NEEDING_THE_OPTION)) {
             return Err(Bypass::Verbose.into());
         }
-        let mut driver = run::command_in(&verbose.program, &verbose.env);
-        driver.arg("-fdriver-only").args(run::shortened(&verbose.args)?);
-        let printed = process::output(driver)?.require_success()?.stderr;
+        let mut driver = run::command_in(&verbose.plan.program, &verbose.plan.env);
+        driver.arg("-fdriver-only").args(run::shortened(&verbose.plan.args)?);
+        let printed = verbose.local.query(driver)?.require_success()?.stderr;
         let (commands, opening): (Vec<_>, Vec<_>) =
             printed.lines_with_terminator().partition(|line| line.starts_with(b" \""));
         // Each command is listed twice: as for `-###`, and then as if it were run.
@@ -52,7 +50,7 @@ impl Transcript {
         for (job, command) in graph.jobs.iter().zip(commands.into_iter().skip(graph.jobs.len())) {
             let pass = PassCommand::of(job);
             if job.kind == JobKind::Pass && searches.iter().all(|(options, _)| *options != pass.common) {
-                searches.push((pass.common.clone(), search_list(job, &pass)?));
+                searches.push((pass.common.clone(), search_list(job, &pass, &verbose.local)?));
             }
             let search = searches.iter().find(|(options, _)| *options == pass.common);
             jobs.push([command, search.map_or(&[][..], |(_, list)| list)].concat());
@@ -78,8 +76,8 @@ impl Transcript {
 }
 
 /// What a pass prints before it reads its source.
-fn search_list(job: &Job, pass: &PassCommand) -> Result<Vec<u8>, Stop> {
+fn search_list(job: &Job, pass: &PassCommand, executor: &dyn Executor) -> Result<Vec<u8>, Stop> {
     let args = pass.over_nothing(&["-v", "-w", "-Eonly"].map(OsString::from));
     let job = Job { args, depfile: None, ..job.clone() };
-    Ok(LocalExecutor.run(&job, UNWATCHED)?.require_success()?.stderr)
+    Ok(executor.run(&job, UNWATCHED)?.require_success()?.stderr)
 }

@@ -54,6 +54,11 @@ impl Host {
         }
     }
 
+    /// Like `system_path`, for a part of the running system, which an unpacked one need not have.
+    pub fn system_path_or_own(&self, path: &str) -> Utf8PathBuf {
+        Some(self.system_path(path)).filter(|path| path.exists()).unwrap_or_else(|| path.into())
+    }
+
     /// Makes `path` absolute, so that it can be stored or compared. Links and `..` are not resolved.
     pub fn absolute(&self, path: impl AsRef<Path>) -> Result<Utf8PathBuf> {
         Utf8PathBuf::from_path_buf(self.cwd.join(path).components().collect())

@@ -2,6 +2,7 @@
 
 pub(crate) mod ancestors;
 pub(crate) mod columns;
+pub(crate) mod dir;
 pub(crate) mod glob;
 pub mod host;
 pub(crate) mod log;

@@ -14,3 +14,14 @@ pub fn relative(path: &Path, start: &Path) -> PathBuf {
 pub fn without_dot(path: &Path) -> &Path {
     path.strip_prefix(".").unwrap_or(path)
 }
+
+/// The path without `.` and `..`, for people to read. After a link it may lead elsewhere.
+pub fn tidied(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !tidy.pop() {
+            tidy.push(part);
+        }
+    }
+    tidy
+}

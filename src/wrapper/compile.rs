@@ -1,27 +1,19 @@
 //! Chooses how a plan runs: from the cache, as clang's separate jobs, or as it is.
 
-use std::{
-    os::unix::process::ExitStatusExt,
-    process::{ExitCode, ExitStatus},
-};
+use std::process::{ExitCode, ExitStatus};
 
 use tracing::{debug, info};
 
-use super::probe::Probe;
+use super::{budget, probe::Probe, uncached};
 use crate::{
-    cache::Cache,
+    cache::{Cache, counter::Counter},
     cmdline::{plan::Plan, run},
     config::Config,
     error::Result,
-    jobs::{
-        Bypass, Compile, DeviceLink, Graph, HostPass, Job, LocalExecutor, Parts, Recompile, Slots, Stop,
-        driver, is_drawn, signals,
-    },
-    share::{
-        ShareExecutor, Sharing,
-        verbose::{self, Transcript},
-    },
-    sys::{host::Host, stderr},
+    jobs::{Bypass, Compile, DeviceLink, LocalExecutor, Parts, Stop, driver, signals, usage},
+    share::verbose,
+    sys::host::Host,
+    trace::Recorder,
 };
 
 /// How far rocwrap has got with a plan.
@@ -31,140 +23,125 @@ enum Progress {
     Left(Box<Plan>),
 }
 
+struct Call<'a> {
+    config: &'a Config,
+    host: &'a Host,
+    recorder: Recorder<'a>,
+}
+
 /// The plan's ID may be pending.
 pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
-    match attempt(plan, config, host)? {
+    let call = Call { config, host, recorder: Recorder::new(config) };
+    match call.attempt(plan, config.trace.is_none())? {
         Progress::Ended(status) => Ok(run::end_like(status)),
         Progress::Left(plan) => run::finish(&plan),
     }
 }
 
-fn attempt(plan: Plan, config: &Config, host: &Host) -> Result<Progress> {
-    let mut cache = None;
-    if let Some(opened) = Cache::open(config, host) {
+impl Call<'_> {
+    /// The plan is left only with `may_exec`.
+    fn attempt(&self, plan: Plan, may_exec: bool) -> Result<Progress> {
+        let (config, mut cache) = (self.config, None);
+        if let Some(opened) = Cache::open(config, self.host, &self.recorder) {
+            let (compile, hold) = (Compile::new(&plan, self.host), signals::Hold::start());
+            let delivered = opened.deliver_whole(&compile);
+            drop(hold);
+            match signals::interruption().map_or(delivered, Ok) {
+                Ok(status) => {
+                    self.recorder.finish(&compile, Some(status));
+                    return Ok(Progress::Ended(status));
+                }
+                Err(opened) => cache = Some(*opened),
+            }
+        }
+        let plan = plan.with_unit_id();
+        plan.changes.iter().for_each(|change| debug!("{change}"));
+        info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
+        let may_split = cache.is_some() || config.split;
+        if may_exec && !may_split && config.memory_limit.is_none() {
+            return Ok(Progress::Left(plan.into()));
+        }
+        let compile = Compile::new(&plan, self.host);
+        let budget = budget::of(&compile, config, may_split);
+        let compile = Compile { local: LocalExecutor { budget: budget.as_ref() }, ..compile };
+        let may_exec = may_exec && budget.is_none();
+        // With one target and no cache, there is nothing to gain by taking a link, several sources or `-v` apart.
+        let may_gain = cache.is_some() || may_split && compile.target_count() > 1;
+        let has_jobs = cache.is_some()
+            || may_split && compile.has_device_passes()
+            || may_gain && DeviceLink::is_splittable(&compile);
+        if may_exec && !has_jobs {
+            return Ok(Progress::Left(plan.into()));
+        }
         let hold = signals::Hold::start();
-        let delivered = opened.deliver_whole(&Compile::new(&plan, host));
-        drop(hold);
-        match interruption().map_or(delivered, Ok) {
-            Ok(status) => return Ok(Progress::Ended(status)),
-            Err(opened) => cache = Some(*opened),
-        }
-    }
-    let plan = plan.with_unit_id();
-    plan.changes.iter().for_each(|change| debug!("{change}"));
-    info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
-    if cache.is_none() && !config.split {
-        return Ok(Progress::Left(plan.into()));
-    }
-    let compile = Compile::new(&plan, host);
-    // With one target and no cache, there is nothing to gain by taking a link, several sources or `-v` apart.
-    let may_gain = cache.is_some() || compile.target_count() > 1;
-    let is_device_link = may_gain && DeviceLink::is_splittable(&compile);
-    if cache.is_none() && !compile.has_device_passes() && !is_device_link {
-        return Ok(Progress::Left(plan.into()));
-    }
-    let hold = signals::Hold::start();
-    let parts = (may_gain && Parts::may_be_in(&compile)).then(|| Parts::of(&compile));
-    let status = match parts
-        .and_then(|parts| parts.inspect_err(|why| debug!("jobs: the command stays whole ({why:?})")).ok())
-    {
-        Some(parts) => in_parts(parts, config, host),
-        None if is_device_link => Ok(link(&compile, config, cache).ok()),
-        None => as_jobs(&compile, config, cache, may_gain),
-    };
-    drop(hold);
-    Ok(interruption().or(status?).map_or_else(|| Progress::Left(plan.into()), Progress::Ended))
-}
-
-/// Like the driver, this stops at the first part that fails.
-fn in_parts(parts: Parts, config: &Config, host: &Host) -> Result<Option<ExitStatus>> {
-    for plan in &parts.plans {
-        let status = match attempt(plan.clone(), config, host)? {
-            Progress::Ended(status) => status,
-            Progress::Left(plan) => driver::wait_for(&plan)?,
+        let parts = (may_gain && Parts::may_be_in(&compile)).then(|| Parts::of(&compile));
+        let status = match parts
+            .and_then(|parts| parts.inspect_err(|why| debug!("jobs: the command stays whole ({why:?})")).ok())
+        {
+            Some(parts) => Some(self.in_parts(parts)?),
+            None => {
+                let served = match has_jobs {
+                    true => self.as_jobs(&compile, cache, may_gain),
+                    false => Err(compile.check_splittable().err().unwrap_or(Bypass::NotSplit).into()),
+                };
+                let status = self.or_by_driver(served, &compile, may_exec);
+                self.recorder.finish(&compile, signals::interruption().or(status.clone().ok().flatten()));
+                status?
+            }
         };
-        if !status.success() {
-            return Ok(Some(status));
+        drop(hold);
+        Ok(signals::interruption().or(status).map_or_else(|| Progress::Left(plan.into()), Progress::Ended))
+    }
+
+    /// Like the driver, this stops at the first part that fails.
+    fn in_parts(&self, parts: Parts) -> Result<ExitStatus> {
+        for plan in &parts.plans {
+            if let Progress::Ended(status) = self.attempt(plan.clone(), false)?
+                && !status.success()
+            {
+                return Ok(status);
+            }
+        }
+        Ok(ExitStatus::default())
+    }
+
+    fn as_jobs(&self, compile: &Compile, cache: Option<Cache>, may_gain: bool) -> Result<ExitStatus, Stop> {
+        let Self { config, recorder, .. } = self;
+        if may_gain && DeviceLink::is_splittable(compile) {
+            return match cache {
+                Some(cache) => cache.link(compile, &compile.local, config.share),
+                None => uncached::link(compile, &compile.local, config, recorder),
+            };
+        }
+        // A probe is there to find out what each target's compiler does.
+        let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
+        let quiet = verbose::quiet_plan(compile).filter(|_| may_share && may_gain);
+        let quiet = quiet.as_ref().map(|plan| compile.with_plan(plan));
+        let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile)));
+        match cache {
+            Some(cache) => cache.compile(split, &compile.local, may_share, verbose),
+            None => uncached::compile(split, &compile.local, config, may_share, verbose, recorder),
         }
     }
-    Ok(Some(ExitStatus::default()))
-}
 
-fn interruption() -> Option<ExitStatus> {
-    signals::received().map(|signal| ExitStatus::from_raw(signal as i32))
-}
-
-fn as_jobs(
-    compile: &Compile,
-    config: &Config,
-    cache: Option<Cache>,
-    may_gain: bool,
-) -> Result<Option<ExitStatus>> {
-    // A probe is there to find out what each target's compiler does.
-    let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
-    let quiet = verbose::quiet_plan(compile).filter(|_| may_share && may_gain);
-    let quiet = quiet.as_ref().map(|plan| Compile::new(plan, compile.host));
-    let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile.plan)));
-    let status = match cache {
-        Some(cache) => cache.compile(split, &LocalExecutor, may_share, verbose),
-        None => without_cache(split, config, may_share, verbose),
-    };
-    match status {
-        Ok(status) => Ok(Some(status)),
-        Err(Stop::Bypass(reason)) => {
-            debug!("jobs: the driver runs the command ({reason:?})");
-            driver::run(compile)
+    /// Has the driver run a command that has not finished as jobs.
+    fn or_by_driver(
+        &self,
+        served: Result<ExitStatus, Stop>,
+        compile: &Compile,
+        may_exec: bool,
+    ) -> Result<Option<ExitStatus>> {
+        match served {
+            Ok(status) => Ok(Some(status)),
+            Err(Stop::Cancelled) => Ok(signals::interruption()),
+            Err(Stop::Failed(error)) => Err(error.within(compile.subject().display())),
+            Err(Stop::Bypass(reason)) => {
+                debug!("jobs: the driver runs the command ({reason:?})");
+                let (status, usage) = usage::measure(|| driver::run(compile, may_exec));
+                self.recorder.note_bypass(Counter::from(reason).event());
+                self.recorder.add_driver(usage);
+                status
+            }
         }
-        Err(Stop::Cancelled) => Ok(None),
     }
-}
-
-/// `verbose` is the plan with `-v`, if that has been taken out of `compile`.
-fn without_cache(
-    compile: &Compile,
-    config: &Config,
-    may_share: bool,
-    verbose: Option<&Plan>,
-) -> std::result::Result<ExitStatus, Stop> {
-    compile.check_splittable()?;
-    let slots = Slots::new(compile, config.cache.jobs);
-    let graph = Graph::new(compile)?;
-    if graph.passes().any(Job::embeds_arguments) {
-        return Err(Bypass::SideOutput.into());
-    }
-    let transcript = verbose.map(|plan| Transcript::new(plan, &graph)).transpose()?;
-    let sharing = Sharing::new(&graph, compile, may_share);
-    let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };
-    let finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
-    let mut result = graph.join(&finished)?;
-    let mut recompile = Recompile::new(compile, &LocalExecutor, &slots);
-    if sharing.has_shared() && is_drawn(config.verify) && !recompile.agrees_with(&result)? {
-        stderr::say(format!(
-            "verify: the shared result for {} differs from a fresh compile, so the fresh one is used",
-            result.path.display()
-        ));
-        return recompile.result()?.deliver(compile.host);
-    }
-    if let Some(transcript) = transcript {
-        result.stderr = transcript.around(&graph, &finished);
-    }
-    result.deliver(compile.host)
-}
-
-fn link(compile: &Compile, config: &Config, cache: Option<Cache>) -> std::result::Result<ExitStatus, Stop> {
-    if let Some(cache) = cache {
-        return cache.link(compile, &LocalExecutor, config.share);
-    }
-    let slots = Slots::new(compile, config.cache.jobs);
-    let link = DeviceLink::collect(compile)?;
-    let sharing = Sharing::new(&link.graph, compile, config.share);
-    let executor = ShareExecutor { sharing: &sharing, inner: &LocalExecutor, cached: None };
-    let mut finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
-    if sharing.has_shared()
-        && is_drawn(config.verify)
-        && !link.relink(&mut finished, &LocalExecutor, &slots)?
-    {
-        stderr::say("verify: the shared code differs from that of a fresh link, so the fresh one is used");
-    }
-    link.finish(compile, &finished)
 }

@@ -1,9 +1,11 @@
 //! A call under a compiler's or a query tool's name, from arguments to exec.
 
+mod budget;
 mod compile;
 pub mod persona;
 mod probe;
 pub(crate) mod rewrite;
+mod uncached;
 
 use std::{ffi::OsString, process::ExitCode};
 

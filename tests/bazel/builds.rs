@@ -26,6 +26,7 @@ fn bazel_7_builds_both_ways_and_as_a_module() {
     starts_the_example_in_the_sandbox(&bazel);
     rebuilds_only_after_a_change(&bazel);
     follows_xlas_conventions(&bazel);
+    is_traced_and_booked_from_the_sandbox(&bazel);
     sees_a_header_that_only_gpu_code_includes(&bazel);
 
     // The steps above went through toolchain resolution and WORKSPACE.
@@ -113,6 +114,18 @@ fn uses_the_cache_from_the_sandbox(bazel: &Bazel) {
 
     bazel.sandbox.ok("rm -r home/cache");
     bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed --copt=-DAGAIN //:kernels")).ok();
+}
+
+fn is_traced_and_booked_from_the_sandbox(bazel: &Bazel) {
+    let [trace, log] =
+        ["home/trace", "home/log"].map(|name| bazel.sandbox.write(name, "").display().to_string());
+    let flags = [("TRACE", trace), ("LOG", log)]
+        .map(|(name, path)| format!("--action_env=ROCWRAP_{name}={path} --sandbox_writable_path={path}"));
+    bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed {} //:kernels", flags.join(" "))).ok();
+    let report = bazel.sandbox.ok("rocwrap report home/trace");
+    assert!(report.contains("gfx906") && report.contains("kernels"), "{report}");
+    let log = bazel.sandbox.text("home/log");
+    assert!(log.contains("the pass for gfx906 took") && !log.contains("there is no limit"), "{log}");
 }
 
 fn stops_after_an_upgrade(bazel: &Bazel) {

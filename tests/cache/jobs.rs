@@ -104,22 +104,23 @@ fn a_terminal_gets_clangs_colours() {
 }
 
 #[test]
-fn only_a_hip_compile_is_split() {
+fn rocwrap_becomes_the_compiler_where_it_has_nothing_to_split_or_book() {
     need!(support::tool("strace"));
     let project = need!(projects().into_iter().next());
     project.write("plain.cpp", "int x;");
     let hip = project.line("-MD");
-    for (line, is_split) in [
+    for (line, waits) in [
         (hip.clone(), true),
         (format!("env ROCWRAP_SPLIT=false {hip}"), false),
-        (format!("{hip} --cuda-host-only"), false),
+        (format!("{hip} --cuda-host-only"), true),
+        (format!("env ROCWRAP_MEMORY_LIMIT=0 {hip} --cuda-host-only"), false),
         ("rocwrap -MD -c plain.cpp".to_owned(), false),
     ] {
         // Without -f, strace follows only the process that it has started.
         project.ok(&format!("strace -o trace -e trace=execve {line}"));
         let becomes_compiler =
             project.text("trace").lines().any(|call| call.contains("clang") && call.ends_with("= 0"));
-        assert_eq!(becomes_compiler, !is_split, "{line}");
+        assert_eq!(becomes_compiler, !waits, "{line}");
     }
 }
 

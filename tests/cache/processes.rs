@@ -150,14 +150,14 @@ fn the_programs_that_a_tool_has_started_end_with_rocwrap() {
 }
 
 #[test]
-fn a_killed_pass_is_not_stored_and_the_compiler_takes_over() {
+fn a_crashed_pass_is_not_stored_and_the_compiler_takes_over() {
     let mut project = need!(stalled());
     project.set("ROCWRAP_TARGETS", "gfx1030");
     let mut compile = project.start(&project.line(""));
     let pass = settle_at(&compile, 1).remove(0);
     fs::remove_file(project.path("gate.h")).unwrap();
     project.write("gate.h", "");
-    kill(Pid::from_raw(pass.parse().unwrap()), Signal::SIGKILL).unwrap();
+    kill(Pid::from_raw(pass.parse().unwrap()), Signal::SIGALRM).unwrap();
     assert!(compile.wait().unwrap().success());
     project.counts().are("bypass.tool-failed");
     project.check("").are("command.miss");

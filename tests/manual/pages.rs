@@ -12,7 +12,7 @@ pub fn pages() -> Vec<(PathBuf, String)> {
         .sort_by_file_name()
         .into_iter()
         .map(|entry| entry.unwrap().into_path())
-        .filter(|path| path.is_file());
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     docs.chain([format!("{PROJECT}/README.md").into()])
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()

@@ -18,8 +18,18 @@ const NOT_RUN: &[&str] = &[
     "install -d -o portage",
     "cargo install --locked cargo-fuzz",
 ];
-const FOLLOWED: &[&str] =
-    &["README", "bazel", "cmake", "configuration", "doctor", "hipcc", "inspect", "packaging", "triton"];
+const FOLLOWED: &[&str] = &[
+    "README",
+    "bazel",
+    "cmake",
+    "configuration",
+    "doctor",
+    "hipcc",
+    "inspect",
+    "packaging",
+    "report",
+    "triton",
+];
 
 /// A script, and the last line that the page shows it printing.
 fn steps(page: &str) -> Vec<(&str, Option<&str>)> {
@@ -158,6 +168,13 @@ fn the_configuration_and_hipcc_pages() {
     follow("configuration", &sandbox);
     follow("hipcc", &sandbox);
     assert_eq!(sandbox.targets_in("kernel.o"), "gfx1030");
+}
+
+#[test]
+fn the_report_page() {
+    let sandbox = need!(hip_project());
+    follow("report", &sandbox);
+    assert!(sandbox.text("report.html").contains("kernel.cpp"));
 }
 
 #[test]

@@ -4,9 +4,12 @@ use std::{
     collections::BTreeMap,
     fmt, fs,
     ops::{Deref, DerefMut},
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
+
+use nix::sys::{prctl, signal::Signal};
 
 use crate::support::{self, BARE_KERNEL, Outcome, Sandbox};
 
@@ -175,6 +178,8 @@ impl Project {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(self.root()).env_clear();
         command.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        // SAFETY: the closure makes one system call. It ends the command with the test's thread, even after a panic.
+        unsafe { command.pre_exec(|| Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)) };
         command.stdin(Stdio::null()).spawn().unwrap()
     }
 }

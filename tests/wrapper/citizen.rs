@@ -38,10 +38,12 @@ fn no_name_opens_a_gpu_starts_a_shell_or_writes_under_home() {
             );
             assert!(!call.contains(&home) || call.contains("O_RDONLY"), "{line}: {call}");
         }
-        // Until rocwrap has become the compiler, it starts nothing and writes nothing.
+        // Until the compiler starts, rocwrap writes nothing. Only for GPU code does it book memory, and wait.
         let own: Vec<_> = trace.lines().skip(1).take_while(|call| !call.contains("execve(")).collect();
+        let has = |call: &str, signs: &[&str]| signs.iter().any(|sign| call.contains(sign));
         let intrudes = |call: &&&str| {
-            ["clone", "fork", "O_WRONLY", "O_RDWR", "mkdir"].iter().any(|sign| call.contains(sign))
+            has(call, &["clone", "fork", "O_WRONLY", "O_RDWR", "mkdir"])
+                && !(line.ends_with(".hip") && has(call, &["clone", "\"rocwrap-", "\"memory-"]))
         };
         assert_eq!(own.iter().find(intrudes), None, "{line}");
     }

@@ -25,10 +25,9 @@ fn a_config_that_init_wrote_means_the_same() {
     bench.ok("old/rocwrap init --force --targets gfx1030,gfx90a:xnack-");
     let [old, new] = ["old/rocwrap", "rocwrap"].map(|program| bench.ok(&format!("{program} config")));
     let is_new_key = |line: &&str| {
-        line.trim_start_matches("# ")
-            .split(' ')
-            .next()
-            .is_some_and(|key| ["split", "share", "cache.base_dir", "verify"].contains(&key))
+        line.trim_start_matches("# ").split(' ').next().is_some_and(|key| {
+            ["split", "share", "cache.base_dir", "verify", "memory_limit", "trace"].contains(&key)
+        })
     };
     assert_eq!(Vec::from_iter(old.lines()), Vec::from_iter(new.lines().filter(|line| !is_new_key(line))));
     // The cache that the config names then holds the release's entries.

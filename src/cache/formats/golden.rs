@@ -40,8 +40,11 @@ fn samples(name: &str) -> Vec<Value> {
         "digest": digest(11), "isa_versions": { "start": 12, "end": 13 }, "may_name_processor": true,
         "has_inline_assembly": false, "uses_images": true, "is_bounded": false, "is_empty": true,
     });
+    let cost = json!({ "secs": 19, "nanos": 20 });
+    let jobs = ["pass", "link", "bundle", "command"]
+        .map(|kind| json!({ "kind": kind, "target": "gfx906", "cost": cost, "bytes": 21 }));
     let stamps = json!({ "unit_hashes": [stamp(15)], "checksums": [stamp(16)] });
-    let result = json!({ "output": digest(4), "split_debug_output": digest(18), "is_executable": true, "stderr": b"warning", "ir": ir, "stamps": stamps });
+    let result = json!({ "output": digest(4), "split_debug_output": digest(18), "is_executable": true, "stderr": b"warning", "ir": ir, "cost": cost, "stamps": stamps });
     let location = json!({ "anchors": ["/src"], "working_dir": "/build" });
     let shown = |path: &str| json!({ "paths": [path], "has_working_dir": true, "maps": [["/old", "/new"]] });
     let ties = json!({
@@ -55,6 +58,7 @@ fn samples(name: &str) -> Vec<Value> {
         json!({
             "inputs": { "sources": manifest("a"), "toolchain": manifest("b"), "provenance": provenance },
             "path": "k.o", "size": OBJECT.len(), "is_executable": false, "depfile": depfile, "stderr": "note", "colour": colour,
+            "jobs": jobs,
         })
     };
     let tools = |printing: &str| json!({ "digest": digest(5), "files": manifest("a"), "search": manifest("b"), "ir_printing": printing });

@@ -13,7 +13,7 @@ use super::{includes::IncludeSet, keys::PassKeys};
 use crate::{
     cache::{context::JobContext, manifest::CommentEffect},
     jobs::{
-        Executor, Job, JobResult, Monitor, Stop, UNWATCHED, colour, depfile,
+        Executor, HEADER_TRACE_OPTION, Job, JobResult, Monitor, Stop, UNWATCHED, colour, depfile,
         options::{PassOptions, TEXT_OPTIONS},
     },
 };
@@ -146,9 +146,8 @@ impl<'a> Pass<'a> {
         let (trace, is_watching) = (self.job.temporary(".trace"), !self.has_read_the_clock.get());
         _ = fs::remove_file(&trace);
         before_start();
-        let mut options = ["-sys-header-deps", "-fshow-skipped-includes", "-header-include-file"]
-            .map(OsString::from)
-            .to_vec();
+        let mut options =
+            ["-sys-header-deps", "-fshow-skipped-includes", HEADER_TRACE_OPTION].map(OsString::from).to_vec();
         options.push(trace.into());
         options.extend(is_watching.then(|| "-Wdate-time".into()));
         let searched = Cell::new(0);

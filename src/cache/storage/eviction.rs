@@ -5,11 +5,11 @@ use std::iter::Sum;
 use nix::unistd::geteuid;
 
 use super::{
-    dir::{self, Dir, TEMPORARY},
     entry::MAX_SIZE,
     local::{ENTRIES, LocalStorage, age},
     root::Root,
 };
+use crate::sys::dir::{self, Dir, TEMPORARY};
 
 /// A temporary file that is this many seconds old was left by a process that was killed.
 const ABANDONED: i64 = 3600;

@@ -17,11 +17,11 @@ use nix::{
 };
 
 use super::{
-    dir::{self, Dir},
     entry,
     root::{self, Root},
 };
 use crate::cache::key::{self, Digest};
+use crate::sys::dir::{self, Dir};
 
 pub(super) const ENTRIES: &str = "entries";
 /// An entry used within this many seconds is far from eviction already, and touching it costs a journal write.

@@ -1,7 +1,6 @@
 //! Where entries are kept: in the cache directory, and on a shared server.
 
 mod backends;
-mod dir;
 mod entry;
 mod eviction;
 mod local;

@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use nix::unistd::geteuid;
 
-use super::dir::{Access, Dir};
+use crate::sys::dir::{Access, Dir};
 
 const STICKY: u32 = 0o1000;
 const GROUP_WRITE: u32 = 0o020;

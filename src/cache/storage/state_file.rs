@@ -1,4 +1,4 @@
-//! A small file that many processes change in backend, under a lock.
+//! A small file that many processes change in place, under a lock.
 //!
 //! A rename for each change would cost more than the rest of a cache hit. Writing in place is safe only if the
 //! name is no hard link to some other file, so a file is written only if it has one link and rocwrap's content.
@@ -13,7 +13,7 @@ use std::{
 
 use nix::fcntl::{Flock, FlockArg, OFlag};
 
-use super::dir::{self, Access, Dir};
+use crate::sys::dir::{self, Access, Dir};
 
 const MAX_SIZE: u64 = 64 << 10;
 /// Attempts are a millisecond apart. A process that was stopped while it held the lock must not stall every build.

@@ -12,13 +12,15 @@ use crate::{
     cache::{
         key::Digest,
         storage::{
-            dir::{Access, Dir},
             root,
             state_file::{State, StateFile},
         },
     },
     config::CacheSettings,
-    sys::host::Host,
+    sys::{
+        dir::{Access, Dir},
+        host::Host,
+    },
 };
 
 /// How long builds leave the store alone after a fault.

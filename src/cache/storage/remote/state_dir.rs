@@ -5,13 +5,14 @@ use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
 use camino::Utf8Path;
 
 use crate::{
-    cache::storage::dir::{self, Access, Dir},
     config::CacheSettings,
-    sys::host::{Host, is_mine_to_make},
+    sys::{
+        dir::{self, Access, Dir},
+        host::{Host, is_mine_to_make},
+    },
 };
 
 const TEMPORARY_PREFIX: &str = "rocwrap-state-";
-const PRIVATE_DIR: u32 = 0o700;
 
 pub enum StateDir {
     Cache {
@@ -46,9 +47,7 @@ impl StateDir {
                 let names = parent.names().filter(|name| name.starts_with(TEMPORARY_PREFIX));
                 let candidates = names.filter_map(|name| {
                     let dir = parent.subdir(&name).ok()?;
-                    let status = dir.status(".").ok()?;
-                    let is_private = dir::is_mine(&status) && status.st_mode & 0o777 == PRIVATE_DIR;
-                    is_private.then_some((name, dir))
+                    dir.is_private().then_some((name, dir))
                 });
                 // Processes that each made a directory at the same moment then agree on one.
                 candidates.min_by(|one, other| one.0.cmp(&other.0)).map(|(_, dir)| dir)
@@ -64,10 +63,10 @@ impl StateDir {
         self.open().or_else(|| {
             match self {
                 Self::Cache { path, .. } => DirBuilder::new().recursive(true).create(path).ok()?,
-                Self::Home(path) => DirBuilder::new().recursive(true).mode(PRIVATE_DIR).create(path).ok()?,
+                Self::Home(path) => DirBuilder::new().recursive(true).mode(dir::PRIVATE).create(path).ok()?,
                 Self::Temporary(path) => {
                     let name = dir::random_name(TEMPORARY_PREFIX).ok()?;
-                    Dir::open(path).ok()?.ensure_subdir(&name, Access::Exactly(PRIVATE_DIR)).ok()?;
+                    Dir::open(path).ok()?.ensure_subdir(&name, Access::Exactly(dir::PRIVATE)).ok()?;
                 }
             }
             self.open()

@@ -16,6 +16,8 @@ use nix::{
 
 /// The start of the name of a file that is still being written.
 pub const TEMPORARY: &str = ".rocwrap-";
+/// The mode of a directory that is for its owner alone.
+pub const PRIVATE: u32 = 0o700;
 
 /// Every `name` is one component of a path, so that nothing outside the directory can be reached.
 pub struct Dir(OwnedFd);
@@ -88,6 +90,10 @@ impl Dir {
         Ok(subdir)
     }
 
+    pub fn is_private(&self) -> bool {
+        self.status(".").is_ok_and(|status| is_mine(&status) && status.st_mode & 0o777 == PRIVATE)
+    }
+
     /// The status of `name` itself, even if it is a link.
     pub fn status(&self, name: &str) -> io::Result<FileStat> {
         Ok(stat::fstatat(&self.0, name, AtFlags::AT_SYMLINK_NOFOLLOW)?)
@@ -116,6 +122,21 @@ impl Dir {
             self.open_at(name, OFlag::O_RDWR | OFlag::O_CREAT | OFlag::O_EXCL, access.initial(0o666))?;
         access.apply(&file)?;
         Ok(file.into())
+    }
+
+    /// Opens a file for reading and writing, which it makes if there is none. This is for a private directory.
+    pub fn ensure_file(&self, name: &str) -> io::Result<File> {
+        self.open_at(name, OFlag::O_RDWR | OFlag::O_CREAT, Mode::S_IRUSR | Mode::S_IWUSR).map(File::from)
+    }
+
+    pub fn create_fifo(&self, name: &str) -> io::Result<File> {
+        unistd::mkfifoat(&self.0, name, Mode::S_IRUSR | Mode::S_IWUSR)?;
+        self.open_fifo(name)
+    }
+
+    /// Opens both of its ends, so that neither reading nor writing depends on another process.
+    pub fn open_fifo(&self, name: &str) -> io::Result<File> {
+        self.open_at(name, OFlag::O_RDWR, Mode::empty()).map(File::from)
     }
 
     /// Renames a new file to `name`, so that readers never see a part of it.

@@ -1,0 +1,86 @@
+//! What one call knows of the memory that its processes will need, and may have.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, OnceLock},
+    thread,
+    time::Duration,
+};
+
+use super::{
+    free::Pools,
+    history::History,
+    ledger,
+    queue::{Queue, Work},
+};
+use crate::sys::host::Host;
+
+pub struct Budget<'a> {
+    pub(super) host: &'a Host,
+    /// Without it, the limit is what is free.
+    pub configured: Option<u64>,
+    /// Names what the call builds, in the same way in any directory.
+    subject: Vec<u8>,
+    pub(super) rank: Duration,
+    pub(super) cores: usize,
+    pools: OnceLock<Pools>,
+    history: Option<History>,
+    /// The largest peak in this call for each name under which the history has it.
+    peaks: Mutex<BTreeMap<Vec<u8>, u64>>,
+}
+
+/// A process that is about to start.
+#[derive(Clone, Copy)]
+pub struct Demand<'a> {
+    pub work: Work,
+    pub processor: Option<&'a str>,
+    /// An earlier attempt has shown that it needs this many bytes. With `u64::MAX` it runs alone.
+    pub at_least: u64,
+    /// Whether it can be ended and started again with nothing lost but time.
+    pub may_restart: bool,
+}
+
+impl<'a> Budget<'a> {
+    pub fn new(configured: Option<u64>, subject: Vec<u8>, host: &'a Host) -> Self {
+        Self {
+            host,
+            configured,
+            subject,
+            rank: ledger::now(),
+            cores: thread::available_parallelism().map_or(1, usize::from),
+            pools: OnceLock::new(),
+            history: History::open(host),
+            peaks: Mutex::default(),
+        }
+    }
+
+    /// In bytes, beyond a reserve. It is `None` if the system does not say.
+    pub fn free(&self) -> Option<i64> {
+        self.pools.get_or_init(|| Pools::find(self.host)).free()
+    }
+
+    pub(super) fn limit(&self, queue: &mut Queue) -> u64 {
+        self.configured.or_else(|| Some(queue.limit_with(self.free()?))).unwrap_or(u64::MAX - 1)
+    }
+
+    /// Goes by the last run for the same target, or else for any. That may have been in this call.
+    pub(super) fn expected(&self, demand: &Demand) -> Option<u64> {
+        let peaks = self.peaks.lock().unwrap();
+        let known = |name: &Vec<u8>| peaks.get(name).copied().or_else(|| self.history.as_ref()?.peak(name));
+        self.names(demand).iter().find_map(known)
+    }
+
+    pub(super) fn learn(&self, demand: &Demand, peak: u64) {
+        let mut peaks = self.peaks.lock().unwrap();
+        for name in self.names(demand) {
+            let largest = peaks.get(&name).map_or(peak, |earlier| peak.max(*earlier));
+            self.history.iter().for_each(|history| history.record(&name, largest));
+            peaks.insert(name, largest);
+        }
+    }
+
+    fn names(&self, demand: &Demand) -> [Vec<u8>; 2] {
+        [demand.processor.unwrap_or("host"), "any"]
+            .map(|target| [&self.subject, &[0, demand.work as u8][..], target.as_bytes()].concat())
+    }
+}

@@ -1,0 +1,22 @@
+//! The private directories in which one user's compiles meet, whatever their `HOME` and `TMPDIR` are.
+
+use nix::unistd::geteuid;
+
+use crate::sys::{
+    dir::{self, Access, Dir},
+    host::Host,
+};
+
+/// Portage's sandbox and Bazel's both allow the first, and leave it shared.
+pub const FOR_LEDGER: &[&str] = &["/dev/shm", "/tmp"];
+/// The first outlasts a restart of the machine.
+pub const FOR_HISTORY: &[&str] = &["/var/tmp", "/dev/shm"];
+
+/// This user's directory in each of `parents`. One that another user has made under that name is passed over.
+pub fn all_in<'a>(parents: &'a [&str], host: &'a Host) -> impl Iterator<Item = Dir> + 'a {
+    parents.iter().filter_map(|parent| {
+        let parent = Dir::open(host.system_path_or_own(parent).as_ref()).ok()?;
+        let own = parent.ensure_subdir(&format!("rocwrap-{}", geteuid()), Access::Exactly(dir::PRIVATE));
+        own.ok().filter(Dir::is_private)
+    })
+}

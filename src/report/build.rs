@@ -1,0 +1,162 @@
+//! A build as its trace shows it. Times are in seconds.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::costs::{Costs, seconds};
+use crate::trace::format::{self, CallKind, How, JobKind};
+
+/// If nothing has run for this long, the trace holds another build, and the pause is left out.
+const PAUSE: f64 = 600.0;
+
+#[derive(Default)]
+pub struct Build {
+    /// In the order of their starts.
+    pub(super) calls: Vec<Call>,
+    jobs: Vec<Job>,
+    /// The names of all files, one after another.
+    paths: String,
+    /// What all of those start with.
+    pub(super) directory: String,
+    /// The targets' names, and the reasons for misses and bypasses. Jobs and calls refer to them by index.
+    words: IndexSet<String>,
+    pub(super) costs: Costs,
+    pub(super) job_count: usize,
+    pub(super) cores: u32,
+    pub(super) elapsed: f64,
+    /// The processor time of whole builds, with the programs that are not rocwrap's.
+    pub(super) whole_cpu: Option<f64>,
+    pub newer_lines: u64,
+    pub damaged_lines: u64,
+}
+
+pub struct Call {
+    pub kind: CallKind,
+    path: Range<usize>,
+    jobs: Range<usize>,
+    /// From the build's start.
+    pub start: f64,
+    pub wall: f64,
+    pub cpu: f64,
+    pub has_failed: bool,
+    pub bypass: Option<Word>,
+    pub miss: Option<Word>,
+}
+
+/// A job that has taken any time.
+pub struct Job {
+    pub kind: JobKind,
+    pub how: How,
+    pub target: Option<Word>,
+    /// From the call's start.
+    pub start: f32,
+    pub wait: f32,
+    pub wall: f32,
+    pub cpu: f32,
+    pub peak: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Word(u32);
+
+impl Build {
+    pub(super) fn add(&mut self, call: &format::Call) {
+        let (first_job, path_start) = (self.jobs.len(), self.paths.len());
+        self.paths.push_str(&call.file);
+        self.costs.add(&call.jobs);
+        self.job_count += call.jobs.len();
+        self.cores = self.cores.max(call.cores);
+        if call.kind == CallKind::Build {
+            *self.whole_cpu.get_or_insert(0.0) += seconds(call.cpu);
+        }
+        for job in call.jobs.iter().filter(|job| job.wall > 0) {
+            let [start, wait, wall, cpu] =
+                [job.start, job.wait.min(job.wall), job.wall, job.cpu].map(|time| seconds(time) as f32);
+            let target = self.intern(&job.target);
+            self.jobs.push(Job {
+                kind: job.kind,
+                how: job.how,
+                target,
+                start,
+                wait,
+                wall,
+                cpu,
+                peak: job.peak,
+            });
+        }
+        self.jobs[first_job..].sort_by(|one, other| one.start.total_cmp(&other.start));
+        let call = Call {
+            kind: call.kind,
+            path: path_start..self.paths.len(),
+            jobs: first_job..self.jobs.len(),
+            start: seconds(call.start),
+            wall: seconds(call.wall),
+            cpu: seconds(call.cpu),
+            has_failed: call.failed,
+            bypass: self.intern(&call.bypass),
+            miss: self.intern(&call.miss),
+        };
+        self.calls.push(call);
+    }
+
+    fn intern(&mut self, word: &str) -> Option<Word> {
+        let known = self.words.get_index_of(Some(word).filter(|word| !word.is_empty())?);
+        Some(Word(known.unwrap_or_else(|| self.words.insert_full(word.to_owned()).0) as u32))
+    }
+
+    /// Makes the times count from the first call, and the paths from the directory that they share.
+    pub(super) fn finished(mut self) -> Self {
+        self.calls.sort_by(|one, other| one.start.total_cmp(&other.start));
+        let (mut origin, mut end) = (self.calls.first().map_or(0.0, |call| call.start), 0.0f64);
+        for call in &mut self.calls {
+            if call.start - origin > end + PAUSE {
+                origin = call.start - end;
+            }
+            call.start -= origin;
+            end = end.max(call.start + call.wall);
+        }
+        self.elapsed = end;
+        self.calls.retain(|call| call.kind != CallKind::Build);
+
+        // Build systems compile their probes in temporary directories, which would leave little in common.
+        let costly = self.calls.iter().filter(|call| !call.path.is_empty() && call.bypass.is_none());
+        let mut paths = costly.map(|call| &self.paths[call.path.clone()]);
+        let mut common = paths.next().map_or("", directory_of);
+        for path in paths {
+            while !path.starts_with(common) {
+                common = directory_of(&common[..common.len() - 1]);
+            }
+        }
+        self.directory = if common == "/" { String::new() } else { common.to_owned() };
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
+    pub(super) fn file(&self, call: &Call) -> &str {
+        let path = &self.paths[call.path.clone()];
+        if path.is_empty() { "(a query)" } else { path.strip_prefix(&self.directory).unwrap_or(path) }
+    }
+
+    /// In the order of their starts.
+    pub(super) fn jobs_of(&self, call: &Call) -> &[Job] {
+        &self.jobs[call.jobs.clone()]
+    }
+
+    pub(super) fn word(&self, word: Option<Word>) -> Option<&str> {
+        word.map(|Word(index)| self.words[index as usize].as_str())
+    }
+
+    /// The job of a call that took the most memory.
+    pub(super) fn largest_job(&self, call: &Call) -> Option<&Job> {
+        self.jobs_of(call).iter().max_by_key(|job| job.peak)
+    }
+}
+
+/// With its last slash.
+fn directory_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |at| at + 1)]
+}

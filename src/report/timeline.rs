@@ -1,0 +1,45 @@
+//! Lays a build's jobs out in lanes, in which none overlap.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::build::{Build, Call, Job};
+
+/// A job, or a call that has run none.
+pub struct Span<'a> {
+    pub call: &'a Call,
+    pub call_index: usize,
+    pub job: Option<&'a Job>,
+    pub lane: usize,
+    /// In microseconds, as are the next two. The wait comes before it.
+    pub start: u64,
+    pub length: u64,
+    pub wait: u64,
+}
+
+/// In the order of their starts. Waits take no room, so that the number of lanes is that of jobs which ran at once.
+pub fn spans(build: &Build) -> Vec<Span<'_>> {
+    let microseconds = |seconds: f64| (seconds * 1e6) as u64;
+    let mut spans = Vec::new();
+    for (call_index, call) in build.calls.iter().enumerate() {
+        let jobs = build.jobs_of(call);
+        for job in jobs.iter().map(Some).chain(jobs.is_empty().then_some(None)) {
+            let [start, wait, wall] =
+                job.map_or([0.0, 0.0, call.wall], |it| [it.start, it.wait, it.wall].map(f64::from));
+            let (start, length) = (microseconds(call.start + start + wait), microseconds(wall - wait));
+            spans.push(Span { call, call_index, job, lane: 0, start, length, wait: microseconds(wait) });
+        }
+    }
+    spans.sort_by_key(|span| span.start);
+    let (mut busy, mut free) = (BinaryHeap::new(), BinaryHeap::new());
+    for span in &mut spans {
+        while let Some(&Reverse((end, lane))) = busy.peek()
+            && end <= span.start
+        {
+            busy.pop();
+            free.push(Reverse(lane));
+        }
+        span.lane = free.pop().map_or(busy.len(), |Reverse(lane)| lane);
+        busy.push(Reverse((span.start.saturating_add(span.length), span.lane)));
+    }
+    spans
+}

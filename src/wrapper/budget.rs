@@ -1,0 +1,31 @@
+//! Which commands count towards the limit of memory.
+
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
+
+use super::probe::Probe;
+use crate::{
+    cmdline::invocation::{Language, Mode},
+    config::Config,
+    jobs::Compile,
+    memory::Budget,
+};
+
+/// Under the default limit, C and C++ run by `exec`, and count as any program does: they leave less memory free.
+pub fn of<'a>(compile: &Compile<'a>, config: &Config, may_split: bool) -> Option<Budget<'a>> {
+    let invocation = &compile.invocation;
+    let counts = match config.memory_limit {
+        Some(limit) => limit > 0,
+        None => may_split && (invocation.compiles(Language::Hip) || invocation.mode == Mode::Link),
+    };
+    // A probe is small, and would make the build look lighter than it is.
+    let counts =
+        counts && invocation.mode > Mode::Preprocess && Probe::of(invocation, compile.host).is_none();
+    counts.then(|| Budget::new(config.memory_limit, lasting_name(compile), compile.host))
+}
+
+/// The last two parts of the source's path and the output's name, which the next version of a package has too.
+fn lasting_name(compile: &Compile) -> Vec<u8> {
+    let output = compile.invocation.output.as_deref().and_then(|path| Path::new(path).file_name());
+    let parts = compile.subject().iter().rev().take(2).chain(output);
+    parts.map(OsStr::as_bytes).collect::<Vec<_>>().join(&0)
+}
