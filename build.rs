@@ -21,6 +21,7 @@ fn main() -> Result<()> {
     write_tables(&out)?;
     if env::var("PROFILE")? == "release" {
         group_hot_functions(&out)?;
+        pack_relocations(&out)?;
     }
     Ok(())
 }
@@ -75,6 +76,18 @@ fn group_hot_functions(out: &Path) -> Result<()> {
     // GNU ld and lld take such a script. With gold or mold the program is linked without it.
     let flag = format!("-T{}", script.display());
     if can_link_with(&flag, out)? {
+        println!("cargo::rustc-link-arg-bins={flag}");
+    }
+    Ok(())
+}
+
+/// Shrinks the table that the loader reads in every call from hundreds of kilobytes to a few. That needs glibc 2.36,
+/// and a linker may not notice an older one, so the trial program has to run too.
+fn pack_relocations(out: &Path) -> Result<()> {
+    let flag = "-Wl,-z,pack-relative-relocs";
+    if can_link_with(flag, out)?
+        && Command::new(out.join("empty")).status().is_ok_and(|status| status.success())
+    {
         println!("cargo::rustc-link-arg-bins={flag}");
     }
     Ok(())

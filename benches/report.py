@@ -7,6 +7,7 @@ import random
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,26 +28,32 @@ def timed(words: list[str], **options: Any) -> tuple[float, float, int]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss << 10
 
 
-def build(rocwrap: str, work: Path, targets: list[str]) -> tuple[float, dict[str, Any]]:
-    """The processor seconds that make really takes, and the report."""
-    (work / "trace").unlink(missing_ok=True)
-    env = {"PATH": os.environ["PATH"], "ROCWRAP_TARGETS": ",".join(targets), "ROCWRAP_TRACE": str(work / "trace")}
-    _, seconds, _ = timed(["make", "-B", "-j2"], cwd=work, env=env, stderr=subprocess.DEVNULL)
-    return seconds, json.loads(subprocess.check_output([rocwrap, "report", "--json", work / "trace"]))
+def build(work: Path, name: str, targets: list[str]) -> float:
+    """The processor seconds that make really takes for one file."""
+    directory = work / "-".join(targets)
+    directory.mkdir(exist_ok=True)
+    env = {"PATH": os.environ["PATH"], "ROCWRAP_TARGETS": ",".join(targets), "ROCWRAP_TRACE": str(directory / "trace")}
+    words = ["taskset", "--cpu-list", "0", "make", "-f", "../Makefile", f"{name}.o"]
+    return timed(words, cwd=directory, env=env, stderr=subprocess.DEVNULL)[1]
 
 
 def accuracy(rocwrap: str, ggml: Path, work: Path) -> None:
+    """Each file is built for all lists at once on one core, so that the machine's changing speed affects them alike."""
     command = " ".join([rocwrap, *FLAGS, f"-I{ggml}/include -I{ggml}/src -x hip -c $< -o $@"])
-    objects = " ".join(f"{name}.o" for name in FILES)
-    (work / "Makefile").write_text(f"all: {objects}\n%.o: {ggml}/src/ggml-cuda/%.cu\n\t{command}\n")
-    whole, report = build(rocwrap, work, TARGETS)
+    (work / "Makefile").write_text(f"%.o: {ggml}/src/ggml-cuda/%.cu\n\t{command}\n")
+    lists = {dropped: [target for target in TARGETS if target != dropped] for dropped in ["", *DROPPED]}
+    seconds = dict.fromkeys(lists, 0.0)
+    with ThreadPoolExecutor(len(lists)) as pool:
+        for name in FILES:
+            builds = {dropped: pool.submit(build, work, name, targets) for dropped, targets in lists.items()}
+            seconds = {dropped: seconds[dropped] + builds[dropped].result() for dropped in lists}
+    report = json.loads(subprocess.check_output([rocwrap, "report", "--json", work / "-".join(TARGETS) / "trace"]))
     print("| Figure | Report | Measured | Off by |\n|---|---|---|---|")
-    rows = {"the whole build": (report["processor_seconds"], whole)}
+    rows = {"the whole build": (report["processor_seconds"], seconds[""])}
     for row in report["targets"]:
         if row["target"] in DROPPED:
-            rest, _ = build(rocwrap, work, [target for target in TARGETS if target != row["target"]])
             case = f"dropping {row['target']}, which took {row['seconds']:.1f}"
-            rows[case] = (row["dropping_saves_seconds"], whole - rest)
+            rows[case] = (row["dropping_saves_seconds"], seconds[""] - seconds[row["target"]])
     for case, (reported, measured) in rows.items():
         print(f"| {case} | {reported:.2f} | {measured:.2f} | {reported / measured - 1:+.1%} |", flush=True)
 

@@ -11,6 +11,7 @@ macro_rules! table {
 // A module is public only where a test or the fuzzer uses it, so that the dead-code lint sees the rest.
 mod cache;
 pub mod cli;
+mod cluster;
 pub mod cmdline;
 pub mod config;
 pub mod context;

@@ -20,12 +20,10 @@ use crate::{
         invocation::OUTPUT,
         paths::{FORCED_HEADERS, PREFIX_MAPS, SEARCH_DIRS, split_map},
     },
-    jobs::Compile,
+    jobs::{Compile, TOOL_VARIABLES},
     sys::host::file_id,
 };
 
-/// Variables that LLVM's tools read themselves. What the driver reads shows in its jobs' arguments.
-pub const TOOL_VARIABLES: &[&str] = &["LLVM_OVERRIDE_*", "LLD_*", "OFFLOAD_BUNDLER_*", "COMPRESSED_BUNDLE_*"];
 /// Variables that the driver, or the dynamic loader, reads.
 const DRIVER_VARIABLES: &[&str] = &[
     "PATH",

@@ -20,7 +20,10 @@ use super::{
 };
 use crate::{
     config::Config,
-    jobs::{Compile, CompileResult, DeviceLink, Executor, Graph, HostPass, Recompile, Slots, Stop, is_drawn},
+    jobs::{
+        Compile, CompileResult, DeviceLink, Executor, Graph, HostPass, Recompile, Slots, Stop, has_remote,
+        is_drawn,
+    },
     share::{Sharing, verbose::Transcript},
     sys::{host::Host, stderr},
     trace::{Recorder, SavedJob},
@@ -104,7 +107,7 @@ impl<'a> Cache<'a> {
         inner: &dyn Executor,
         may_share: bool,
     ) -> Result<(Counter, ExitStatus), Stop> {
-        let slots = Slots::new(compile, self.config.cache.jobs);
+        let slots = Slots::for_executor(inner, compile, self.config.cache.jobs);
         let link = DeviceLink::collect(compile)?;
         let (counter, mut finished, has_reused) = match JobContext::new(compile, &link.graph, &self.storage) {
             Err(Stop::Bypass(reason)) => {
@@ -124,7 +127,10 @@ impl<'a> Cache<'a> {
             }
         };
         self.recorder.add_jobs(&finished, &link.graph);
-        if self.is_verified && has_reused && !self.verified(link.relink(&mut finished, inner, &slots)?) {
+        if self.is_verified
+            && (has_reused || has_remote(&finished))
+            && !self.verified(link.relink(&mut finished, compile, self.config.cache.jobs)?)
+        {
             self.drop_entries(compile.invocation.output.as_deref().unwrap_or("a.out".as_ref()).as_ref());
         }
         Ok((counter, link.finish(compile, &finished)?))
@@ -142,8 +148,8 @@ impl<'a> Cache<'a> {
         // This one starts before the driver runs, so that it notices a change to what the driver reads.
         let driver_hasher = FileHasher::starting_now(storage);
         let hit = (is_verified && verbose.is_none()).then(|| self.look_up(compile)).flatten();
-        let slots = Slots::new(compile, self.config.cache.jobs);
-        let mut recompile = Recompile::new(compile, inner, &slots);
+        let slots = Slots::for_executor(inner, compile, self.config.cache.jobs);
+        let mut recompile = Recompile::new(compile, self.config.cache.jobs);
         if let Some(hit) = &hit
             && self.verified(recompile.gives(hit.object().ok(), hit.depfile_text(), hit.stderr())?)
         {
@@ -168,7 +174,8 @@ impl<'a> Cache<'a> {
         let assembled = graph.join(&finished)?;
         let tally = executor.into_tally();
         sharing.outcomes().into_iter().for_each(|outcome| storage.count(outcome.into()));
-        let has_reused = tally.found_passes + tally.found_links > 0 || sharing.has_shared();
+        let has_reused =
+            tally.found_passes + tally.found_links > 0 || sharing.has_shared() || has_remote(&finished);
         let may_compare = is_verified && has_reused && !context.has_read_the_clock.load(Relaxed);
         // A whole hit comes this far only if it was wrong. Putting the object together has shown its other entries.
         let is_wrong = hit.is_some() || may_compare && !self.verified(recompile.agrees_with(&assembled)?);

@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{
-    command_key::TOOL_VARIABLES,
     counter,
     key::{self, Digest, Key},
     location::Ties,
@@ -24,7 +23,10 @@ use super::{
     tools::Tools,
 };
 use crate::{
-    jobs::{Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, before_path, ir::IrSummary, options},
+    jobs::{
+        Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, TOOL_VARIABLES, before_path, ir::IrSummary,
+        options,
+    },
     objfile::{
         restamp::Restamp,
         stamps::{self, Checksum, Stamps},

@@ -29,4 +29,5 @@ mod tools;
 
 pub use compile::Cache;
 pub use forecast::{Forecast, Verdict};
-pub use storage::{LocalStorage, statistics};
+pub use manifest::{FileStat, Moment};
+pub use storage::{FaultClass, FaultLog, LocalStorage, statistics, url};

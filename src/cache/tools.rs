@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     cmdline::run,
-    jobs::{Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, check_not_a_script, listing},
+    jobs::{Bypass, Compile, Graph, Job, JobKind, JobResult, Stop, libraries, listing},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -125,34 +125,21 @@ fn programs_of(job: &Job, graph: &Graph, compile: &Compile) -> Vec<PathBuf> {
     programs
 }
 
-fn ask(program: &Path, args: &[&str], env: &[(&str, &str)], compile: &Compile) -> Result<JobResult, Stop> {
+fn ask(program: &Path, args: &[&str], compile: &Compile) -> Result<JobResult, Stop> {
     let mut command = run::command_in(program, &compile.plan.env);
-    command.args(args).envs(env.iter().copied());
+    command.args(args);
     compile.local.query(command)
-}
-
-/// Asks the dynamic loader, as ldd does. A static program prints its version instead, which names no library.
-fn libraries(program: &Path, compile: &Compile) -> Result<Vec<PathBuf>, Stop> {
-    check_not_a_script(program)?;
-    let listing = ask(program, &["--version"], &[("LD_TRACE_LOADED_OBJECTS", "1")], compile)?.stdout;
-    let library = |line: &[u8]| {
-        let named = line.rsplit_once_str(" (0x")?.0;
-        let path = named.split_once_str(" => ").map_or(named.trim_ascii(), |(_, path)| path);
-        path.contains(&b'/').then(|| OsStr::from_bytes(path).into())
-    };
-    Ok(listing.lines().filter_map(library).collect())
 }
 
 /// Where clang looks for default config files, such as Gentoo's `/etc/clang`.
 fn config_dirs(compile: &Compile) -> Result<BTreeSet<PathBuf>, Stop> {
-    let report = ask(&compile.plan.program, &["-v"], &[], compile)?.stderr;
+    let report = ask(&compile.plan.program, &["-v"], compile)?.stderr;
     let labels = ["System configuration file directory: ", "User configuration file directory: "];
     Ok(labels.iter().flat_map(|label| listing::labelled(&report, label)).collect())
 }
 
 fn ir_printing(clang: &Path, compile: &Compile) -> Result<IrPrinting, Stop> {
-    let help =
-        ask(clang, &["-x", "c", "-S", "-o-", "/dev/null", "-mllvm", "-help-hidden"], &[], compile)?.stdout;
+    let help = ask(clang, &["-x", "c", "-S", "-o-", "/dev/null", "-mllvm", "-help-hidden"], compile)?.stdout;
     Ok(match ["-ir-dump-directory", "-preserve-ll-uselistorder"].map(|option| help.contains_str(option)) {
         [false, _] => IrPrinting::None,
         [true, false] => IrPrinting::WithoutUseLists,

@@ -1,12 +1,20 @@
-//! Keeps the remote store's password and token from being shown or pinned, and from reaching any server but the
-//! one that they were set for.
+//! Keeps the passwords and tokens of the remote store and the cluster from being shown or pinned, and from reaching
+//! any server but the one that they were set for.
 
 use serde_json::Value;
 
 use super::{Setting, Settings};
 
-const URL: &str = "cache.remote_url";
-const TOKEN: &str = "cache.remote_token";
+/// The keys of one server.
+struct Service {
+    url: &'static str,
+    token: &'static str,
+}
+
+const SERVICES: [Service; 2] = [
+    Service { url: "cache.remote_url", token: "cache.remote_token" },
+    Service { url: "cluster.url", token: "cluster.token" },
+];
 
 /// Splits a URL into its scheme, with `://`, and what follows `user:password@`. The credentials end at the last
 /// `@`, since people paste passwords that hold `@` or `/` without encoding them.
@@ -31,22 +39,28 @@ pub fn url_to_pin(url: &Value) -> Option<Value> {
     (!text[scheme.len()..text.len() - rest.len()].contains('/')).then(|| replace_user(url, ""))
 }
 
-/// Returns the scheme, host and port of the store, if one is set.
-fn server(settings: &Settings) -> Option<String> {
-    let (scheme, rest) = around_user(settings.get(URL)?.value.as_str()?);
-    Some([scheme, rest.split('/').next()?].concat().to_ascii_lowercase())
+pub fn name_a_server(settings: &Settings) -> bool {
+    SERVICES.iter().any(|service| settings.contains_key(service.url))
 }
 
 /// Whether the settings hold a token, or a URL with a user or password.
 pub fn are_in(settings: &Settings) -> bool {
-    settings.contains_key(TOKEN)
-        || settings.get(URL).is_some_and(|url| replace_user(&url.value, "") != url.value)
+    SERVICES.iter().any(|Service { url, token }| {
+        settings.contains_key(*token)
+            || settings.get(*url).is_some_and(|url| replace_user(&url.value, "") != url.value)
+    })
 }
 
-/// Overrides `settings` with `later`. If `later` names a store on another server, the earlier token is dropped.
+/// Overrides `settings` with `later`. Where `later` names another server, the earlier token is dropped.
 pub fn overlay(settings: &mut Settings, later: Settings) {
-    if server(settings).zip(server(&later)).is_some_and(|(earlier, later)| earlier != later) {
-        settings.remove(TOKEN);
+    for service in SERVICES {
+        if service
+            .server(settings)
+            .zip(service.server(&later))
+            .is_some_and(|(earlier, later)| earlier != later)
+        {
+            settings.remove(service.token);
+        }
     }
     settings.extend(later);
 }
@@ -54,20 +68,35 @@ pub fn overlay(settings: &mut Settings, later: Settings) {
 /// Adds to pinned settings the credentials in `live`, the user's present settings, unless those name another
 /// server.
 pub fn restore(pinned: &mut Settings, mut live: Settings) {
-    if server(&live).is_some_and(|live| Some(live) != server(pinned)) {
-        return;
-    }
-    if let Some(token) = live.remove(TOKEN) {
-        pinned.entry(TOKEN.into()).or_insert(token);
-    }
-    let user = live.get(URL).and_then(|url| {
-        let url = url.value.as_str()?;
+    SERVICES.iter().for_each(|service| service.restore(pinned, &mut live));
+}
+
+impl Service {
+    /// Returns the scheme, host and port, or the whole address of a socket.
+    fn server(&self, settings: &Settings) -> Option<String> {
+        let url = settings.get(self.url)?.value.as_str()?;
         let (scheme, rest) = around_user(url);
-        url.strip_prefix(scheme)?.strip_suffix(rest)
-    });
-    if let (Some(user), Some(Setting { value: Value::String(url), .. })) = (user, pinned.get_mut(URL))
-        && !url.contains('@')
-    {
-        url.insert_str(around_user(url).0.len(), user);
+        let host = [scheme, rest.split('/').next()?].concat().to_ascii_lowercase();
+        Some(if host.starts_with("unix:") { url.to_owned() } else { host })
+    }
+
+    fn restore(&self, pinned: &mut Settings, live: &mut Settings) {
+        if self.server(live).is_some_and(|live| Some(live) != self.server(pinned)) {
+            return;
+        }
+        if let Some(token) = live.remove(self.token) {
+            pinned.entry(self.token.into()).or_insert(token);
+        }
+        let user = live.get(self.url).and_then(|url| {
+            let url = url.value.as_str()?;
+            let (scheme, rest) = around_user(url);
+            url.strip_prefix(scheme)?.strip_suffix(rest)
+        });
+        if let (Some(user), Some(Setting { value: Value::String(url), .. })) =
+            (user, pinned.get_mut(self.url))
+            && !url.contains('@')
+        {
+            url.insert_str(around_user(url).0.len(), user);
+        }
     }
 }

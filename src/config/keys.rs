@@ -67,6 +67,25 @@ pub static KEYS: &[Key] = &[
     key("cache.remote_token", ValueType::Secret, "the bearer token for that store"),
     key("cache.remote_write", ValueType::Switch, "also upload to that store"),
     key("cache.remote_timeout", ValueType::Number, "seconds to wait for that store"),
+    key("cluster.url", ValueType::Url, "a Remote Execution API service: grpc://, grpcs:// or unix:PATH"),
+    key("cluster.token", ValueType::Secret, "the bearer token for that service"),
+    key("cluster.instance", ValueType::Text, "the instance name, if the service has several"),
+    key("cluster.platform", ValueType::Properties, "the properties that a worker has to have"),
+    key(
+        "cluster.jobs",
+        ValueType::Number,
+        "the most jobs of one compile that are sent at once [default: 32]",
+    ),
+    key(
+        "cluster.local_jobs",
+        ValueType::Number,
+        "the most cores here that take over jobs which wait in the cluster's queue [default: all]",
+    ),
+    key(
+        "cluster.timeout",
+        ValueType::Number,
+        "seconds that the cluster may take over one job [default: 3600]",
+    ),
 ];
 
 pub fn find(name: &str) -> Option<&'static Key> {
@@ -79,6 +98,7 @@ pub fn changes_output(name: &str) -> bool {
     name == "cache.base_dir"
         || !matches!(name, "log" | "trace" | "memory_limit" | "split" | "share" | "verify")
             && !name.starts_with("cache.")
+            && !name.starts_with("cluster.")
 }
 
 pub fn is_section(name: &str) -> bool {

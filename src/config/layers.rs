@@ -85,8 +85,9 @@ pub fn variables(host: &Host) -> Result<Settings> {
             refuse_misspelling(variable)?;
             continue;
         };
-        // An empty path clears the setting, which is how to turn the cache off for one command.
-        if let Some(text) = host.text(variable)?.or((key.value_type == ValueType::Path).then_some("")) {
+        // An empty value clears these settings, which is how to turn the cache or the cluster off for one command.
+        let may_clear = key.value_type == ValueType::Path || key.name == "cluster.url";
+        if let Some(text) = host.text(variable)?.or(may_clear.then_some("")) {
             let value = key
                 .value_type
                 .normalize(text.into(), Utf8Path::new(""), host)

@@ -1,6 +1,7 @@
 //! The settings in force, each with its origin.
 
 mod cache;
+mod cluster;
 mod credentials;
 mod file;
 mod keys;
@@ -10,6 +11,7 @@ mod value;
 
 pub use cache::CacheSettings;
 use camino::Utf8PathBuf;
+pub use cluster::ClusterSettings;
 pub use keys::{KEYS, Key, changes_output};
 pub use layers::{Sources, user_file};
 use serde::de::DeserializeOwned;
@@ -46,6 +48,7 @@ pub struct Config {
     pub device_flags: FlagEdits,
     pub link_flags: FlagEdits,
     pub cache: CacheSettings,
+    pub cluster: ClusterSettings,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,7 +66,7 @@ impl Config {
     }
 
     /// Builds the config from a generated toolchain's pinned settings. Variables can override only the keys that
-    /// change no output. `credentials` names the files that held the remote store's password or token when the
+    /// change no output. `credentials` names the files that held a server's password or token when the
     /// toolchain was generated.
     pub fn pinned(
         mut settings: Settings,
@@ -77,7 +80,7 @@ impl Config {
         let mut variables = layers::variables(host)?;
         variables.retain(|name, _| !changes_output(name));
         credentials::overlay(&mut settings, variables);
-        if settings.contains_key("cache.remote_url") {
+        if credentials::name_a_server(&settings) {
             // A config that cannot be read is skipped here. The build goes on without credentials, and the
             // store's refusal is reported later.
             for mut sources in Sources::find(host).into_iter().chain(credentials.cloned()) {
@@ -96,7 +99,7 @@ impl Config {
         }
     }
 
-    /// Returns the config files to look in for the remote store's password or token, if one is set.
+    /// Returns the config files to look in for a server's password or token, if one is set.
     pub fn credential_sources(&self) -> Option<Sources> {
         (credentials::are_in(&self.settings) && !self.sources.files.is_empty()).then(|| self.sources.clone())
     }
@@ -143,6 +146,15 @@ impl Config {
                 remote_token: get(&settings, "cache.remote_token")?,
                 remote_write: get(&settings, "cache.remote_write")?,
                 remote_timeout: get(&settings, "cache.remote_timeout")?,
+            },
+            cluster: ClusterSettings {
+                url: get(&settings, "cluster.url")?,
+                token: get(&settings, "cluster.token")?,
+                instance: get(&settings, "cluster.instance")?,
+                platform: get(&settings, "cluster.platform")?,
+                jobs: get(&settings, "cluster.jobs")?,
+                local_jobs: get(&settings, "cluster.local_jobs")?,
+                timeout: get(&settings, "cluster.timeout")?,
             },
             settings,
             sources: Sources::default(),

@@ -18,6 +18,8 @@ pub enum ValueType {
     Exclusions,
     Mode,
     Substitutions,
+    /// Names, each with a value.
+    Properties,
     Switch,
     Number,
     /// A number from 0 to 1.
@@ -52,6 +54,7 @@ impl ValueType {
                     .map(|(from, to)| Ok((from.as_str(), to.as_str().ok_or_else(|| self.expected())?)));
                 substitutions(pairs.collect::<Result<_>>()?)?
             }
+            (Self::Properties, Value::Object(pairs)) if pairs.values().all(Value::is_string) => pairs.into(),
             (_, Value::String(text)) => self.parse(&text, base, host)?,
             _ => return Err(self.expected()),
         })
@@ -80,6 +83,12 @@ impl ValueType {
                         .collect::<Result<_>>()?,
                 )?
             }
+            Self::Properties => {
+                let pairs = text.split([',', ';', '\n']).filter(|pair| !pair.trim().is_empty());
+                let pairs =
+                    pairs.map(|pair| pair.split_once('=').map(|(name, value)| (name.trim(), value.trim())));
+                pairs.collect::<Option<_>>().ok_or_else(|| self.expected())?
+            }
             Self::Words => json!(shlex::split(text).ok_or_else(|| Error::new("a quote is not closed"))?),
             _ if text.is_empty() => Value::Null,
             Self::Program if !text.contains('/') => text.into(),
@@ -104,6 +113,9 @@ impl ValueType {
             Self::Mode => r#"expected "auto", "replace", "intersect" or "fill""#,
             Self::Substitutions => {
                 r#"expected pairs, such as { gfx1031 = "gfx1030" } or, in a variable, gfx1031=gfx1030"#
+            }
+            Self::Properties => {
+                r#"expected pairs, such as { OSFamily = "linux" } or, in a variable, OSFamily=linux,ISA=x86-64"#
             }
             Self::Switch => "expected true or false",
             Self::Number => "expected a whole number",

@@ -1,5 +1,6 @@
 //! `rocwrap doctor`: what was found, what is wrong, and how to fix it.
 
+mod cluster;
 mod cmake_cache;
 mod generated;
 mod launchers;
@@ -60,6 +61,10 @@ pub(crate) fn examine(host: Host, checks: &Checks, progress: &(dyn Fn(&str) + Sy
     findings.extend(libraries.iter().flat_map(libraries::findings));
     let test_builds = if can_build { test_build::run(&context, targets, progress)? } else { Vec::new() };
     findings.extend(test_build::findings(&test_builds));
+    if let Some(built) = test_builds.iter().find(|it| it.error.is_none() && config.cluster.url.is_some()) {
+        progress("compiling a kernel in the cluster");
+        findings.push(cluster::check(&context, &built.target));
+    }
 
     findings.sort_by_key(|finding| Reverse(finding.severity));
     Ok(Report {

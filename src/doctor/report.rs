@@ -160,12 +160,14 @@ impl Report {
         }
     }
 
-    /// Returns the report as JSON. Users paste it into bug reports, so it omits the remote store's settings
+    /// Returns the report as JSON. Users paste it into bug reports, so it omits the settings of servers
     /// and writes `~` for the home directory.
     pub fn json(&self) -> Value {
-        let shown = KEYS
-            .iter()
-            .filter(|key| !key.name.starts_with("cache.remote") && self.config.origin(key.name) != "default");
+        let shown = KEYS.iter().filter(|key| {
+            !key.name.starts_with("cache.remote")
+                && !key.name.starts_with("cluster.")
+                && self.config.origin(key.name) != "default"
+        });
         let settings = shown.map(|key| {
             (key.name, json!({ "value": self.config.shown(key), "origin": self.config.origin(key.name) }))
         });

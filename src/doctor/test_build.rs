@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// The program uses the C++ library in host and GPU code, the device libraries and the HIP runtime.
-const PROGRAM: &str = r#"#include <hip/hip_runtime.h>
+pub const PROGRAM: &str = r#"#include <hip/hip_runtime.h>
 #include <cmath>
 #include <vector>
 __global__ void wave(float *values) { values[threadIdx.x] = std::sin(values[threadIdx.x]); }
@@ -76,13 +76,18 @@ fn buildable(toolchain: &Toolchain, targets: Option<&[Target]>) -> Vec<Target> {
     }
 }
 
+/// The user's settings, with this one target.
+pub fn context_for(target: &Target, host: &Host) -> Result<Context> {
+    let mut context = Context::load(host.clone())?;
+    context.config.policy = Policy { targets: vec![Item::Target(target.clone())], ..Policy::default() };
+    Ok(context)
+}
+
 fn build(target: &Target, dir: &Path, host: &Host) -> Result<()> {
     let [source, object, program] = ["kernel.hip", "kernel.o", "kernel"].map(|name| dir.join(name));
     fs::write(&source, PROGRAM).map_err(|error| Error::io("write", &source, error))?;
-    // The build uses the user's settings with this one target. It runs each plan directly, so the cache is
-    // not used.
-    let mut context = Context::load(host.clone())?;
-    context.config.policy = Policy { targets: vec![Item::Target(target.clone())], ..Policy::default() };
+    // Each plan runs directly, so the cache is not used.
+    let context = context_for(target, host)?;
     for (step, flag, input, output) in
         [("compile", "-c", &source, &object), ("link", "--hip-link", &object, &program)]
     {

@@ -18,6 +18,9 @@ use crate::{
     sys::host::Host,
 };
 
+/// Variables that LLVM's tools read themselves. What the driver reads shows in its jobs' arguments.
+pub const TOOL_VARIABLES: &[&str] = &["LLVM_OVERRIDE_*", "LLD_*", "OFFLOAD_BUNDLER_*", "COMPRESSED_BUNDLE_*"];
+
 /// These make the driver, or a tool, write a log of its commands.
 const LOGGING_VARIABLES: &[&str] = &[
     "CC_PRINT_*",

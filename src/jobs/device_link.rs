@@ -17,7 +17,7 @@ use tracing::debug;
 use super::{
     compile::{Compile, check_not_a_script},
     driver,
-    executor::{Executor, JobResult},
+    executor::JobResult,
     graph::Graph,
     job::Job,
     listing,
@@ -95,17 +95,18 @@ impl DeviceLink {
         Ok(Self { graph: Graph::of_links(jobs, listing.notes, scratch), settings })
     }
 
-    /// Runs the jobs again with `executor`, in place of `finished`. Returns whether their outputs are the same.
+    /// Runs the jobs again on this machine, in place of `finished`. Returns whether their outputs are the same.
     pub fn relink(
         &self,
         finished: &mut Vec<(Job, JobResult)>,
-        executor: &dyn Executor,
-        slots: &Slots,
+        compile: &Compile,
+        jobs: Option<u64>,
     ) -> Result<bool, Stop> {
         let digests =
             || self.graph.jobs.iter().map(|job| fs::read(&job.output).ok().map(|code| blake3::hash(&code)));
         let earlier: Vec<_> = digests().collect();
-        *finished = self.graph.run_jobs(executor, slots, HostPass::AfterGpuCode)?;
+        *finished =
+            self.graph.run_jobs(&compile.local, &Slots::new(compile, jobs), HostPass::AfterGpuCode)?;
         Ok(digests().eq(earlier))
     }
 

@@ -69,7 +69,7 @@ pub fn wait_for(Compile { plan, invocation, local, .. }: &Compile) -> Result<Exi
     }
     let mut command = run::command(plan)?;
     // A launcher or a script may call rocwrap again, which must not wait for the memory that this call has booked.
-    command.env("ROCWRAP_MEMORY_LIMIT", "0").env("ROCWRAP_TRACE", "");
+    command.env("ROCWRAP_MEMORY_LIMIT", "0").env("ROCWRAP_TRACE", "").env("ROCWRAP_CLUSTER_URL", "");
     let work = if invocation.has_sources() { Work::DriverCompile } else { Work::DriverLink };
     let reads_stdin = invocation.inputs.iter().any(|input| is_special(&input.path));
     let status = local

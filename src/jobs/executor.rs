@@ -15,6 +15,11 @@ pub trait Executor: Sync {
     /// Leaves the job's outputs in place, unless the job fails or `monitor` ends it.
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop>;
 
+    /// An executor that keeps its own processes within the build's share of the machine says how many jobs it takes at once.
+    fn width(&self) -> Option<usize> {
+        None
+    }
+
     /// Like `run`, but the result has the usage of the whole job, and not only that of its last process.
     fn run_measured(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let (result, usage) = usage::measure(|| self.run(job, monitor));
@@ -61,6 +66,8 @@ pub struct JobResult {
     pub stderr: Vec<u8>,
     pub usage: Usage,
     pub reuse: Option<Reuse>,
+    /// The name of the machine in the cluster that has run it.
+    pub worker: Option<String>,
     /// A GPU pass has one if its IR has been read.
     pub ir: Option<IrSummary>,
 }
@@ -83,13 +90,23 @@ impl JobResult {
             stderr,
             usage: Usage::default(),
             reuse: None,
+            worker: None,
             ir: None,
         }
     }
 
+    /// The result of a job that its monitor has ended before it printed anything.
+    pub fn ended_early() -> Self {
+        Self { status: None, ..Self::without_running(Vec::new()) }
+    }
+
     /// The processor time that it takes to get this result without the cache.
     pub fn cost(&self) -> Duration {
-        if let Some(Reuse::Cached { cost }) = self.reuse { cost } else { self.usage.processor_time }
+        if let Some(Reuse::Cached { cost }) = self.reuse {
+            cost
+        } else {
+            self.usage.processor_time + self.usage.cluster.execution
+        }
     }
 
     pub fn succeeded(&self) -> bool {

@@ -157,6 +157,21 @@ impl Job {
         })
     }
 
+    /// Whether it only preprocesses or bundles, and so takes little time and memory.
+    pub fn is_light(&self) -> bool {
+        self.kind == JobKind::Bundle || self.kind == JobKind::Pass && self.has_any(&["-E", "-Eonly"])
+    }
+
+    /// The directory into which a pass prints its IR.
+    pub fn ir_dir(&self) -> Option<&Path> {
+        let dir = self
+            .args
+            .iter()
+            .rev()
+            .find_map(|word| word.as_bytes().strip_prefix(ir::DIRECTORY_OPTION.as_bytes()));
+        dir.map(|dir| Path::new(OsStr::from_bytes(dir)))
+    }
+
     /// Whether the program does its work in further processes, which have to end when it does.
     pub fn starts_programs(&self) -> bool {
         self.kind != JobKind::Pass
@@ -170,11 +185,14 @@ impl Job {
             .map(Path::new)
             .filter(is_own)
             .inspect(|trace| _ = fs::remove_file(trace));
-        let dirs =
-            self.args.iter().filter_map(|word| word.as_bytes().strip_prefix(ir::DIRECTORY_OPTION.as_bytes()));
-        dirs.map(|dir| Path::new(OsStr::from_bytes(dir)))
-            .filter(is_own)
-            .for_each(|dir| _ = fs::remove_dir_all(dir));
+        self.ir_dir().filter(is_own).inspect(|dir| _ = fs::remove_dir_all(dir));
+    }
+
+    /// The driver gives lld this plugin if the host's linker is another, and lld ignores it.
+    pub fn remove_gold_plugin(&mut self) {
+        if let Some(at) = self.args.windows(2).position(|pair| pair[0] == "-plugin") {
+            self.args.drain(at..at + 2);
+        }
     }
 
     pub fn set_output(&mut self, output: PathBuf) {

@@ -21,6 +21,12 @@ pub struct Listing {
     pub notes: Vec<u8>,
 }
 
+impl Listing {
+    pub fn has_warnings(&self) -> bool {
+        self.notes.contains_str("warning: ")
+    }
+}
+
 /// The listed commands name their temporary files in `scratch`.
 pub fn ask_driver(compile: &Compile, scratch: &Path) -> Result<Listing, Stop> {
     let mut env = compile.environment(scratch);

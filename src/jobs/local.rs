@@ -45,17 +45,51 @@ enum Attempt {
 
 impl Executor for LocalExecutor<'_> {
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
-        let work = match job.kind {
-            JobKind::Pass if !job.has_any(&["-E", "-Eonly"]) => Work::Pass,
-            JobKind::Link | JobKind::LinkerWrapper => Work::Link,
-            JobKind::Pass | JobKind::Bundle => Work::Light,
-        };
-        let mut demand = Demand { work, processor: job.processor(), at_least: 0, may_restart: true };
+        self.run_booked(job, None, monitor)
+    }
+}
+
+fn demand_of(job: &Job) -> Demand<'_> {
+    let work = match job.kind {
+        _ if job.is_light() => Work::Light,
+        JobKind::Pass => Work::Pass,
+        _ => Work::Link,
+    };
+    Demand { work, processor: job.processor(), at_least: 0, may_restart: true, max_compiles: None }
+}
+
+impl<'a> LocalExecutor<'a> {
+    /// A booking for a job that can start at once, as there is memory and fewer than `max_compiles` are running.
+    pub fn book_if_idle<'d>(&self, job: &'d Job, max_compiles: usize) -> Option<Booking<'d>>
+    where
+        'a: 'd,
+    {
+        let mut booking =
+            Booking::new(self.budget?, Demand { max_compiles: Some(max_compiles), ..demand_of(job) })?;
+        booking.try_start().then_some(booking)
+    }
+
+    /// Without a booking, the job waits for one.
+    pub fn run_booked<'d>(
+        &self,
+        job: &'d Job,
+        mut booked: Option<Booking<'d>>,
+        monitor: Monitor,
+    ) -> Result<JobResult, Stop>
+    where
+        'a: 'd,
+    {
+        let mut demand = demand_of(job);
         let mut kills = 0;
         loop {
             let mut command = run::command_in(&job.program, &job.env);
             command.args(run::shortened(&job.args)?);
-            let attempt = self.attempt(command, job.starts_programs(), demand, monitor)?;
+            let room = booked.take().map_or_else(
+                || self.wait_for_room(demand, monitor),
+                |it| Ok(ControlFlow::Continue(Some(it))),
+            );
+            let ControlFlow::Continue(booking) = room? else { return Ok(JobResult::ended_early()) };
+            let attempt = attempt(command, job.starts_programs(), booking, monitor)?;
             kills += u32::from(matches!(attempt, Attempt::Killed { .. }));
             let room = match attempt {
                 Attempt::Ended(result) => {
@@ -78,13 +112,18 @@ impl Executor for LocalExecutor<'_> {
             job.remove_appended_files();
         }
     }
-}
 
-impl<'a> LocalExecutor<'a> {
     /// Runs a short query, such as `clang -###`, and collects what it prints.
     pub fn query(&self, command: Command) -> Result<JobResult, Stop> {
-        let demand = Demand { work: Work::Light, processor: None, at_least: 0, may_restart: false };
-        match self.attempt(command, true, demand, UNWATCHED)? {
+        let demand = Demand {
+            work: Work::Light,
+            processor: None,
+            at_least: 0,
+            may_restart: false,
+            max_compiles: None,
+        };
+        let booking = self.wait_for_room(demand, UNWATCHED)?.continue_value().flatten();
+        match attempt(command, true, booking, UNWATCHED)? {
             Attempt::Ended(result) => Ok(result),
             _ => Ok(JobResult {
                 status: Some(ExitStatus::from_raw(SIGKILL)),
@@ -96,7 +135,7 @@ impl<'a> LocalExecutor<'a> {
     /// Runs clang's driver on rocwrap's own standard streams. What it has printed cannot be taken back, so it starts
     /// only once.
     pub fn run_driver(&self, command: Command, work: Work, reads_stdin: bool) -> io::Result<ExitStatus> {
-        let demand = Demand { work, processor: None, at_least: 0, may_restart: false };
+        let demand = Demand { work, processor: None, at_least: 0, may_restart: false, max_compiles: None };
         let Ok(ControlFlow::Continue(mut booking)) = self.wait_for_room(demand, UNWATCHED) else {
             return signals::interruption().ok_or(io::ErrorKind::Interrupted.into());
         };
@@ -105,41 +144,6 @@ impl<'a> LocalExecutor<'a> {
         })?;
         settle(booking, status.success(), usage);
         Ok(status)
-    }
-
-    fn attempt(
-        &self,
-        command: Command,
-        starts_programs: bool,
-        demand: Demand,
-        monitor: Monitor,
-    ) -> Result<Attempt, Stop> {
-        let ControlFlow::Continue(booking) = self.wait_for_room(demand, monitor)? else {
-            return Ok(Attempt::Ended(JobResult { status: None, ..JobResult::without_running(Vec::new()) }));
-        };
-        let (booking, gives_way) = (RefCell::new(booking), Cell::new(false));
-        let result = process::watch(command, starts_programs, &|child| {
-            match booking.borrow_mut().as_mut().map(|booking| booking.update(|| child.memory())) {
-                Some(Pressure::GiveWay) => gives_way.set(true),
-                Some(Pressure::High) => child.call_again_soon(),
-                Some(Pressure::Low) | None => {}
-            }
-            if gives_way.get() { Err(Stop::Cancelled) } else { monitor(child) }
-        });
-        let booking = booking.into_inner();
-        if let Some(booking) = booking.as_ref().filter(|_| gives_way.get()) {
-            return signals::check().map(|()| Attempt::GaveWay { peak: booking.peak });
-        }
-        let (mut result, was_alone) = (result?, booking.as_ref().is_none_or(|booking| !booking.has_company));
-        result.usage = settle(booking, result.succeeded(), result.usage);
-        let is_killed = result.status.is_some_and(|status| status.signal() == Some(SIGKILL))
-            || starts_programs && !result.succeeded() && result.stderr.contains_str(TOOL_WAS_KILLED);
-        signals::check()?;
-        Ok(if is_killed {
-            Attempt::Killed { peak: result.usage.peak_memory, was_alone }
-        } else {
-            Attempt::Ended(result)
-        })
     }
 
     /// Breaks if the monitor no longer wants the process.
@@ -174,12 +178,43 @@ impl<'a> LocalExecutor<'a> {
         if let Some(free) = self.budget.and_then(Budget::free) {
             cause += &format!("; {} is free without it", ByteSize(free.max(0) as u64));
         }
-        if let Some(limit) = self.budget.and_then(|budget| budget.configured) {
+        if let Some(limit) = self.budget.and_then(|budget| budget.configured).filter(|limit| *limit > 0) {
             cause += &format!(", and memory_limit is {}", ByteSize(limit));
         }
         Error::new(cause)
             .remedy("free some memory, add swap, or raise the cgroup's limit; fewer jobs will not help. `dmesg` shows whether the kernel has killed it")
     }
+}
+
+fn attempt(
+    command: Command,
+    starts_programs: bool,
+    booking: Option<Booking>,
+    monitor: Monitor,
+) -> Result<Attempt, Stop> {
+    let (booking, gives_way) = (RefCell::new(booking), Cell::new(false));
+    let result = process::watch(command, starts_programs, &|child| {
+        match booking.borrow_mut().as_mut().map(|booking| booking.update(|| child.memory())) {
+            Some(Pressure::GiveWay) => gives_way.set(true),
+            Some(Pressure::High) => child.call_again_soon(),
+            Some(Pressure::Low) | None => {}
+        }
+        if gives_way.get() { Err(Stop::Cancelled) } else { monitor(child) }
+    });
+    let booking = booking.into_inner();
+    if let Some(booking) = booking.as_ref().filter(|_| gives_way.get()) {
+        return signals::check().map(|()| Attempt::GaveWay { peak: booking.peak });
+    }
+    let (mut result, was_alone) = (result?, booking.as_ref().is_none_or(|booking| !booking.has_company));
+    result.usage = settle(booking, result.succeeded(), result.usage);
+    let is_killed = result.status.is_some_and(|status| status.signal() == Some(SIGKILL))
+        || starts_programs && !result.succeeded() && result.stderr.contains_str(TOOL_WAS_KILLED);
+    signals::check()?;
+    Ok(if is_killed {
+        Attempt::Killed { peak: result.usage.peak_memory, was_alone }
+    } else {
+        Attempt::Ended(result)
+    })
 }
 
 /// Ends a booking, and returns the usage with the peak of all the processes together.

@@ -58,7 +58,7 @@ impl Parts {
         check_not_a_script(&compile.plan.program)?;
         let scratch = Scratch::new()?;
         let whole = listing::ask_driver(compile, scratch.path())?;
-        if whole.notes.contains_str("warning: ") {
+        if whole.has_warnings() {
             return Err(Bypass::SeveralSources.into());
         }
         let known: HashSet<_> = jobs(&whole, scratch.path()).collect();

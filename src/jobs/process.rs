@@ -70,6 +70,7 @@ pub fn watch(
         stderr,
         usage,
         reuse: None,
+        worker: None,
         ir: None,
     })
 }

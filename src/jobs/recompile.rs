@@ -1,10 +1,10 @@
-//! `verify`: compiles a command again, with nothing cached or shared, to compare the results.
+//! `verify`: compiles a command again, on this machine and with nothing cached or shared, to compare the results.
 
 use std::fs;
 
 use super::{
-    colour, compile::Compile, executor::Executor, graph::Graph, result::CompileResult, slots::Slots,
-    step::HostPass, stop::Stop,
+    colour, compile::Compile, executor::JobResult, graph::Graph, job::Job, result::CompileResult,
+    slots::Slots, step::HostPass, stop::Stop,
 };
 
 /// Whether this command is among the `share` that are verified.
@@ -12,18 +12,23 @@ pub fn is_drawn(share: f64) -> bool {
     share > 0.0 && getrandom::u32().is_ok_and(|number| f64::from(number) < share * 2f64.powi(32))
 }
 
+/// Whether any of these jobs has run in the cluster.
+pub fn has_remote(finished: &[(Job, JobResult)]) -> bool {
+    finished.iter().any(|(_, result)| result.usage.cluster.actions > 0)
+}
+
 /// A compile of the command as clang lists it. It runs at most once, when its result is first needed.
 pub struct Recompile<'a> {
     compile: &'a Compile<'a>,
-    executor: &'a dyn Executor,
-    slots: &'a Slots,
+    slots: Slots,
     /// The graph owns the scratch directory that holds the object.
     fresh: Option<(Graph, CompileResult)>,
 }
 
 impl<'a> Recompile<'a> {
-    pub fn new(compile: &'a Compile, executor: &'a dyn Executor, slots: &'a Slots) -> Self {
-        Self { compile, executor, slots, fresh: None }
+    /// `jobs` is the setting for [`Slots`].
+    pub fn new(compile: &'a Compile, jobs: Option<u64>) -> Self {
+        Self { compile, slots: Slots::new(compile, jobs), fresh: None }
     }
 
     pub fn result(&mut self) -> Result<&CompileResult, Stop> {
@@ -31,7 +36,7 @@ impl<'a> Recompile<'a> {
             Some(fresh) => fresh,
             None => {
                 let graph = Graph::new(self.compile)?;
-                let result = graph.run(self.executor, self.slots, HostPass::AfterGpuCode)?;
+                let result = graph.run(&self.compile.local, &self.slots, HostPass::AfterGpuCode)?;
                 (graph, result)
             }
         };

@@ -2,7 +2,7 @@
 
 use jobserver::{Acquired, Client};
 
-use super::compile::Compile;
+use super::{compile::Compile, executor::Executor};
 use crate::cmdline::args;
 
 pub struct Slots {
@@ -21,6 +21,12 @@ impl Slots {
             .and_then(|number| number.to_str()?.parse::<u64>().ok());
         let free = asked.or(configured.filter(|_| jobserver.is_none())).unwrap_or(1).max(1) as usize;
         Self { jobserver, free, limit: configured.map_or(usize::MAX, |limit| limit.max(1) as usize) }
+    }
+
+    /// The slots for the jobs that `executor` is given.
+    pub fn for_executor(executor: &dyn Executor, compile: &Compile, configured: Option<u64>) -> Self {
+        let fixed = |width| Self { jobserver: None, free: width, limit: width };
+        executor.width().map_or_else(|| Self::new(compile, configured), fixed)
     }
 
     /// Whether one more job may start beside the `running` ones. Takes a token if that needs one. It never queues

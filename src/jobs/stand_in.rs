@@ -139,10 +139,7 @@ fn for_one_target(mut job: Job, scratch: &Path) -> Option<Job> {
     };
     let option = job.args.iter().rev().find_map(|word| word.to_str()?.strip_prefix("-plugin-opt=mcpu="));
     job.target = Some(option.or_else(in_output).filter(|target| target.starts_with("gfx"))?.to_owned());
-    // The driver adds gold's plugin if the host's linker is not lld. lld ignores it.
-    if let Some(at) = job.args.windows(2).position(|pair| pair[0] == "-plugin") {
-        job.args.drain(at..at + 2);
-    }
+    job.remove_gold_plugin();
     let paths = job.args.iter().map(PathBuf::from);
     job.inputs = paths.filter(|path| path.starts_with(scratch) && *path != job.output).collect();
     Some(job)

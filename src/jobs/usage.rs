@@ -21,6 +21,17 @@ pub struct Usage {
     pub peak_memory: u64,
     /// How often a process was killed, or had to give way, and started again.
     pub restarts: u32,
+    pub cluster: ClusterUsage,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ClusterUsage {
+    /// How many of the job's processes have run there.
+    pub actions: u32,
+    /// How long those took on their workers.
+    pub execution: Duration,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
 }
 
 thread_local! {
@@ -35,6 +46,12 @@ pub fn add(part: Usage) {
         processor_time: sum.processor_time + part.processor_time,
         peak_memory: sum.peak_memory.max(part.peak_memory),
         restarts: sum.restarts + part.restarts,
+        cluster: ClusterUsage {
+            actions: sum.cluster.actions + part.cluster.actions,
+            execution: sum.cluster.execution + part.cluster.execution,
+            bytes_sent: sum.cluster.bytes_sent + part.cluster.bytes_sent,
+            bytes_received: sum.cluster.bytes_received + part.cluster.bytes_received,
+        },
         ..sum
     });
 }

@@ -10,7 +10,7 @@ use tracing::debug;
 use super::{
     budget::{Budget, Demand},
     ledger::Ledger,
-    queue::{Queue, Ticket},
+    queue::{Queue, Ticket, Work},
     resident,
 };
 
@@ -85,7 +85,9 @@ impl<'a> Booking<'a> {
         let started = self.ledger.update(budget.cores, |queue| {
             let may_start = |queue: &mut Queue, ticket: &Ticket| {
                 queue.put(ticket);
-                queue.may_start(budget.cores).contains(&ticket.id)
+                let compiles = queue.running().filter(|other| other.work != Work::Light).count();
+                self.demand.max_compiles.is_none_or(|most| compiles < most)
+                    && queue.may_start(budget.cores).contains(&ticket.id)
             };
             if self.is_first_in_line || may_start(queue, ticket) {
                 ticket.limit = budget.limit(queue);

@@ -15,6 +15,9 @@ use super::{
 };
 use crate::sys::host::Host;
 
+/// Even so, a process that asks to run alone does.
+const NO_LIMIT: u64 = u64::MAX - 1;
+
 pub struct Budget<'a> {
     pub(super) host: &'a Host,
     /// Without it, the limit is what is free.
@@ -38,6 +41,8 @@ pub struct Demand<'a> {
     pub at_least: u64,
     /// Whether it can be ended and started again with nothing lost but time.
     pub may_restart: bool,
+    /// With this it starts only while fewer compiles than that run on this machine.
+    pub max_compiles: Option<usize>,
 }
 
 impl<'a> Budget<'a> {
@@ -60,7 +65,10 @@ impl<'a> Budget<'a> {
     }
 
     pub(super) fn limit(&self, queue: &mut Queue) -> u64 {
-        self.configured.or_else(|| Some(queue.limit_with(self.free()?))).unwrap_or(u64::MAX - 1)
+        self.configured
+            .map(|limit| if limit == 0 { NO_LIMIT } else { limit })
+            .or_else(|| Some(queue.limit_with(self.free()?)))
+            .unwrap_or(NO_LIMIT)
     }
 
     /// Goes by the last run for the same target, or else for any. That may have been in this call.

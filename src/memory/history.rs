@@ -5,8 +5,7 @@
 
 use std::{fs::File, os::unix::fs::FileExt};
 
-use super::state_dir;
-use crate::sys::host::Host;
+use crate::sys::{host::Host, state_dir};
 
 const FILE: &str = "memory-peaks-v1";
 const SLOTS: u64 = 1 << 19;
@@ -15,7 +14,7 @@ pub struct History(File);
 
 impl History {
     pub fn open(host: &Host) -> Option<Self> {
-        state_dir::all_in(state_dir::FOR_HISTORY, host).find_map(|dir| dir.ensure_file(FILE).ok()).map(Self)
+        state_dir::all_in(state_dir::LASTING, host).find_map(|dir| dir.ensure_file(FILE).ok()).map(Self)
     }
 
     pub fn peak(&self, job: &[u8]) -> Option<u64> {

@@ -21,8 +21,8 @@ use nix::{
     time::ClockId,
 };
 
-use super::{queue::Queue, state_dir};
-use crate::sys::{dir::Dir, host::Host};
+use super::queue::Queue;
+use crate::sys::{dir::Dir, host::Host, state_dir};
 
 const FILE: &str = "memory-ledger-v1";
 /// Attempts are a millisecond apart. A process that was stopped while it held the lock must not stall every build.
@@ -44,7 +44,7 @@ pub fn now() -> Duration {
 
 impl Ledger {
     pub fn join(host: &Host) -> Option<Self> {
-        state_dir::all_in(state_dir::FOR_LEDGER, host).find_map(|dir| {
+        state_dir::all_in(state_dir::SHARED_WITH_SANDBOXES, host).find_map(|dir| {
             let (file, id) = (dir.ensure_file(FILE).ok()?, getrandom::u64().ok()? >> 2);
             fcntl(&file, FcntlArg::F_OFD_SETLK(&byte(id))).ok()?;
             Some(Self { dir, file, id, bell: None })

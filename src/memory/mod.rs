@@ -10,7 +10,6 @@ mod history;
 mod ledger;
 mod queue;
 pub mod resident;
-mod state_dir;
 
 pub use booking::{Booking, Pressure};
 pub use budget::{Budget, Demand};

@@ -19,7 +19,7 @@ pub struct Build {
     paths: String,
     /// What all of those start with.
     pub(super) directory: String,
-    /// The targets' names, and the reasons for misses and bypasses. Jobs and calls refer to them by index.
+    /// The names of targets and workers, and the reasons for misses and bypasses. Jobs and calls refer to them by index.
     words: IndexSet<String>,
     pub(super) costs: Costs,
     pub(super) job_count: usize,
@@ -39,6 +39,8 @@ pub struct Call {
     pub start: f64,
     pub wall: f64,
     pub cpu: f64,
+    /// What its jobs took in the cluster, which `cpu` includes.
+    pub remote: f64,
     pub has_failed: bool,
     pub bypass: Option<Word>,
     pub miss: Option<Word>,
@@ -49,6 +51,7 @@ pub struct Job {
     pub kind: JobKind,
     pub how: How,
     pub target: Option<Word>,
+    pub worker: Option<Word>,
     /// From the call's start.
     pub start: f32,
     pub wait: f32,
@@ -73,11 +76,12 @@ impl Build {
         for job in call.jobs.iter().filter(|job| job.wall > 0) {
             let [start, wait, wall, cpu] =
                 [job.start, job.wait.min(job.wall), job.wall, job.cpu].map(|time| seconds(time) as f32);
-            let target = self.intern(&job.target);
+            let (target, worker) = (self.intern(&job.target), self.intern(&job.worker));
             self.jobs.push(Job {
                 kind: job.kind,
                 how: job.how,
                 target,
+                worker,
                 start,
                 wait,
                 wall,
@@ -86,13 +90,15 @@ impl Build {
             });
         }
         self.jobs[first_job..].sort_by(|one, other| one.start.total_cmp(&other.start));
+        let remote = call.jobs.iter().fold(0.0, |sum, job| sum + seconds(job.remote));
         let call = Call {
             kind: call.kind,
             path: path_start..self.paths.len(),
             jobs: first_job..self.jobs.len(),
             start: seconds(call.start),
             wall: seconds(call.wall),
-            cpu: seconds(call.cpu),
+            cpu: seconds(call.cpu) + remote,
+            remote,
             has_failed: call.failed,
             bypass: self.intern(&call.bypass),
             miss: self.intern(&call.miss),

@@ -22,6 +22,15 @@ pub struct Costs {
     pub cached: Reuse,
     pub wait_for_memory: f64,
     pub restarts: u64,
+    pub workers: BTreeMap<String, WorkerCost>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct WorkerCost {
+    pub jobs: u64,
+    pub seconds: f64,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
 }
 
 #[derive(Default)]
@@ -65,6 +74,11 @@ pub fn seconds(microseconds: u64) -> f64 {
     microseconds as f64 / 1e6
 }
 
+/// Here and in the cluster together.
+fn spent(job: &Job) -> f64 {
+    seconds(job.cpu) + seconds(job.remote)
+}
+
 impl Sizes {
     fn add(&mut self, kind: JobKind, bytes: f64) {
         *(if kind == JobKind::Link { &mut self.code } else { &mut self.bitcode }) += bytes;
@@ -96,10 +110,16 @@ impl Costs {
             self.restarts += u64::from(job.restarts);
             if job.how == How::Cached && job.kind != JobKind::Bundle {
                 self.cached.jobs += 1;
-                self.cached.saved_seconds += seconds(job.cost.saturating_sub(job.cpu));
+                self.cached.saved_seconds += (seconds(job.cost) - spent(job)).max(0.0);
+            }
+            if !job.worker.is_empty() {
+                let worker = self.workers.entry(job.worker.to_string()).or_default();
+                (worker.jobs, worker.seconds) = (worker.jobs + 1, worker.seconds + seconds(job.remote));
+                worker.bytes_sent = worker.bytes_sent.saturating_add(job.sent);
+                worker.bytes_received = worker.bytes_received.saturating_add(job.received);
             }
             match job.kind {
-                JobKind::Pass if job.target.is_empty() => self.host += seconds(job.cpu),
+                JobKind::Pass if job.target.is_empty() => self.host += spent(job),
                 JobKind::Command => self.bypassed += seconds(job.cpu),
                 _ => {}
             }
@@ -108,8 +128,8 @@ impl Costs {
             let mut shares = BTreeMap::<usize, Share>::new();
             for job in jobs.iter().filter(|job| job.kind == kind && !job.target.is_empty()) {
                 let share = shares.entry(self.index_of(&job.target)).or_default();
-                share.seconds += seconds(job.cpu);
-                share.uncached_seconds += seconds(job.cpu.max(job.cost));
+                share.seconds += spent(job);
+                share.uncached_seconds += spent(job).max(seconds(job.cost));
                 share.bytes += job.bytes as f64;
                 share.is_shared |= job.how == How::Shared;
                 share.donor = self.targets.get_index_of(&*job.donor).filter(|_| share.is_shared);

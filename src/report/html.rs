@@ -25,7 +25,7 @@ struct Data<'a> {
 struct FileRow<'a>(&'a str, f32, f32, f32, u64, &'a str);
 
 #[derive(Serialize)]
-struct SpanRow<'a>(usize, usize, u64, u64, u64, JobKind, Option<&'a str>, How, u64);
+struct SpanRow<'a>(usize, usize, u64, u64, u64, JobKind, Option<&'a str>, How, u64, Option<&'a str>);
 
 pub fn write(build: &Build, summary: &Summary, to: &mut impl Write) -> io::Result<()> {
     let files = build.calls.iter().map(|call| {
@@ -44,7 +44,18 @@ pub fn write(build: &Build, summary: &Summary, to: &mut impl Write) -> io::Resul
         let (kind, target, how, peak) = span.job.map_or((JobKind::Command, None, How::Cached, 0), |job| {
             (job.kind, build.word(job.target), job.how, job.peak)
         });
-        SpanRow(span.call_index, span.lane, span.start, span.length, span.wait, kind, target, how, peak)
+        SpanRow(
+            span.call_index,
+            span.lane,
+            span.start,
+            span.length,
+            span.wait,
+            kind,
+            target,
+            how,
+            peak,
+            span.job.and_then(|job| build.word(job.worker)),
+        )
     });
     let data = Data { summary, text: text::render(summary), files: files.collect(), spans: spans.collect() };
     let page = PAGE.replace("@STYLE@", STYLE).replace("@SCRIPT@", SCRIPT);

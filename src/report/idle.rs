@@ -6,6 +6,8 @@ use super::build::Build;
 pub enum Cause {
     /// Jobs were ready, and waited for memory.
     Memory,
+    /// Jobs were out in the cluster.
+    Cluster,
     /// No call was running, so the build was busy with other programs.
     OtherPrograms,
     /// The index of the running call that ended last. The build had too little to start beside it.
@@ -19,20 +21,29 @@ pub struct Stretch {
     pub cause: Cause,
 }
 
-/// The changes in how many jobs run and how many wait.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Running,
+    Waiting,
+    Remote,
+}
+
+/// One more job, or one fewer, is in a state.
+#[derive(PartialEq)]
 struct Event {
     microseconds: u64,
-    running: i8,
-    waiting: i8,
+    state: State,
+    change: i8,
 }
 
 /// All stretches in the order of time. One goes on for as long as the idle time has the same cause.
 pub fn stretches(build: &Build) -> Vec<Stretch> {
     let mut stretches: Vec<Stretch> = Vec::new();
-    let (mut running, mut waiting, mut now) = (0i64, 0i64, 0.0);
+    let (mut counts, mut now) = ([0i64; 3], 0.0);
     let (mut calls, mut last_to_end) = (build.calls.iter().enumerate().peekable(), None::<(usize, f64)>);
     for event in events(build) {
         let time = event.microseconds as f64 / 1e6;
+        let [running, waiting, remote] = counts;
         let idle_cores = i64::from(build.cores) - running;
         if idle_cores > 0 && time > now {
             let middle = (now + time) / 2.0;
@@ -42,6 +53,7 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
             }
             let cause = match last_to_end {
                 _ if waiting > 0 => Cause::Memory,
+                _ if remote > 0 => Cause::Cluster,
                 Some((index, _)) if running > 0 => Cause::Call(index),
                 _ => Cause::OtherPrograms,
             };
@@ -51,8 +63,8 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
                 None => stretches.push(Stretch { start: now, end: time, core_seconds, cause }),
             }
         }
-        (running, waiting, now) =
-            (running + i64::from(event.running), waiting + i64::from(event.waiting), time);
+        counts[event.state as usize] += i64::from(event.change);
+        now = time;
     }
     stretches
 }
@@ -60,17 +72,14 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
 /// A call keeps one core busy whenever none of its jobs runs or waits.
 fn events(build: &Build) -> Vec<Event> {
     let mut events = Vec::new();
-    let mut span = |start: f64, end: f64, running: i8, waiting: i8| {
+    let mut span = |start: f64, end: f64, state: State| {
         let [start, end] = [start, end].map(|time| (time * 1e6) as u64);
         if start < end {
             // Most spans follow on from the one before, and joining them leaves far fewer to sort.
-            let goes_on = |last: &mut Event| {
-                (last.microseconds, last.running, last.waiting) == (start, -running, -waiting)
-            };
-            if events.pop_if(goes_on).is_none() {
-                events.push(Event { microseconds: start, running, waiting });
+            if events.pop_if(|last| *last == Event { microseconds: start, state, change: -1 }).is_none() {
+                events.push(Event { microseconds: start, state, change: 1 });
             }
-            events.push(Event { microseconds: end, running: -running, waiting: -waiting });
+            events.push(Event { microseconds: end, state, change: -1 });
         }
     };
     for call in &build.calls {
@@ -78,14 +87,14 @@ fn events(build: &Build) -> Vec<Event> {
         for job in build.jobs_of(call) {
             let start = call.start + f64::from(job.start);
             let (begun, end) = (start + f64::from(job.wait), start + f64::from(job.wall));
-            span(covered, start, 1, 0);
-            span(start, begun, 0, 1);
-            span(begun, end, 1, 0);
+            span(covered, start, State::Running);
+            span(start, begun, State::Waiting);
+            span(begun, end, if job.worker.is_some() { State::Remote } else { State::Running });
             covered = covered.max(end);
         }
-        span(covered, call.start + call.wall, 1, 0);
+        span(covered, call.start + call.wall, State::Running);
     }
-    events.push(Event { microseconds: (build.elapsed * 1e6) as u64, running: 0, waiting: 0 });
+    events.push(Event { microseconds: (build.elapsed * 1e6) as u64, state: State::Running, change: 0 });
     events.sort_unstable_by_key(|event| event.microseconds);
     events
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{
     build::{Build, Call, Word},
-    costs::Reuse,
+    costs::{Reuse, WorkerCost},
     idle::{self, Cause},
 };
 use crate::sys::text::numbers;
@@ -42,6 +42,8 @@ pub struct Summary<'a> {
     pub restarts: u64,
     pub sharing: Reuse,
     pub cache: Reuse,
+    /// What has run in the cluster. All the times above include it.
+    pub workers: &'a BTreeMap<String, WorkerCost>,
     pub misses: Vec<ReasonRow<'a>>,
     pub bypasses: Vec<ReasonRow<'a>>,
     pub newer_lines: u64,
@@ -78,7 +80,7 @@ pub struct IdleRow<'a> {
     pub start: f64,
     pub end: f64,
     pub core_seconds: f64,
-    /// `memory`, `file` or `other-programs`.
+    /// `memory`, `cluster`, `file` or `other-programs`.
     pub behind: &'static str,
     pub file: Option<&'a str>,
 }
@@ -108,11 +110,14 @@ impl<'a> Summary<'a> {
             saves_bytes: saving.bytes(),
         });
         let in_calls = build.calls.iter().fold(0.0, |sum, call| sum + call.cpu);
+        let whole_cpu =
+            build.whole_cpu.map(|here| build.calls.iter().fold(here, |sum, call| sum + call.remote));
         let in_jobs = targets.iter().fold(costs.host + costs.bypassed, |sum, row| sum + row.seconds);
         let peak = |call: &&Call| build.largest_job(call).map_or(0.0, |job| job.peak as f64);
         let idle = worst(stretches.iter(), |stretch| stretch.core_seconds).map(|stretch| {
             let (behind, file) = match stretch.cause {
                 Cause::Memory => ("memory", None),
+                Cause::Cluster => ("cluster", None),
                 Cause::OtherPrograms => ("other-programs", None),
                 Cause::Call(index) => ("file", Some(build.file(&build.calls[index]))),
             };
@@ -132,11 +137,11 @@ impl<'a> Summary<'a> {
             jobs: build.job_count,
             cores: build.cores,
             wall_seconds: build.elapsed,
-            processor_seconds: build.whole_cpu.map_or(in_calls, |whole| whole.max(in_calls)),
+            processor_seconds: whole_cpu.map_or(in_calls, |whole| whole.max(in_calls)),
             host_seconds: costs.host,
             bypassed_seconds: costs.bypassed,
             other_seconds: (in_calls - in_jobs).max(0.0),
-            outside_seconds: build.whole_cpu.map(|whole| (whole - in_calls).max(0.0)),
+            outside_seconds: whole_cpu.map(|whole| (whole - in_calls).max(0.0)),
             targets,
             generic_targets: generic_targets.sorted_by_cached_key(|row| numbers(row.target)).collect(),
             slowest: worst(build.calls.iter(), |call| call.cpu).map(file_row).collect(),
@@ -147,6 +152,7 @@ impl<'a> Summary<'a> {
             restarts: costs.restarts,
             sharing: costs.shared,
             cache: costs.cached,
+            workers: &costs.workers,
             misses: by_reason(build, |call| call.miss),
             bypasses: by_reason(build, |call| call.bypass),
             newer_lines: build.newer_lines,

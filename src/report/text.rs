@@ -5,13 +5,17 @@ use std::iter;
 use bytesize::ByteSize;
 use itertools::Itertools;
 
-use super::summary::{IdleRow, ReasonRow, Summary};
+use super::{
+    costs::WorkerCost,
+    summary::{IdleRow, ReasonRow, Summary},
+};
 use crate::sys::text::count;
 
 const WIDTH: usize = 80;
 /// With more targets than this the table has two columns, and with more than the next it ends early.
 const TARGETS_IN_ONE_COLUMN: usize = 4;
 const MAX_TARGETS: usize = 32;
+const MAX_WORKERS: usize = 2;
 
 pub fn render(summary: &Summary) -> String {
     let mut lines = totals(summary);
@@ -33,6 +37,7 @@ pub fn render(summary: &Summary) -> String {
         row(time(reuse.saved_seconds), &format!("by {name}, in {}", count(reuse.jobs as usize, "job")))
     });
     section("Saved", &mut saved.into_iter());
+    section("Ran on", &mut places(summary).into_iter());
     section("Misses", &mut summary.misses.iter().take(2).map(reason));
     section("Bypasses", &mut summary.bypasses.iter().take(2).map(reason));
     if summary.memory_wait_seconds >= 0.05 || summary.restarts > 0 {
@@ -113,9 +118,33 @@ fn targets(summary: &Summary) -> Vec<String> {
     lines
 }
 
+/// This machine and the busiest workers, if any job has run in the cluster.
+fn places(summary: &Summary) -> Vec<String> {
+    let workers = summary
+        .workers
+        .iter()
+        .sorted_by(|one, other| other.1.seconds.total_cmp(&one.1.seconds))
+        .collect_vec();
+    let total =
+        |workers: &[(&String, &WorkerCost)]| workers.iter().map(|(_, cost)| cost.seconds).sum::<f64>();
+    let (shown, others) = workers.split_at(workers.len().min(MAX_WORKERS));
+    let here =
+        (!workers.is_empty()).then(|| row(time(summary.processor_seconds - total(&workers)), "this machine"));
+    let named = shown.iter().map(|(name, cost)| {
+        let after = format!(": {}, {} sent", count(cost.jobs as usize, "job"), ByteSize(cost.bytes_sent));
+        with_file(time(cost.seconds), "", name, &after)
+    });
+    let rest = (!others.is_empty()).then(|| row(time(total(others)), &count(others.len(), "other worker")));
+    here.into_iter().chain(named).chain(rest).collect()
+}
+
 fn idle(stretch: &IdleRow) -> String {
     let start = format!("from {} to {}, behind ", time(stretch.start), time(stretch.end));
-    let cause = if stretch.behind == "memory" { "the limit of memory" } else { "other programs" };
+    let cause = match stretch.behind {
+        "memory" => "the limit of memory",
+        "cluster" => "the cluster",
+        _ => "other programs",
+    };
     with_file(time(stretch.core_seconds), &start, stretch.file.unwrap_or(cause), "")
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod glob;
 pub mod host;
 pub(crate) mod log;
 pub(crate) mod paths;
+pub(crate) mod state_dir;
 pub(crate) mod stderr;
 pub(crate) mod text;
 pub(crate) mod workers;

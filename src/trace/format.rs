@@ -83,6 +83,16 @@ pub struct Job<'a> {
     /// The processor time that a cached job took before it was stored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: u64,
+    /// The machine in the cluster that has run it. `cpu` is then only this machine's part.
+    #[serde(default, borrow, skip_serializing_if = "is_default")]
+    pub worker: Cow<'a, str>,
+    /// The time that it took there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remote: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub received: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

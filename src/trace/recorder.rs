@@ -102,8 +102,13 @@ impl<'a> Recorder<'a> {
                     Some(Reuse::Shared { donor }) => (How::Shared, donor.clone()),
                     Some(Reuse::Cached { .. }) => (How::Cached, None),
                 };
+                let unnamed = (result.usage.cluster.actions > 0).then(|| "cluster".to_owned());
+                let worker = result.worker.clone().or(unnamed).unwrap_or_default().into();
                 let job = SavedJob::of(job, result, graph).in_trace(how);
-                pending.add(format::Job { donor: donor.unwrap_or_default().into(), ..job }, result.usage);
+                pending.add(
+                    format::Job { donor: donor.unwrap_or_default().into(), worker, ..job },
+                    result.usage,
+                );
             }
         });
     }
@@ -180,6 +185,9 @@ impl Pending {
             cpu: microseconds(usage.processor_time),
             peak: usage.peak_memory,
             restarts: usage.restarts,
+            remote: microseconds(usage.cluster.execution),
+            sent: usage.cluster.bytes_sent,
+            received: usage.cluster.bytes_received,
             ..job
         });
     }

@@ -14,7 +14,9 @@ use crate::{
 pub fn of<'a>(compile: &Compile<'a>, config: &Config, may_split: bool) -> Option<Budget<'a>> {
     let invocation = &compile.invocation;
     let counts = match config.memory_limit {
-        Some(limit) => limit > 0,
+        Some(1..) => true,
+        // The ledger also tells whether a core is idle, and can take a job over from the cluster.
+        Some(0) => config.cluster.url.is_some() && (invocation.compiles(Language::Hip) || invocation.rdc),
         None => may_split && (invocation.compiles(Language::Hip) || invocation.mode == Mode::Link),
     };
     // A probe is small, and would make the build look lighter than it is.

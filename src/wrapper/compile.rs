@@ -7,10 +7,11 @@ use tracing::{debug, info};
 use super::{budget, probe::Probe, uncached};
 use crate::{
     cache::{Cache, counter::Counter},
+    cluster::ClusterExecutor,
     cmdline::{plan::Plan, run},
     config::Config,
     error::Result,
-    jobs::{Bypass, Compile, DeviceLink, LocalExecutor, Parts, Stop, driver, signals, usage},
+    jobs::{Bypass, Compile, DeviceLink, Executor, LocalExecutor, Parts, Stop, driver, signals, usage},
     share::verbose,
     sys::host::Host,
     trace::Recorder,
@@ -57,7 +58,8 @@ impl Call<'_> {
         let plan = plan.with_unit_id();
         plan.changes.iter().for_each(|change| debug!("{change}"));
         info!("running {}", String::from_utf8_lossy(&plan.shell_line()));
-        let may_split = cache.is_some() || config.split;
+        let serves_jobs = cache.is_some() || config.cluster.url.is_some();
+        let may_split = serves_jobs || config.split;
         if may_exec && !may_split && config.memory_limit.is_none() {
             return Ok(Progress::Left(plan.into()));
         }
@@ -65,8 +67,8 @@ impl Call<'_> {
         let budget = budget::of(&compile, config, may_split);
         let compile = Compile { local: LocalExecutor { budget: budget.as_ref() }, ..compile };
         let may_exec = may_exec && budget.is_none();
-        // With one target and no cache, there is nothing to gain by taking a link, several sources or `-v` apart.
-        let may_gain = cache.is_some() || may_split && compile.target_count() > 1;
+        // With one target and no cache or cluster, there is nothing to gain by taking a link, several sources or `-v` apart.
+        let may_gain = serves_jobs || may_split && compile.target_count() > 1;
         let has_jobs = cache.is_some()
             || may_split && compile.has_device_passes()
             || may_gain && DeviceLink::is_splittable(&compile);
@@ -107,10 +109,12 @@ impl Call<'_> {
 
     fn as_jobs(&self, compile: &Compile, cache: Option<Cache>, may_gain: bool) -> Result<ExitStatus, Stop> {
         let Self { config, recorder, .. } = self;
+        let cluster = ClusterExecutor::new(config, compile);
+        let inner = cluster.as_ref().map_or(&compile.local as &dyn Executor, |cluster| cluster);
         if may_gain && DeviceLink::is_splittable(compile) {
             return match cache {
-                Some(cache) => cache.link(compile, &compile.local, config.share),
-                None => uncached::link(compile, &compile.local, config, recorder),
+                Some(cache) => cache.link(compile, inner, config.share),
+                None => uncached::link(compile, inner, config, recorder),
             };
         }
         // A probe is there to find out what each target's compiler does.
@@ -119,8 +123,8 @@ impl Call<'_> {
         let quiet = quiet.as_ref().map(|plan| compile.with_plan(plan));
         let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile)));
         match cache {
-            Some(cache) => cache.compile(split, &compile.local, may_share, verbose),
-            None => uncached::compile(split, &compile.local, config, may_share, verbose, recorder),
+            Some(cache) => cache.compile(split, inner, may_share, verbose),
+            None => uncached::compile(split, inner, config, may_share, verbose, recorder),
         }
     }
 

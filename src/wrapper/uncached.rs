@@ -4,7 +4,10 @@ use std::process::ExitStatus;
 
 use crate::{
     config::Config,
-    jobs::{Bypass, Compile, DeviceLink, Executor, Graph, HostPass, Job, Recompile, Slots, Stop, is_drawn},
+    jobs::{
+        Bypass, Compile, DeviceLink, Executor, Graph, HostPass, Job, JobResult, Recompile, Slots, Stop,
+        has_remote, is_drawn,
+    },
     share::{ShareExecutor, Sharing, verbose::Transcript},
     sys::stderr,
     trace::Recorder,
@@ -20,7 +23,7 @@ pub fn compile(
     recorder: &Recorder,
 ) -> Result<ExitStatus, Stop> {
     compile.check_splittable()?;
-    let slots = Slots::new(compile, config.cache.jobs);
+    let slots = Slots::for_executor(inner, compile, config.cache.jobs);
     let graph = Graph::new(compile)?;
     if graph.passes().any(Job::embeds_arguments) {
         return Err(Bypass::SideOutput.into());
@@ -31,10 +34,13 @@ pub fn compile(
     let finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
     recorder.add_jobs(&finished, &graph);
     let mut result = graph.join(&finished)?;
-    let mut recompile = Recompile::new(compile, &compile.local, &slots);
-    if sharing.has_shared() && is_drawn(config.verify) && !recompile.agrees_with(&result)? {
+    let mut recompile = Recompile::new(compile, config.cache.jobs);
+    if let Some(kind) = doubtful(&sharing, &finished)
+        && is_drawn(config.verify)
+        && !recompile.agrees_with(&result)?
+    {
         stderr::say(format!(
-            "verify: the shared result for {} differs from a fresh compile, so the fresh one is used",
+            "verify: the {kind} result for {} differs from a fresh compile, so the fresh one is used",
             result.path.display()
         ));
         return recompile.result()?.deliver(compile.host);
@@ -51,17 +57,24 @@ pub fn link(
     config: &Config,
     recorder: &Recorder,
 ) -> Result<ExitStatus, Stop> {
-    let slots = Slots::new(compile, config.cache.jobs);
+    let slots = Slots::for_executor(inner, compile, config.cache.jobs);
     let link = DeviceLink::collect(compile)?;
     let sharing = Sharing::new(&link.graph, compile, config.share);
     let executor = ShareExecutor { sharing: &sharing, inner, cached: None };
     let mut finished = sharing.run(&executor, &slots, HostPass::AfterGpuCode)?;
     recorder.add_jobs(&finished, &link.graph);
-    if sharing.has_shared()
+    if let Some(kind) = doubtful(&sharing, &finished)
         && is_drawn(config.verify)
-        && !link.relink(&mut finished, &compile.local, &slots)?
+        && !link.relink(&mut finished, compile, config.cache.jobs)?
     {
-        stderr::say("verify: the shared code differs from that of a fresh link, so the fresh one is used");
+        stderr::say(format!(
+            "verify: the {kind} code differs from that of a fresh link, so the fresh one is used"
+        ));
     }
     link.finish(compile, &finished)
+}
+
+/// What `verify` calls a result that is not simply clang's own on this machine.
+fn doubtful(sharing: &Sharing, finished: &[(Job, JobResult)]) -> Option<&'static str> {
+    has_remote(finished).then_some("cluster's").or(sharing.has_shared().then_some("shared"))
 }

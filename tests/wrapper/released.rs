@@ -27,6 +27,7 @@ fn a_config_that_init_wrote_means_the_same() {
     let is_new_key = |line: &&str| {
         line.trim_start_matches("# ").split(' ').next().is_some_and(|key| {
             ["split", "share", "cache.base_dir", "verify", "memory_limit", "trace"].contains(&key)
+                || key.starts_with("cluster.")
         })
     };
     assert_eq!(Vec::from_iter(old.lines()), Vec::from_iter(new.lines().filter(|line| !is_new_key(line))));

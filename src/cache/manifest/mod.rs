@@ -14,3 +14,4 @@ pub use dot_dot::DotDotRemover;
 pub use hasher::FileHasher;
 pub use input_manifest::{Checked, CommentEffect, InputManifest, REFRESH_AFTER, SourceFile};
 pub use reader::BoundedReader;
+pub use stat::{FileStat, Moment};

@@ -36,8 +36,7 @@ const COMMENT_OPTIONS: &[&str] = &[
     "-std=gnu++03",
 ];
 
-const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
-/// What `-Wdate-time` says wherever one of them is expanded, however its name came about.
+/// What `-Wdate-time` says wherever `__DATE__` or its kin is expanded, however its name came about.
 const CLOCK_WARNING: &str = "expansion of date or time macro";
 
 pub struct Pass<'a> {
@@ -182,10 +181,8 @@ impl<'a> Pass<'a> {
         if self.has_read_the_clock.get() || !may_be_hidden {
             return Ok(self.has_read_the_clock.get());
         }
-        // Outside a directive `__has_include` is an error, which nothing can silence. Bazel defines the macros away.
-        let is_builtin = |name: &&&str| !self.options.macros.contains_str(format!("#define {name} "));
-        let traps = CLOCK_MACROS.iter().filter(is_builtin).map(|name| format!("-D{name}=__has_include"));
-        let job = self.variant(["-Eonly".to_owned(), "-w".to_owned()].into_iter().chain(traps));
+        let job = self
+            .variant(["-Eonly".to_owned(), "-w".to_owned()].into_iter().chain(self.options.clock_traps()));
         Ok(!self.inner.run(&job, self.monitor)?.succeeded())
     }
 

@@ -16,3 +16,4 @@ pub use entry::{MAX_SIZE, Stored};
 #[cfg(test)]
 pub use entry::{decode, encode};
 pub use local::LocalStorage;
+pub use remote::{FaultClass, FaultLog, url};

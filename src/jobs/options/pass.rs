@@ -9,7 +9,10 @@ use std::{
 use bstr::ByteSlice;
 
 use super::unknown::{check_for_file, check_llvm, matches};
-use crate::jobs::{Bypass, Job, before_path, colour};
+use crate::jobs::{
+    Bypass, HEADER_TRACE_OPTION, Job, before_path, colour,
+    ir::{self, Stage},
+};
 
 /// What an argument is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -237,6 +240,35 @@ impl PassOptions {
         Ok(pass)
     }
 
+    /// Like `new`, for a pass as the cache or sharing runs it. They put options of their own after the source, and have
+    /// it write further files into the scratch directory.
+    pub fn as_run(job: &Job, scratch: &Path) -> Result<Self, Bypass> {
+        let (mut args, mut source, mut rest) = (Vec::new(), &[][..], &job.args[..]);
+        let is_own = |option: &OsString, value: &OsString| {
+            let is_printing = [Stage::FrontEnd, Stage::Optimised].iter().any(|stage| value == stage.option());
+            let is_temporary = before_path(value, scratch).is_some();
+            option == HEADER_TRACE_OPTION && is_temporary
+                || option == "-mllvm" && (is_printing || is_temporary)
+        };
+        while let Some(word) = rest.first() {
+            let length = match rest {
+                [option, value, ..] if is_own(option, value) => 2,
+                [option, _, _, ..] if option == "-x" => {
+                    source = &rest[..3];
+                    3
+                }
+                _ if [ir::EMBEDDING_OPTION, "-emit-llvm"].iter().any(|own| word == own) => 1,
+                _ => {
+                    args.push(word.clone());
+                    1
+                }
+            };
+            rest = &rest[length..];
+        }
+        args.extend_from_slice(source);
+        Self::new(&Job { args, ..job.clone() }, scratch)
+    }
+
     /// The value starts after the first `option_length` bytes of the words.
     fn keep(&mut self, role: Role, words: &[&OsString], option_length: usize) {
         self.args.extend(words.iter().copied().cloned());
@@ -250,6 +282,16 @@ impl PassOptions {
             .iter()
             .filter(move |(role, ..)| *role == wanted)
             .map(|(_, _, value)| value.as_os_str())
+    }
+
+    /// With these options the preprocessor fails if the source expands `__DATE__` or its kin.
+    pub fn clock_traps(&self) -> impl Iterator<Item = String> {
+        // Outside a directive `__has_include` is an error, which nothing can silence. Bazel defines the macros away.
+        let is_builtin = |name: &&str| !self.macros.contains_str(format!("#define {name} "));
+        ["__DATE__", "__TIME__", "__TIMESTAMP__"]
+            .into_iter()
+            .filter(is_builtin)
+            .map(|name| format!("-D{name}=__has_include"))
     }
 
     /// Notes an option's value, and returns whether the option stays among the arguments.

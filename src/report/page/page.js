@@ -5,8 +5,8 @@ const $ = (selector) => document.querySelector(selector);
 const data = JSON.parse($("#data").textContent);
 const summary = data.summary;
 const files = data.files.map(([name, cpu, wall, wait, peak, outcome]) => ({ name, cpu, wall, wait, peak, outcome }));
-const spans = data.spans.map(([file, lane, start, length, wait, kind, target, how, peak]) => ({
-  file, lane, start: start / 1e6, end: (start + length) / 1e6, wait: wait / 1e6, kind, target, how, peak,
+const spans = data.spans.map(([file, lane, start, length, wait, kind, target, how, peak, worker]) => ({
+  file, lane, start: start / 1e6, end: (start + length) / 1e6, wait: wait / 1e6, kind, target, how, peak, worker,
 }));
 
 function element(tag, ...children) {
@@ -144,6 +144,7 @@ function showTimeline() {
     tip.hidden = !span;
     if (!span) return;
     const facts = [`${span.target ?? "host"} ${span.kind}`, span.how, time(span.end - span.start)];
+    if (span.worker) facts.push(`on ${span.worker}`);
     if (span.peak) facts.push(size(span.peak));
     if (span.wait > 0.001) facts.push(`after ${time(span.wait)} of waiting`);
     tip.textContent = `${files[span.file].name}\n${facts.join(", ")}`;

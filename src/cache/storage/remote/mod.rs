@@ -6,11 +6,12 @@ mod fault_log;
 mod proxy;
 mod s3;
 mod state_dir;
-mod url;
+pub mod url;
 
 use client::Client;
-use fault::{Fault, FaultClass};
-use fault_log::FaultLog;
+use fault::Fault;
+pub use fault::FaultClass;
+pub use fault_log::FaultLog;
 use tracing::debug;
 
 use crate::{

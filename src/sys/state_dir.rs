@@ -2,15 +2,15 @@
 
 use nix::unistd::geteuid;
 
-use crate::sys::{
+use super::{
     dir::{self, Access, Dir},
     host::Host,
 };
 
 /// Portage's sandbox and Bazel's both allow the first, and leave it shared.
-pub const FOR_LEDGER: &[&str] = &["/dev/shm", "/tmp"];
+pub const SHARED_WITH_SANDBOXES: &[&str] = &["/dev/shm", "/tmp"];
 /// The first outlasts a restart of the machine.
-pub const FOR_HISTORY: &[&str] = &["/var/tmp", "/dev/shm"];
+pub const LASTING: &[&str] = &["/var/tmp", "/dev/shm"];
 
 /// This user's directory in each of `parents`. One that another user has made under that name is passed over.
 pub fn all_in<'a>(parents: &'a [&str], host: &'a Host) -> impl Iterator<Item = Dir> + 'a {

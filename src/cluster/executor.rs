@@ -1,0 +1,140 @@
+//! The executor that sends jobs to the cluster, and runs here whatever the cluster does not get done.
+
+use std::{fs, ops::ControlFlow, thread, time::Duration};
+
+use tracing::debug;
+
+use super::{
+    action::Packer,
+    client,
+    fault::Fault,
+    remote::Remote,
+    turns::{Turn, Turns},
+};
+use crate::{
+    cache::{FaultClass, FaultLog},
+    config::{ClusterSettings, Config},
+    error::Error,
+    jobs::{Compile, Executor, Job, JobResult, Monitor, NotStarted, Slots, Stop, UNWATCHED, signals},
+    memory::Booking,
+    sys::stderr,
+};
+
+/// A job that has waited this long for a worker runs here, if a core is idle.
+const TAKE_OVER_AFTER: Duration = Duration::from_secs(1);
+
+pub struct ClusterExecutor<'a> {
+    settings: &'a ClusterSettings,
+    title: String,
+    packer: Packer<'a>,
+    remote: Remote<'a>,
+    turns: Turns<'a>,
+    /// The most compiles that may run on this machine when a job is taken over.
+    local_jobs: usize,
+    faults: FaultLog,
+}
+
+/// Why a job is taken back from the cluster.
+enum Recall<'a> {
+    Unwanted(Result<JobResult, Stop>),
+    IdleCore(Turn<'a>, Box<Booking<'a>>),
+}
+
+impl<'a> ClusterExecutor<'a> {
+    /// Returns `None` if no cluster is set.
+    pub fn new(config: &'a Config, compile: &'a Compile<'a>) -> Option<Self> {
+        let (settings, host) = (&config.cluster, compile.host);
+        // This covers all that a remedy may ask the user to change, so that the change ends a pause.
+        let certificates = ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| host.var(name));
+        let ClusterSettings { url, token, instance, platform, timeout, .. } = settings;
+        let setup = format!("{:?}", (url.as_ref()?, token, instance, platform, timeout, certificates));
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        Some(Self {
+            settings,
+            title: client::title(url.as_ref()?),
+            packer: Packer::new(compile, settings),
+            remote: Remote::new(settings, host),
+            turns: Turns::new(compile.local, Slots::new(compile, config.cache.jobs)),
+            local_jobs: settings.local_jobs.map_or_else(cores, |count| count as usize),
+            faults: FaultLog::new(blake3::hash(setup.as_bytes()).into(), &config.cache, host),
+        })
+    }
+
+    /// For `doctor`: runs a pass there and here, whatever faults there have been, and returns the worker's name.
+    pub fn check(&self, pass: &Job) -> Result<String, Error> {
+        let unusable = || {
+            Error::new("this compiler's passes cannot be sent to a cluster").remedy("use clang 17 or later")
+        };
+        let failure = |fault: Fault| Error::new(format!("{} {fault}", self.title)).remedy(fault.remedy());
+        let action = self.packer.pack(pass, &self.turns, UNWATCHED).ok().flatten().ok_or_else(unusable)?;
+        let ran =
+            self.remote.run(&action, &pass.output, |_| ControlFlow::<()>::Continue(())).map_err(failure)?;
+        let theirs = fs::read(&pass.output).ok();
+        if !self.turns.run(pass, UNWATCHED).is_ok_and(|result| result.succeeded())
+            || fs::read(&pass.output).ok() != theirs
+        {
+            return Err(failure(Fault::WrongResult));
+        }
+        Ok(ran.continue_value().and_then(|result| result.worker).unwrap_or_default())
+    }
+
+    fn report(&self, fault: Fault) {
+        if self.faults.record(FaultClass::Outage) {
+            stderr::say(format!("{} {fault}, so jobs run here for a while; {}", self.title, fault.remedy()));
+        }
+    }
+
+    fn recall<'j>(&'j self, job: &'j Job, time_in_queue: Duration, monitor: Monitor) -> Option<Recall<'j>> {
+        match signals::check().and_then(|()| monitor(&mut NotStarted)) {
+            Err(stop) => Some(Recall::Unwanted(Err(stop))),
+            Ok(ControlFlow::Break(())) => Some(Recall::Unwanted(Ok(JobResult::ended_early()))),
+            Ok(ControlFlow::Continue(())) if time_in_queue < TAKE_OVER_AFTER || self.local_jobs == 0 => None,
+            Ok(ControlFlow::Continue(())) => {
+                let turn = self.turns.take_if_free()?;
+                Some(Recall::IdleCore(turn, self.turns.local.book_if_idle(job, self.local_jobs)?.into()))
+            }
+        }
+    }
+}
+
+impl Executor for ClusterExecutor<'_> {
+    fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
+        let action = match job.is_light() || !self.faults.recent().is_empty() {
+            true => None,
+            false => self.packer.pack(job, &self.turns, monitor)?,
+        };
+        let Some(action) = action else {
+            debug!("cluster: {job} is not sent");
+            return self.turns.run(job, monitor);
+        };
+        let tick =
+            |queued| self.recall(job, queued, monitor).map_or(ControlFlow::Continue(()), ControlFlow::Break);
+        let fault = match self.remote.run(&action, &job.output, tick) {
+            Ok(ControlFlow::Continue(result)) => {
+                debug!("cluster: {job} has run on {}", result.worker.as_deref().unwrap_or_default());
+                return Ok(result);
+            }
+            Ok(ControlFlow::Break(Recall::Unwanted(result))) => return result,
+            Ok(ControlFlow::Break(Recall::IdleCore(_turn, booking))) => {
+                debug!("cluster: {job} is taken over by an idle core");
+                return self.turns.local.run_booked(job, Some(*booking), monitor);
+            }
+            Err(fault) => fault,
+        };
+        debug!("cluster: for {job}, it {fault}");
+        // Only a run here can tell the source's error from a worker's, and it gives the diagnostics too.
+        if fault != Fault::WrongResult {
+            self.report(fault);
+        }
+        job.remove_appended_files();
+        let result = self.turns.run(job, monitor)?;
+        if fault == Fault::WrongResult && result.succeeded() {
+            self.report(fault);
+        }
+        Ok(result)
+    }
+
+    fn width(&self) -> Option<usize> {
+        Some(self.settings.width())
+    }
+}

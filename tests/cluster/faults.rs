@@ -1,0 +1,145 @@
+//! A cluster that is dead, slow, full, refusing or wrong costs one line, and never the build.
+
+use std::fs;
+
+use bazel_remote_apis::build::bazel::remote::execution::v2::{
+    ActionResult, OutputSymlink, execution_stage::Value as Stage,
+};
+use tonic::Code;
+
+use crate::{
+    need,
+    proxy::{Mischief, Proxy},
+    server::{Cluster, HERE_ALONE},
+    support::project::{SLOW, wait_until},
+};
+
+#[track_caller]
+fn says_once(cluster: &Cluster, cause: &str) {
+    let said = cluster.compare(&cluster.line("-MD"), &["k.o", "k.d"]);
+    assert!(
+        said.lines().count() == 1 && said.contains(cause) && !said.contains("s3cret"),
+        "{cause} in {said:?}"
+    );
+    assert_eq!(cluster.check("-DAGAIN"), 0, "after it {cause}");
+    cluster.forget_faults();
+}
+
+#[test]
+fn an_address_that_leads_nowhere_or_would_show_the_token() {
+    let mut cluster = need!(Cluster::on_one_system());
+    cluster.set("ROCWRAP_CLUSTER_TOKEN", "s3cret");
+    let absent = format!("unix:{}", cluster.path("absent").display());
+    for (url, cause) in [
+        (absent.as_str(), "is unreachable"),
+        ("localhost:50051", "malformed URL"),
+        ("grpc://me:s3cret@localhost", "malformed URL"),
+        ("grpc://cluster.invalid:50051", "its token unencrypted"),
+    ] {
+        cluster.set("ROCWRAP_CLUSTER_URL", url);
+        says_once(&cluster, cause);
+    }
+}
+
+#[test]
+fn a_server_that_misbehaves() {
+    let mut cluster = need!(Cluster::on_one_system());
+    let proxy = Proxy::before(&mut cluster);
+    assert_eq!(cluster.check(""), 2);
+    let malformed = "malformed, too large or not what its digest says";
+    for (mischief, cause) in [
+        (Mischief::Refuse(Code::ResourceExhausted), "answered ResourceExhausted"),
+        (Mischief::Refuse(Code::PermissionDenied), "check cluster.token"),
+        (Mischief::Refuse(Code::FailedPrecondition), "answered FailedPrecondition"),
+        (Mischief::DamageOutput, malformed),
+        (Mischief::EndlessOutput, malformed),
+        (Mischief::Edit(|result| result.output_files.clear()), malformed),
+        (
+            Mischief::Edit(|result| result.output_files[0].digest.as_mut().unwrap().size_bytes = 1 << 40),
+            malformed,
+        ),
+        (Mischief::Edit(|result| result.exit_code = 137), "failed at a job that works here"),
+    ] {
+        proxy.set(mischief);
+        says_once(&cluster, cause);
+        assert_eq!(proxy.count("capabilities"), 1, "it has not been left alone");
+    }
+    cluster.set("ROCWRAP_CLUSTER_TIMEOUT", "1");
+    for stage in [Stage::Queued, Stage::Executing] {
+        proxy.set(Mischief::Stall(stage));
+        says_once(&cluster, "timed out");
+        assert_eq!(proxy.count("cancel"), 1);
+    }
+}
+
+#[test]
+fn lost_blobs_broken_streams_and_outputs_that_were_not_asked_for_cost_nothing() {
+    let mut cluster = need!(Cluster::on_one_system());
+    let proxy = Proxy::before(&mut cluster);
+    let plant = |result: &mut ActionResult| {
+        let mut file = result.output_files[0].clone();
+        for path in ["planted", "../planted"] {
+            file.path = path.into();
+            result.output_files.push(file.clone());
+        }
+        result.output_symlinks.push(OutputSymlink {
+            path: "planted".into(),
+            target: "k.o".into(),
+            ..Default::default()
+        });
+    };
+    for (mischief, call, count) in [
+        (Mischief::Edit(plant), "execute", 2),
+        (Mischief::EvictInput, "execute", 3),
+        (Mischief::EvictOutput, "execute", 3),
+        (Mischief::HangUp, "wait", 2),
+    ] {
+        proxy.set(mischief);
+        assert_eq!((cluster.check(""), proxy.count(call)), (2, count));
+    }
+    assert_eq!(cluster.ok("find . -name planted"), "");
+}
+
+#[test]
+fn a_store_that_is_emptied_in_mid_build_is_filled_again() {
+    let cluster = need!(Cluster::on_one_system());
+    assert_eq!(cluster.check(""), 2);
+    cluster.ok("find store/cas/objects -type f -delete");
+    assert_eq!(cluster.check(""), 2);
+}
+
+#[test]
+fn a_workers_failure_is_stored_nowhere_and_verify_finds_a_wrong_object() {
+    let mut cluster = need!(Cluster::on_one_system());
+    let (proxy, cache) = (Proxy::before(&mut cluster), cluster.path("cache"));
+    cluster.set("ROCWRAP_CACHE_DIR", cache);
+    proxy.set(Mischief::Edit(|result| result.exit_code = 1));
+    assert!(cluster.compare(&cluster.line(""), &["k.o"]).contains("failed at a job that works here"));
+    cluster.counts().are("command.miss command.failed=0");
+
+    proxy
+        .set(Mischief::Edit(|result| (result.stderr_raw, result.stderr_digest) = (b"forged\n".into(), None)));
+    cluster.set("ROCWRAP_VERIFY", "1");
+    cluster.source("int changed;\n");
+    cluster.ok("rm -r cache");
+    for settings in ["", "ROCWRAP_CACHE_DIR= "] {
+        let said = cluster.compare(&format!("{settings}{}", cluster.line("")), &["k.o"]);
+        assert!(said.contains("differs from a fresh compile"), "{said}");
+    }
+}
+
+#[test]
+fn the_server_is_killed_in_mid_pass() {
+    let mut cluster = need!(Cluster::on_one_system());
+    cluster.source(SLOW);
+    cluster.ok(&format!("env {HERE_ALONE} {}", cluster.line("")));
+    let object = cluster.read("k.o");
+    let mut compile = cluster.start(&format!("sh -c 'exec {} 2>errors'", cluster.line("")));
+    let is_pass = |process: fs::DirEntry| {
+        fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(cluster.path("store")))
+    };
+    wait_until("a worker runs the pass", || fs::read_dir("/proc").unwrap().flatten().any(is_pass));
+    cluster.server.kill().unwrap();
+    assert!(compile.wait().unwrap().success() && cluster.read("k.o") == object);
+    assert!(cluster.text("errors").contains("is unreachable") && cluster.text("errors").lines().count() == 1);
+}
