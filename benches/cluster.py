@@ -36,7 +36,8 @@ class Bench:
         self.work, self.rocwrap = work, rocwrap
         runner = "--buildbox-run=/usr/bin/buildbox-run-hosttools"
         options = [f"--bind=unix:{work}/socket", f"--jobs={os.cpu_count()}", "--log-level=error"]
-        self.server = subprocess.Popen(["buildbox-casd", runner, *options, work / "store"])
+        env = os.environ | {"BUILDBOX_STAGER": "copy-or-link"}
+        self.server = subprocess.Popen(["buildbox-casd", runner, *options, work / "store"], env=env)
         while not (work / "socket").exists() and self.server.poll() is None:
             time.sleep(0.01)
 
@@ -48,10 +49,11 @@ class Bench:
             env |= {"ROCWRAP_CLUSTER_URL": f"unix:{self.work}/socket", "ROCWRAP_CLUSTER_LOCAL_JOBS": "0"}
         else:
             env |= {"ROCWRAP_CACHE_JOBS": str(os.cpu_count())}
-        child = subprocess.Popen([self.rocwrap, *words], cwd=self.work, env=env, stderr=subprocess.DEVNULL)
+        with (self.work / "errors").open("w") as errors:
+            child = subprocess.Popen([self.rocwrap, *words], cwd=self.work, env=env, stderr=errors)
         _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode:
-            raise SystemExit(f"failed: {words}")
+        if child.returncode or "rocwrap: " in (self.work / "errors").read_text():
+            raise SystemExit(f"failed: {words}\n{(self.work / 'errors').read_text()}")
         return Run(usage.ru_utime + usage.ru_stime, json.loads(trace.read_text())["jobs"], output.read_bytes())
 
     def round_trip(self) -> float:
@@ -68,7 +70,9 @@ class Bench:
 def measure(bench: Bench, ggml: Path, name: str, targets: list[str], files: list[str]) -> list[Run]:
     pairs = []
     for file in files:
-        here, there = (bench.compile(compile_words(ggml, file, [], targets), remote) for remote in [False, True])
+        # The macro keeps the server's action cache from serving one list with the other's passes.
+        words = compile_words(ggml, file, [f"-DTARGETS={len(targets)}"], targets)
+        here, there = (bench.compile(words, is_remote) for is_remote in [False, True])
         if here.output != there.output:
             raise SystemExit(f"the objects of {file} differ")
         pairs.append((here, there))
@@ -103,6 +107,7 @@ def model(runs: list[Run], round_trip: float) -> None:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("files", nargs="*", default=SAMPLE, help="files of ggml-cuda without .cu; by default the sample")
+    parser.add_argument("--distro-only", action="store_true", help="leave out the four unrelated targets")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="cluster-bench-") as work:
         bench = Bench(Path(work), options.rocwrap.resolve())
@@ -110,7 +115,8 @@ def main() -> None:
             round_trip = bench.round_trip()
             print(f"A round trip adds {round_trip:.3f} s to a pass.\n")
             print(f"| Case | Local | Client | Share | Workers | Sent, MiB | Received, MiB |\n{'|---' * 7}|")
-            measure(bench, options.ggml, "four targets", TARGETS, options.files)
+            if not options.distro_only:
+                measure(bench, options.ggml, "four targets", TARGETS, options.files)
             model(measure(bench, options.ggml, "Distro", LISTS["distro"], options.files), round_trip)
         finally:
             bench.server.terminate()

@@ -8,12 +8,19 @@ CRATES="
 	anstyle-parse@1.0.1
 	anstyle-query@1.1.6
 	anstyle-wincon@3.0.12
+	anyhow@1.0.107
 	arrayvec@0.7.9
 	assert_cmd@2.2.2
+	async-trait@0.1.96
+	atomic-waker@1.1.2
 	autocfg@1.5.2
 	aws-lc-rs@1.20.0
 	aws-lc-sys@0.48.0
+	axum@0.8.9
+	axum-core@0.5.6
+	base64@0.22.1
 	base64@0.23.1
+	bazel-remote-apis@0.30.0
 	bitflags@2.13.4
 	blake3@1.8.9
 	block-buffer@0.12.3
@@ -55,20 +62,34 @@ CRATES="
 	fastrand@2.5.0
 	find-msvc-tools@0.1.18
 	flate2@1.2.0
+	fnv@1.0.7
 	form_urlencoded@1.2.3
+	futures-channel@0.3.34
+	futures-core@0.3.34
+	futures-sink@0.3.34
+	futures-task@0.3.34
+	futures-util@0.3.34
 	getrandom@0.2.17
 	getrandom@0.4.4
+	h2@0.4.21
 	hashbrown@0.17.2
 	heck@0.5.0
 	http@1.6.0
+	http-body@1.1.0
+	http-body-util@0.1.5
 	httparse@1.10.1
+	httpdate@1.0.4
 	hybrid-array@0.4.16
+	hyper@1.13.1
+	hyper-timeout@0.5.2
+	hyper-util@0.1.23
 	idna@1.1.0
 	idna_adapter@1.0.0
 	indexmap@2.15.0
 	insta@1.49.0
 	ipnet@2.12.3
 	is_terminal_polyfill@1.70.2
+	itertools@0.15.0
 	itertools@0.16.0
 	itoa@1.0.19
 	jiff@0.2.46
@@ -85,10 +106,13 @@ CRATES="
 	log@0.4.35
 	lz4_flex@1.0.1
 	lzma-rust2@0.27.0
+	matchit@0.8.4
 	md-5@0.11.0
 	memchr@2.8.4
 	memmap2@0.9.12
+	mime@0.3.18
 	miniz_oxide@0.9.1
+	mio@1.2.6
 	nix@0.32.0
 	num-traits@0.2.19
 	object@0.41.1
@@ -96,6 +120,8 @@ CRATES="
 	once_cell_polyfill@1.70.2
 	openssl-probe@0.2.2
 	percent-encoding@2.3.2
+	pin-project@1.2.0
+	pin-project-internal@1.2.0
 	pin-project-lite@0.2.19
 	pkg-config@0.3.34
 	portable-atomic@1.15.0
@@ -106,6 +132,8 @@ CRATES="
 	predicates-tree@1.0.13
 	proc-macro2@1.0.113
 	proptest@1.12.0
+	prost@0.14.6
+	prost-derive@0.14.6
 	quote@1.0.47
 	r-efi@7.2.0
 	rand@0.10.5
@@ -147,24 +175,39 @@ CRATES="
 	simdutf8@0.1.5
 	similar@2.7.0
 	similar@3.3.0
+	slab@0.4.12
 	smallvec@1.16.8
+	socket2@0.6.7
 	strsim@0.11.1
 	subtle@2.6.1
 	syn@2.0.119
 	syn@3.0.15
+	sync_wrapper@1.0.3
 	tempfile@3.27.0
 	terminal_size@0.4.4
 	termtree@0.5.1
 	thiserror@2.0.29
 	thiserror-impl@2.0.29
 	thread_local@1.1.10
+	tokio@1.55.1
+	tokio-macros@2.7.2
+	tokio-rustls@0.26.6
+	tokio-stream@0.1.19
+	tokio-util@0.7.20
 	toml@1.2.3+spec-1.1.0
 	toml_datetime@1.1.3+spec-1.1.0
 	toml_parser@1.1.7+spec-1.1.0
 	toml_writer@1.2.0+spec-1.1.0
+	tonic@0.14.11
+	tonic-prost@0.14.11
+	tower@0.5.3
+	tower-layer@0.3.3
+	tower-service@0.3.3
 	tracing@0.1.45
+	tracing-attributes@0.1.32
 	tracing-core@0.1.37
 	tracing-subscriber@0.3.24
+	try-lock@0.2.5
 	twox-hash@2.1.5
 	typenum@1.20.1
 	unarray@0.1.4
@@ -178,8 +221,10 @@ CRATES="
 	utf8_iter@1.1.0
 	utf8parse@0.2.2
 	utf_types@1.0.0
+	uuid@1.26.1
 	wait-timeout@0.2.1
 	walkdir@3.1.1
+	want@0.3.2
 	wasi@0.11.1+wasi-snapshot-preview1
 	webpki-root-certs@1.0.12
 	which@8.0.7

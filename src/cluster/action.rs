@@ -16,7 +16,7 @@ use indexmap::IndexSet;
 use super::{
     api::{self, Digest, command::EnvironmentVariable, platform::Property},
     blob::Blob,
-    mirror::{Mirror, ROOT, Sources},
+    mirror::{Mirror, ROOT, Sources, may_read_in_assembly},
     tool::Tool,
     tree::Tree,
 };
@@ -98,8 +98,10 @@ impl<'a> Packer<'a> {
         };
         let mut inputs =
             Inputs { search_dirs: options.search_dirs.clone(), files: options.data_files.clone() };
+        // Sharing starts a pass from a file of IR, which has no headers.
         if options.source.starts_with(scratch) {
-            return Ok(self.action(job, scratch, Some(&inputs)));
+            let is_complete = !may_read_in_assembly(&fs::read(&options.source)?);
+            return Ok(self.action(job, scratch, Some(&inputs)).filter(|_| is_complete));
         }
         let listing_options = |list: &Path| {
             ["-sys-header-deps", "-MT", "inputs", "-dependency-file"]

@@ -1,6 +1,6 @@
 //! The connection to the server, and what the server offers.
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use prost::Message;
 use tonic::{
@@ -21,6 +21,7 @@ use crate::{cache::url, config::ClusterSettings};
 
 /// How long the server may be silent over a request that needs no worker.
 const PATIENCE: Duration = Duration::from_secs(20);
+const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 /// gRPC takes messages of up to 4 MiB by default, which this leaves room in.
 const MAX_BATCH: u64 = 3 << 20;
@@ -51,15 +52,12 @@ impl Client {
         let mut client = Self {
             connection: InterceptedService::new(channel, Headers { token }),
             instance: settings.instance.clone(),
-            patience: PATIENCE.min(settings.job_timeout()),
+            patience: (settings.job_timeout() / 4).clamp(LEAST_PATIENCE, PATIENCE),
             max_batch: MAX_BATCH,
             compresses_streams: false,
             compresses_batches: false,
         };
-        let request = GetCapabilitiesRequest { instance_name: client.instance.clone() };
-        let offer =
-            client.timed(CapabilitiesClient::new(client.connection()).get_capabilities(request)).await?;
-        client.accept(offer.into_inner())?;
+        client.accept(client.capabilities().await?)?;
         Ok(client)
     }
 
@@ -70,6 +68,25 @@ impl Client {
     /// Waits for one answer, or for one part of a stream.
     pub async fn timed<T>(&self, answer: impl Future<Output = Result<T, Status>>) -> Result<T, Fault> {
         Ok(tokio::time::timeout(self.patience, answer).await.or(Err(Fault::TimedOut))??)
+    }
+
+    /// Waits for an answer that depends on a worker, for as long as the server answers other requests.
+    pub async fn while_alive<T>(&self, answer: impl Future<Output = Result<T, Status>>) -> Result<T, Fault> {
+        let mut answer = pin!(answer);
+        loop {
+            match tokio::time::timeout(self.patience, &mut answer).await {
+                Ok(answer) => return Ok(answer?),
+                Err(_) => self.capabilities().await?,
+            };
+        }
+    }
+
+    async fn capabilities(&self) -> Result<ServerCapabilities, Fault> {
+        let request = GetCapabilitiesRequest { instance_name: self.instance.clone() };
+        Ok(self
+            .timed(CapabilitiesClient::new(self.connection()).get_capabilities(request))
+            .await?
+            .into_inner())
     }
 
     fn accept(&mut self, offer: ServerCapabilities) -> Result<(), Fault> {

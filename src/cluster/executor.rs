@@ -6,6 +6,7 @@ use tracing::debug;
 
 use super::{
     action::Packer,
+    backlog::Backlog,
     client,
     fault::Fault,
     remote::Remote,
@@ -20,7 +21,7 @@ use crate::{
     sys::stderr,
 };
 
-/// A job that has waited this long for a worker runs here, if a core is idle.
+/// Once a job has waited this long for a worker, an idle core takes it over, or the next ones.
 const TAKE_OVER_AFTER: Duration = Duration::from_secs(1);
 
 pub struct ClusterExecutor<'a> {
@@ -31,13 +32,21 @@ pub struct ClusterExecutor<'a> {
     turns: Turns<'a>,
     /// The most compiles that may run on this machine when a job is taken over.
     local_jobs: usize,
+    backlog: Backlog,
     faults: FaultLog,
 }
 
 /// Why a job is taken back from the cluster.
 enum Recall<'a> {
-    Unwanted(Result<JobResult, Stop>),
-    IdleCore(Turn<'a>, Box<Booking<'a>>),
+    Stopped(Stop),
+    /// Its monitor has found the result elsewhere.
+    Unwanted,
+    IdleCore(IdleCore<'a>),
+}
+
+struct IdleCore<'a> {
+    _turn: Turn<'a>,
+    booking: Box<Booking<'a>>,
 }
 
 impl<'a> ClusterExecutor<'a> {
@@ -56,6 +65,7 @@ impl<'a> ClusterExecutor<'a> {
             remote: Remote::new(settings, host),
             turns: Turns::new(compile.local, Slots::new(compile, config.cache.jobs)),
             local_jobs: settings.local_jobs.map_or_else(cores, |count| count as usize),
+            backlog: Backlog::open(host),
             faults: FaultLog::new(blake3::hash(setup.as_bytes()).into(), &config.cache, host),
         })
     }
@@ -84,21 +94,41 @@ impl<'a> ClusterExecutor<'a> {
         }
     }
 
-    fn recall<'j>(&'j self, job: &'j Job, time_in_queue: Duration, monitor: Monitor) -> Option<Recall<'j>> {
+    fn recall<'j>(
+        &'j self,
+        job: &'j Job,
+        time_in_queue: Option<Duration>,
+        monitor: Monitor,
+    ) -> Option<Recall<'j>> {
+        // A monitor that found the printed IR would take it that the front end has had no warning.
+        let Some(time_in_queue) = time_in_queue else { return signals::check().err().map(Recall::Stopped) };
         match signals::check().and_then(|()| monitor(&mut NotStarted)) {
-            Err(stop) => Some(Recall::Unwanted(Err(stop))),
-            Ok(ControlFlow::Break(())) => Some(Recall::Unwanted(Ok(JobResult::ended_early()))),
-            Ok(ControlFlow::Continue(())) if time_in_queue < TAKE_OVER_AFTER || self.local_jobs == 0 => None,
-            Ok(ControlFlow::Continue(())) => {
-                let turn = self.turns.take_if_free()?;
-                Some(Recall::IdleCore(turn, self.turns.local.book_if_idle(job, self.local_jobs)?.into()))
-            }
+            Err(stop) => Some(Recall::Stopped(stop)),
+            Ok(ControlFlow::Break(())) => Some(Recall::Unwanted),
+            Ok(ControlFlow::Continue(())) if time_in_queue < TAKE_OVER_AFTER => None,
+            Ok(ControlFlow::Continue(())) => self.idle_core(job).map(Recall::IdleCore),
         }
+    }
+
+    fn idle_core<'j>(&'j self, job: &'j Job) -> Option<IdleCore<'j>> {
+        let _turn = (self.local_jobs > 0).then(|| self.turns.take_if_free())??;
+        Some(IdleCore { _turn, booking: self.turns.local.book_if_idle(job, self.local_jobs)?.into() })
+    }
+
+    fn run_on(&self, core: IdleCore, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
+        debug!("cluster: {job} is taken over by an idle core");
+        self.turns.local.run_booked(job, Some(*core.booking), monitor)
     }
 }
 
 impl Executor for ClusterExecutor<'_> {
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
+        if !job.is_light()
+            && self.backlog.is_recent()
+            && let Some(core) = self.idle_core(job)
+        {
+            return self.run_on(core, job, monitor);
+        }
         let action = match job.is_light() || !self.faults.recent().is_empty() {
             true => None,
             false => self.packer.pack(job, &self.turns, monitor)?,
@@ -112,13 +142,14 @@ impl Executor for ClusterExecutor<'_> {
         let fault = match self.remote.run(&action, &job.output, tick) {
             Ok(ControlFlow::Continue(result)) => {
                 debug!("cluster: {job} has run on {}", result.worker.as_deref().unwrap_or_default());
+                if result.usage.cluster.wait > TAKE_OVER_AFTER {
+                    self.backlog.note();
+                }
                 return Ok(result);
             }
-            Ok(ControlFlow::Break(Recall::Unwanted(result))) => return result,
-            Ok(ControlFlow::Break(Recall::IdleCore(_turn, booking))) => {
-                debug!("cluster: {job} is taken over by an idle core");
-                return self.turns.local.run_booked(job, Some(*booking), monitor);
-            }
+            Ok(ControlFlow::Break(Recall::Stopped(stop))) => return Err(stop),
+            Ok(ControlFlow::Break(Recall::Unwanted)) => return Ok(JobResult::ended_early()),
+            Ok(ControlFlow::Break(Recall::IdleCore(core))) => return self.run_on(core, job, monitor),
             Err(fault) => fault,
         };
         debug!("cluster: for {job}, it {fault}");

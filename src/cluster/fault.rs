@@ -82,13 +82,14 @@ impl From<Status> for Fault {
         let causes = iter::successors(status.source(), |&error| error.source());
         let mut inner =
             causes.filter_map(|cause| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref());
-        // A proxy in front of the server refuses with a page of HTML, which tonic reports only in these words.
+        // A proxy in front of the server answers with a page of HTML, which tonic reports only in these words.
         let http_status =
             status.message().split_once("response with status: ").and_then(|(_, rest)| rest.get(..3));
         match status.code() {
             Code::Internal if matches!(http_status, Some("401" | "403")) => {
                 Self::Status(Code::Unauthenticated)
             }
+            Code::Internal if matches!(http_status, Some("502" | "503" | "504")) => Self::Unreachable,
             _ if inner.any(|error| matches!(error, rustls::Error::InvalidCertificate(_))) => {
                 Self::Certificate
             }

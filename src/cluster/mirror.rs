@@ -116,18 +116,19 @@ impl<'a> Mirror<'a> {
 }
 
 impl Sources {
-    /// Returns `None` for a source whose assembly may read a file, since the assembler would read the worker's.
     fn read(&self, id: FileId, path: &Utf8Path) -> Option<Blob> {
         if let Some(known) = self.0.lock().unwrap().get(&id) {
             return Some(known.clone());
         }
         let blob = Blob::of_file(path.as_ref()).ok()?;
-        let text = blob.bytes().ok()?;
-        (![".incbin", ".include \\\"", ".include\\t", ".include \""]
-            .iter()
-            .any(|sign| text.contains_str(sign)))
-        .then_some(())?;
+        (!may_read_in_assembly(&blob.bytes().ok()?)).then_some(())?;
         self.0.lock().unwrap().insert(id, blob.clone());
         Some(blob)
     }
+}
+
+/// Whether source or IR may have assembly that reads a file. The assembler would read the worker's, as it does not use the
+/// virtual file system.
+pub fn may_read_in_assembly(text: &[u8]) -> bool {
+    [".incbin", ".include \\", ".include\\", ".include \""].iter().any(|sign| text.contains_str(sign))
 }

@@ -4,6 +4,7 @@
 //! protocol, and `outputs` brings the results back. `docs/internals.md` says why a worker's output is the local one.
 
 mod action;
+mod backlog;
 mod blob;
 mod client;
 mod executor;

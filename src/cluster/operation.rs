@@ -53,32 +53,27 @@ impl Operation {
         let (instance_name, action_digest) = (client.instance.clone(), Some(action.clone()));
         let request =
             ExecuteRequest { instance_name, action_digest, skip_cache_lookup: true, ..Default::default() };
-        let mut updates =
-            client.timed(ExecutionClient::new(client.connection()).execute(request)).await?.into_inner();
-        let mut pauses = RECONNECT_AFTER.iter();
+        let mut service = ExecutionClient::new(client.connection());
+        let (mut start, mut pauses) = (Instant::now(), RECONNECT_AFTER.iter());
+        let mut stream = client.while_alive(service.execute(request)).await;
         loop {
-            let (start, fault) = (Instant::now(), self.follow(client, &mut updates).await);
-            let mut fault = match fault {
-                Ok(outcome) => return outcome,
+            let fault = match stream {
+                Ok(updates) => match self.follow(client, &mut updates.into_inner()).await {
+                    Ok(outcome) => return outcome,
+                    Err(fault) => fault,
+                },
                 Err(fault) => fault,
             };
+            // A proxy may end every stream that has been silent for a while.
             if start.elapsed() >= client.patience {
                 pauses = RECONNECT_AFTER.iter();
             }
-            // A server that is alive answers a new request at once, which tells a long job from a dead connection.
-            updates = loop {
-                let is_broken =
-                    matches!(fault, Fault::Unreachable | Fault::TimedOut | Fault::Status(Code::Cancelled));
-                let name = self.name.borrow().clone();
-                tokio::time::sleep(*pauses.next().filter(|_| is_broken && !name.is_empty()).ok_or(fault)?)
-                    .await;
-                let request = WaitExecutionRequest { name };
-                match client.timed(ExecutionClient::new(client.connection()).wait_execution(request)).await {
-                    Ok(updates) => break updates.into_inner(),
-                    Err(Fault::TimedOut) => return Err(Fault::TimedOut),
-                    Err(next) => fault = next,
-                }
-            };
+            let name = self.name.borrow().clone();
+            let may_go_on =
+                !name.is_empty() && matches!(fault, Fault::Unreachable | Fault::Status(Code::Cancelled));
+            tokio::time::sleep(*pauses.next().filter(|_| may_go_on).ok_or(fault)?).await;
+            start = Instant::now();
+            stream = client.while_alive(service.wait_execution(WaitExecutionRequest { name })).await;
         }
     }
 
@@ -89,7 +84,7 @@ impl Operation {
         updates: &mut Streaming<longrunning::Operation>,
     ) -> Result<Result<ActionResult, Fault>, Fault> {
         loop {
-            let update = client.timed(updates.message()).await?.ok_or(Fault::Unreachable)?;
+            let update = client.while_alive(updates.message()).await?.ok_or(Fault::Unreachable)?;
             let metadata =
                 update.metadata.and_then(|it| ExecuteOperationMetadata::decode(&it.value[..]).ok());
             let is_queued =

@@ -1,6 +1,7 @@
 //! Gets one action done, from a thread that has to stay answerable meanwhile.
 
 use std::{
+    cell::Cell,
     future,
     ops::ControlFlow,
     path::Path,
@@ -50,24 +51,26 @@ impl<'a> Remote<'a> {
     }
 
     /// Leaves the outputs in place. `tick` is told several times a second how long the action has waited for a worker,
-    /// and may break off, which cancels it.
+    /// and may break off, which cancels it. It is told `None` once outputs have begun to arrive.
     pub fn run<B>(
         &self,
         action: &Action,
         required: &Path,
-        mut tick: impl FnMut(Duration) -> ControlFlow<B>,
+        mut tick: impl FnMut(Option<Duration>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B, JobResult>, Fault> {
         let runtime = runtime().ok_or(Fault::Unreachable)?;
-        let (operation, start) = (Operation::default(), Instant::now());
+        let (operation, is_fetching, start) = (Operation::default(), Cell::new(false), Instant::now());
         runtime.block_on(async {
             let ended = {
-                let mut work = pin!(self.complete(action, required, &operation));
+                let mut work = pin!(self.complete(action, required, &operation, &is_fetching));
                 loop {
                     if let Ok(result) = timeout(TICK, &mut work).await {
                         break result.map(ControlFlow::Continue);
                     } else if start.elapsed() > self.settings.job_timeout() {
                         break Err(Fault::TimedOut);
-                    } else if let ControlFlow::Break(reason) = tick(operation.time_in_queue()) {
+                    } else if let ControlFlow::Break(reason) =
+                        tick((!is_fetching.get()).then(|| operation.time_in_queue()))
+                    {
                         break Ok(ControlFlow::Break(reason));
                     }
                 }
@@ -84,6 +87,7 @@ impl<'a> Remote<'a> {
         action: &Action,
         required: &Path,
         operation: &Operation,
+        is_fetching: &Cell<bool>,
     ) -> Result<JobResult, Fault> {
         let client = self
             .client
@@ -93,19 +97,22 @@ impl<'a> Remote<'a> {
             .map_err(|fault| *fault)?;
         let store = Store::new(client, self.host);
         let (mut cached, mut resends) = (operation::cached_result(client, &action.digest).await, 0);
-        let (result, execution) = loop {
+        let (result, times) = loop {
             let attempt = async {
-                let (answer, execution) = match cached.take() {
-                    Some(answer) => (answer, Duration::ZERO),
+                let mut times = ClusterUsage::default();
+                let answer = match cached.take() {
+                    Some(answer) => answer,
                     None => {
                         store.send(&action.blobs).await?;
                         let (start, answer) =
                             (Instant::now(), operation.execute(client, &action.digest).await?);
-                        let execution = outputs::execution_time(&answer).unwrap_or(start.elapsed());
-                        (answer, execution)
+                        times.execution = outputs::execution_time(&answer).unwrap_or(start.elapsed());
+                        times.wait = start.elapsed().saturating_sub(times.execution);
+                        answer
                     }
                 };
-                Ok::<_, Fault>((outputs::fetch(&store, action, &answer, required).await?, execution))
+                is_fetching.set(true);
+                Ok::<_, Fault>((outputs::fetch(&store, action, &answer, required).await?, times))
             };
             match attempt.await {
                 Err(fault) if fault.is_missing_blob() && resends < RESENDS => resends += 1,
@@ -115,7 +122,7 @@ impl<'a> Remote<'a> {
         let [bytes_sent, bytes_received] =
             [&store.bytes_sent, &store.bytes_received].map(|count| count.load(Relaxed));
         let usage = Usage {
-            cluster: ClusterUsage { actions: 1, execution, bytes_sent, bytes_received },
+            cluster: ClusterUsage { actions: 1, bytes_sent, bytes_received, ..times },
             ..Usage::default()
         };
         usage::add(usage);

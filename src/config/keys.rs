@@ -27,13 +27,13 @@ pub static KEYS: &[Key] = &[
     key(
         "split",
         ValueType::Switch,
-        "run clang's jobs one by one (default); false leaves a compile with no cache to clang",
+        "run clang's jobs one by one (default); false leaves a compile with no cache or cluster to clang",
     ),
     key("share", ValueType::Switch, "compile once what is the same for several targets (default)"),
     key(
         "verify",
         ValueType::Share,
-        "the share, 0 to 1, of cached or shared results that are compiled again and compared",
+        "the share, 0 to 1, of cached, shared or remote results that are compiled again and compared",
     ),
     key(
         "memory_limit",
@@ -79,7 +79,7 @@ pub static KEYS: &[Key] = &[
     key(
         "cluster.local_jobs",
         ValueType::Number,
-        "the most cores here that take over jobs which wait in the cluster's queue [default: all]",
+        "the most cores here that compile when the cluster has a queue [default: all]",
     ),
     key(
         "cluster.timeout",

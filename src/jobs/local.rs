@@ -37,6 +37,7 @@ pub struct LocalExecutor<'a> {
 }
 
 /// How one start of a process has ended.
+#[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 enum Attempt {
     Ended(JobResult),
     GaveWay { peak: u64 },

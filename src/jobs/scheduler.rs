@@ -23,6 +23,7 @@ use super::{
     stop::Stop,
 };
 
+#[expect(clippy::large_enum_variant, reason = "nearly every step ends up with a result")]
 enum State {
     Waiting,
     /// Setting the flag cancels the job.

@@ -30,6 +30,8 @@ pub struct ClusterUsage {
     pub actions: u32,
     /// How long those took on their workers.
     pub execution: Duration,
+    /// How long the server has had them besides, mostly in its queue.
+    pub wait: Duration,
     pub bytes_sent: u64,
     pub bytes_received: u64,
 }
@@ -49,6 +51,7 @@ pub fn add(part: Usage) {
         cluster: ClusterUsage {
             actions: sum.cluster.actions + part.cluster.actions,
             execution: sum.cluster.execution + part.cluster.execution,
+            wait: sum.cluster.wait + part.cluster.wait,
             bytes_sent: sum.cluster.bytes_sent + part.cluster.bytes_sent,
             bytes_received: sum.cluster.bytes_received + part.cluster.bytes_received,
         },

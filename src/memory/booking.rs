@@ -70,7 +70,7 @@ impl<'a> Booking<'a> {
             demand,
             ledger,
             ticket,
-            is_first_in_line: true,
+            is_first_in_line: false,
             updated: Instant::now(),
             measured: Instant::now(),
             peak: 0,
@@ -89,12 +89,14 @@ impl<'a> Booking<'a> {
                 self.demand.max_compiles.is_none_or(|most| compiles < most)
                     && queue.may_start(budget.cores).contains(&ticket.id)
             };
-            if self.is_first_in_line || may_start(queue, ticket) {
+            let is_first = |queue: &Queue, id| queue.waiting().next().is_some_and(|first| first.id == id);
+            // A new ticket has no limit yet.
+            if may_start(queue, ticket) || ticket.limit == 0 || is_first(queue, ticket.id) {
                 ticket.limit = budget.limit(queue);
                 ticket.used = may_start(queue, ticket).then_some(0);
                 queue.put(ticket);
             }
-            self.is_first_in_line = queue.waiting().next().is_some_and(|first| first.id == ticket.id);
+            self.is_first_in_line = is_first(queue, ticket.id);
             self.has_company = queue.running().count() > 1;
         });
         self.measured = Instant::now();

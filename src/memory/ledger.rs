@@ -51,7 +51,8 @@ impl Ledger {
         })
     }
 
-    /// Changes the queue, from which dead processes are gone. Then wakes those that may start.
+    /// Changes the queue, from which dead processes are gone. Then wakes those that may start, and one that has
+    /// become the first in line.
     pub fn update<T>(&self, cores: usize, change: impl FnOnce(&mut Queue) -> T) -> io::Result<T> {
         let (mut file, mut content) = (self.lock()?, Vec::new());
         file.rewind()?;
@@ -59,6 +60,8 @@ impl Ledger {
         // If a writer was killed halfway, the queue starts anew. Each owner puts its ticket back when it next looks.
         let mut queue = decode(&content).unwrap_or_default();
         queue.advance_to(now());
+        let first_in_line = |queue: &Queue| queue.waiting().next().map(|ticket| ticket.id);
+        let earlier_first = first_in_line(&queue);
         let holders = queue.tickets.iter().filter(|it| it.used.is_some() || queue.is_stopped(it));
         self.drop_dead(holders.map(|ticket| ticket.id).collect(), &mut queue);
         while self.drop_dead(queue.may_start(cores), &mut queue) {}
@@ -69,7 +72,8 @@ impl Ledger {
             file.set_len((blake3::OUT_LEN + body.len()) as u64)?;
         }
         drop(file);
-        for id in queue.may_start(cores).into_iter().filter(|id| *id != self.id) {
+        let new_first = first_in_line(&queue).filter(|id| Some(*id) != earlier_first);
+        for id in queue.may_start(cores).into_iter().chain(new_first).filter(|id| *id != self.id) {
             _ = self.dir.open_fifo(&bell_name(id)).and_then(|mut bell| bell.write(&[0]));
         }
         Ok(answer)

@@ -57,6 +57,7 @@ fn parse_lines(piece: &[u8]) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     for text in piece
         .split_str("\n")
+        .flat_map(|line| line.split_str("\r"))
         .map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii())
     {
         match parse(text) {

@@ -99,6 +99,9 @@ impl Request<'_> {
     /// The preprocessor's run for a pass. It is made once, and only if no relative's holds for that pass too.
     pub fn reading(&self, index: usize) -> Result<Option<Arc<Reading>>, Stop> {
         let (state, pass) = (self.state, &self.state.passes[index]);
+        // Twins that start together would each make the reading that serves them all.
+        let eldest = (0..index).find(|other| kinship(state, index, *other) > Kinship::None).unwrap_or(index);
+        let _turn = state.passes[eldest].family_lock.lock().unwrap();
         let holds = |(other, reading): &(usize, Option<Arc<Reading>>)| {
             *other == index
                 || kinship(state, index, *other) > Kinship::None

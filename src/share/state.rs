@@ -37,6 +37,8 @@ pub struct GpuPass<'a> {
     pub job: &'a Job,
     pub processor: &'a str,
     pub command: PassCommand,
+    /// That of a family's first pass is held while the preprocessor runs for any of the family.
+    pub family_lock: Mutex<()>,
 }
 
 /// The run of a pass that something was taken from.
@@ -92,8 +94,14 @@ impl<T: Clone> Log<T> {
 
 impl<'a> State<'a> {
     pub fn new(graph: &'a Graph, release: Release) -> Self {
-        let pass =
-            |job: &'a Job| Some(GpuPass { job, processor: job.processor()?, command: PassCommand::of(job) });
+        let pass = |job: &'a Job| {
+            Some(GpuPass {
+                job,
+                processor: job.processor()?,
+                command: PassCommand::of(job),
+                family_lock: Mutex::default(),
+            })
+        };
         let (readings, front_ends, finished, links, failed_resumes, outcomes) = Default::default();
         let passes = graph.passes().filter_map(pass).collect();
         Self { graph, release, passes, readings, front_ends, finished, links, failed_resumes, outcomes }

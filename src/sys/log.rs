@@ -3,7 +3,7 @@
 use std::{fs::File, io, sync::Arc};
 
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::fmt::writer::BoxMakeWriter;
+use tracing_subscriber::{filter::Targets, fmt::writer::BoxMakeWriter, prelude::*};
 
 use crate::error::{Error, Result};
 
@@ -26,6 +26,12 @@ pub fn start(setting: &str) -> Result<()> {
         (level.map_err(unknown)?, BoxMakeWriter::new(io::stderr))
     };
     // The subscriber would report a failed write with eprintln!, which panics if stderr has failed too.
-    tracing_subscriber::fmt().log_internal_errors(false).with_max_level(level).with_writer(writer).init();
+    let log = tracing_subscriber::fmt()
+        .log_internal_errors(false)
+        .with_max_level(level)
+        .with_writer(writer)
+        .finish();
+    // The libraries for gRPC would log every frame that they send.
+    log.with(Targets::new().with_target(env!("CARGO_CRATE_NAME"), level)).init();
     Ok(())
 }

@@ -109,7 +109,9 @@ impl Call<'_> {
 
     fn as_jobs(&self, compile: &Compile, cache: Option<Cache>, may_gain: bool) -> Result<ExitStatus, Stop> {
         let Self { config, recorder, .. } = self;
-        let cluster = ClusterExecutor::new(config, compile);
+        // A probe is there to find out what each target's compiler does, and nobody reads what it prints.
+        let is_probe = Probe::of(&compile.invocation, compile.host).is_some();
+        let cluster = ClusterExecutor::new(config, compile).filter(|_| !is_probe);
         let inner = cluster.as_ref().map_or(&compile.local as &dyn Executor, |cluster| cluster);
         if may_gain && DeviceLink::is_splittable(compile) {
             return match cache {
@@ -117,8 +119,7 @@ impl Call<'_> {
                 None => uncached::link(compile, inner, config, recorder),
             };
         }
-        // A probe is there to find out what each target's compiler does.
-        let may_share = config.share && Probe::of(&compile.invocation, compile.host).is_none();
+        let may_share = config.share && !is_probe;
         let quiet = verbose::quiet_plan(compile).filter(|_| may_share && may_gain);
         let quiet = quiet.as_ref().map(|plan| compile.with_plan(plan));
         let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile)));
@@ -135,17 +136,17 @@ impl Call<'_> {
         compile: &Compile,
         may_exec: bool,
     ) -> Result<Option<ExitStatus>> {
-        match served {
-            Ok(status) => Ok(Some(status)),
-            Err(Stop::Cancelled) => Ok(signals::interruption()),
-            Err(Stop::Failed(error)) => Err(error.within(compile.subject().display())),
-            Err(Stop::Bypass(reason)) => {
-                debug!("jobs: the driver runs the command ({reason:?})");
-                let (status, usage) = usage::measure(|| driver::run(compile, may_exec));
-                self.recorder.note_bypass(Counter::from(reason).event());
-                self.recorder.add_driver(usage);
-                status
-            }
-        }
+        let reason = match served {
+            Ok(status) => return Ok(Some(status)),
+            Err(Stop::Failed(error)) => return Err(error.within(compile.subject().display())),
+            Err(_) if signals::check().is_err() => return Ok(signals::interruption()),
+            Err(Stop::Cancelled) => Bypass::ToolFailed,
+            Err(Stop::Bypass(reason)) => reason,
+        };
+        debug!("jobs: the driver runs the command ({reason:?})");
+        let (status, usage) = usage::measure(|| driver::run(compile, may_exec));
+        self.recorder.note_bypass(Counter::from(reason).event());
+        self.recorder.add_driver(usage);
+        status
     }
 }

@@ -25,7 +25,9 @@ fn a_cmake_project_and_a_makefile_give_the_same_bytes() {
         "cmake_minimum_required(VERSION 3.21)\nproject(app HIP)\nadd_executable(app app.cpp)
          set_source_files_properties(app.cpp PROPERTIES LANGUAGE HIP)\n",
     );
+    cluster.write("trace", "");
     cluster.ok("cmake -G Ninja -B build -DCMAKE_HIP_COMPILER=rocwrap");
+    assert!(!cluster.jobs().is_empty() && cluster.remote_jobs().is_empty(), "probes stay here");
     assert_eq!(cluster.compare("cmake --build build --clean-first", &["build/app"]), "");
     assert_eq!(cluster.remote_jobs().len(), 2);
     let report = cluster.ok("rocwrap report trace");
@@ -41,6 +43,8 @@ fn a_worker_with_no_compiler_and_an_older_c_library_passes_doctors_check() {
     );
     let line = format!("unshare --mount sh -ec '{script}' - --buildbox-run=/opt/buildbox-run-hosttools");
     let mut cluster = Cluster::started_by(project, &line);
+    // Only the worker has this file, and a pass must not see it.
+    cluster.source("#if __has_include(</opt/buildbox-casd>)\n#error\n#endif\n");
     assert_eq!(cluster.check("-g"), 2);
     let report = cluster.run("rocwrap doctor").stdout;
     assert!(report.contains("[cluster-works]"), "{report}");
@@ -79,8 +83,10 @@ fn tls_and_a_token_guard_a_server() {
     let said = |cluster: &Cluster| cluster.compare(&cluster.line(""), &["k.o"]);
     assert!(said(&cluster).contains("has a certificate that is not trusted"));
     let certificate = cluster.path("cert.pem");
-    cluster.set("SSL_CERT_FILE", certificate);
+    let log = cluster.path("log");
+    cluster.set("SSL_CERT_FILE", certificate).set("ROCWRAP_LOG", log);
     assert_eq!(cluster.check(""), 2);
+    assert!(cluster.text("log").lines().all(|line| !line.contains(TOKEN) && !line.contains(" h2::")));
     cluster.set("ROCWRAP_CLUSTER_TOKEN", "wrong-t0ken");
     let refusal = said(&cluster);
     assert!(refusal.contains("check cluster.token") && !refusal.contains("t0ken"), "{refusal}");

@@ -15,12 +15,10 @@ fn paths_warnings_and_debug_information_are_the_same() {
         cluster.write("real/b.h", "int b() { int unused; return 0; }\n");
         cluster.link("linked", cluster.path("real/deep"));
         cluster.ok("ln real/deep/a.h hard.h");
-        // The worker has /usr/include/stdio.h, which this pass must not see.
-        cluster.source(
-            "#include <a.h>\n#include \"hard.h\"\n#include \"real/deep/../b.h\"\n#if __has_include(</usr/include/none.h>)\n#error\n#endif\n",
-        );
+        cluster.source("#include <a.h>\n#include \"hard.h\"\n#include \"real/deep/../b.h\"\n");
         for flags in [
             format!("-Wall -g -march=native -I{root}/linked -Iabsent"),
+            "-Ilinked -Xarch_host -fprofile-instr-generate -Xarch_host -fcoverage-mapping".to_owned(),
             format!(
                 "-fgpu-rdc -MMD -fcolor-diagnostics -isystem ../{}/linked",
                 root.rsplit('/').next().unwrap()

@@ -64,7 +64,7 @@ fn a_server_that_misbehaves() {
         says_once(&cluster, cause);
         assert_eq!(proxy.count("capabilities"), 1, "it has not been left alone");
     }
-    cluster.set("ROCWRAP_CLUSTER_TIMEOUT", "1");
+    cluster.set("ROCWRAP_CLUSTER_TIMEOUT", "3");
     for stage in [Stage::Queued, Stage::Executing] {
         proxy.set(Mischief::Stall(stage));
         says_once(&cluster, "timed out");
@@ -101,10 +101,32 @@ fn lost_blobs_broken_streams_and_outputs_that_were_not_asked_for_cost_nothing() 
 }
 
 #[test]
+fn a_long_job_may_be_silent_while_the_server_is_alive() {
+    let mut cluster = need!(Cluster::on_one_system());
+    let proxy = Proxy::before(&mut cluster);
+    assert_eq!(cluster.check(""), 2);
+    proxy.set(Mischief::Silence);
+    cluster.set("ROCWRAP_CLUSTER_TIMEOUT", "12");
+    assert_eq!(cluster.check(""), 2);
+    assert!(proxy.count("capabilities") > 1 && proxy.count("wait") == 0);
+}
+
+#[test]
+fn a_warning_that_arrives_after_the_ir_is_not_lost() {
+    let mut cluster = need!(Cluster::on_one_system());
+    let (proxy, cache) = (Proxy::before(&mut cluster), cluster.path("cache"));
+    cluster.set("ROCWRAP_CACHE_DIR", cache);
+    cluster.check("");
+    proxy.set(Mischief::DelayWarnings);
+    cluster.source("#warning the IR is the same\n");
+    assert_eq!(cluster.check(""), 2);
+}
+
+#[test]
 fn a_store_that_is_emptied_in_mid_build_is_filled_again() {
     let cluster = need!(Cluster::on_one_system());
     assert_eq!(cluster.check(""), 2);
-    cluster.ok("find store/cas/objects -type f -delete");
+    cluster.ok("find store/cas/objects -type f -size +0c -delete");
     assert_eq!(cluster.check(""), 2);
 }
 

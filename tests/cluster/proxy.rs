@@ -4,6 +4,7 @@
 use std::{
     pin::Pin,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use bazel_remote_apis::{
@@ -40,6 +41,10 @@ pub enum Mischief {
     HangUp,
     /// Keeps every action at this stage for ever.
     Stall(Stage),
+    /// Says nothing for five seconds after the first update, as BuildBox does during a long job.
+    Silence,
+    /// Holds back for a second each output that has a warning.
+    DelayWarnings,
     DamageOutput,
     EndlessOutput,
     /// Changes each result on its way back.
@@ -202,6 +207,9 @@ service! { bytestream::byte_stream_server::ByteStream {
         }
         match mischief {
             Mischief::EvictOutput if self.is_first() => return Err(Status::not_found("evicted")),
+            Mischief::DelayWarnings if memchr::memmem::find(&content, b"warning: ").is_some() => {
+                tokio::time::sleep(Duration::from_secs(1)).await
+            }
             Mischief::DamageOutput => content[0] ^= 1,
             _ => {}
         }
@@ -265,6 +273,10 @@ service! { api::execution_server::Execution {
             edit(response.result.as_mut().unwrap());
             any.value = response.encode_to_vec();
         }
+        if matches!(mischief, Mischief::Silence) {
+            let late = stream::once(tokio::time::sleep(Duration::from_secs(5))).map(move |()| Ok(last.clone()));
+            return Ok(Response::new(stream::iter([Ok(at_stage(Stage::Executing))]).chain(late).boxed()));
+        }
         if !matches!(mischief, Mischief::HangUp) {
             return parts([Ok(last)]);
         }
@@ -274,9 +286,7 @@ service! { api::execution_server::Execution {
     }
 
     async fn wait_execution(&self, request: Request<api::WaitExecutionRequest>) -> Answer<Self::WaitExecutionStream> {
-        if let Mischief::Stall(stage) = self.note("wait") {
-            return stalled(stage);
-        }
+        self.note("wait");
         let held = self.record.lock().unwrap().held.iter().find(|it| it.name == request.get_ref().name).cloned();
         parts([held.ok_or(Status::not_found("no such operation"))])
     }

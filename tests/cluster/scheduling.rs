@@ -18,7 +18,10 @@ use crate::{
     need,
     proxy::{Mischief, Proxy},
     server::Cluster,
-    support::project::{passes_of, wait_until},
+    support::{
+        self,
+        project::{Project, SLOW, passes_of, wait_until},
+    },
 };
 
 #[test]
@@ -74,7 +77,20 @@ fn an_idle_core_takes_over_what_waits_in_the_queue() {
     let mut cluster = need!(Cluster::on_one_system());
     let proxy = Proxy::before(&mut cluster);
     proxy.set(Mischief::Stall(Stage::Queued));
-    // Other tests' compiles keep the real cores busy.
-    cluster.set("ROCWRAP_CLUSTER_LOCAL_JOBS", "99").set("ROCWRAP_TARGETS", "gfx906,gfx1030");
+    cluster.use_own_ledger();
+    cluster.unset("ROCWRAP_CLUSTER_LOCAL_JOBS").set("ROCWRAP_TARGETS", "gfx906,gfx1030");
     assert_eq!((cluster.check(""), proxy.count("execute"), proxy.count("cancel")), (0, 3, 3));
+}
+
+#[test]
+fn this_machine_joins_in_once_a_real_server_has_had_a_queue() {
+    need!(support::on_system("sid"));
+    let mut cluster = need!(Cluster::around(need!(Project::new()), 1));
+    cluster.use_own_ledger();
+    cluster
+        .set("ROCWRAP_CLUSTER_LOCAL_JOBS", "1")
+        .set("ROCWRAP_TARGETS", "gfx900,gfx906,gfx908,gfx90a,gfx942,gfx1030");
+    cluster.source(SLOW);
+    assert!(cluster.check("") >= 6, "{:?}", cluster.jobs());
+    assert!((1..7).contains(&cluster.check("-DNEXT")), "{:?}", cluster.jobs());
 }

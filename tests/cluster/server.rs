@@ -39,6 +39,8 @@ impl Cluster {
     pub fn started_by(mut project: Project, line: &str) -> Self {
         let [socket, store, trace] =
             ["socket", "store", "trace"].map(|name| project.path(name).display().to_string());
+        // By default it stages files through FUSE, whose mounts would outlive a killed server.
+        project.set("BUILDBOX_STAGER", "copy-or-link");
         let server = project.start(&format!("{line} --log-level=error --bind=unix:{socket} {store}"));
         wait_until("the server listens", || project.path("socket").exists());
         project.set("ROCWRAP_CLUSTER_URL", format!("unix:{socket}")).set("ROCWRAP_CLUSTER_LOCAL_JOBS", "0");

@@ -18,12 +18,9 @@ use crate::support::project::{Project, passes_of, wait_until};
 
 /// It has no cache, and a trace.
 pub fn isolated(mut project: Project) -> Project {
-    for dir in ["usr", "opt"] {
-        project.link(format!("system/{dir}"), format!("/{dir}"));
-    }
-    project.ok("mkdir -p system/dev/shm system/var/tmp system/tmp");
-    let [system, trace] = ["system", "trace"].map(|name| project.path(name));
-    project.set("ROCWRAP_SYSTEM_ROOT", system).set("ROCWRAP_TRACE", trace).unset("ROCWRAP_CACHE_DIR");
+    let trace = project.path("trace");
+    project.use_own_ledger();
+    project.set("ROCWRAP_TRACE", trace).unset("ROCWRAP_CACHE_DIR");
     project
 }
 

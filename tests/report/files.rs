@@ -40,9 +40,11 @@ fn a_newer_line_is_skipped_and_counted_and_a_new_field_is_ignored() {
 fn a_trace_that_an_editor_has_saved_gives_the_same_report() {
     let sandbox = traced(&three_calls());
     let expected = report(&sandbox);
-    sandbox
-        .write("trace", format!("\u{feff}{}", sandbox.text("trace").replace('\n', " \r\n\r\n").trim_end()));
-    assert_eq!(report(&sandbox), expected);
+    for line_end in [" \r\n\r\n", "\r"] {
+        sandbox
+            .write("trace", format!("\u{feff}{}", lines(&three_calls()).replace('\n', line_end).trim_end()));
+        assert_eq!(report(&sandbox), expected);
+    }
 }
 
 #[test]
@@ -95,6 +97,12 @@ fn a_browser_shows_the_page_and_takes_names_as_text() {
         traced(&[call(name, 0.0, &[job("<b>gfx906", 9.0)]), call("b.hip", 0.0, &[job("gfx90a", 1.0)])]);
     let page = sandbox.path("page.html");
     sandbox.ok("rocwrap report trace --html page.html");
+    // This does what a user would: it sorts by name, in falling order, drags over the first second, and points at a job.
+    let user = "<script>const click = () => $('#files th button').click(); click(); click();
+        const canvas = $('canvas'); canvas.setPointerCapture = () => {};
+        canvas.onpointerdown({ offsetX: 0 }); canvas.onpointerup({ offsetX: canvas.clientWidth / 9 });
+        canvas.onpointermove({ offsetX: canvas.clientWidth / 2, offsetY: 70 });</script>";
+    sandbox.write("page.html", sandbox.text("page.html") + user);
     let flags =
         "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update";
     let as_root = if nix::unistd::geteuid().is_root() { "--no-sandbox" } else { "" };
@@ -105,6 +113,8 @@ fn a_browser_shows_the_page_and_takes_names_as_text() {
         "<td>&lt;b&gt;gfx906</td>",
         "<title>rocwrap report",
         "</i>gfx90a",
+        "<tbody><tr><td>b.hip</td>",
+        "b.hip\ngfx90a pass, compiled, 1.00s",
     ] {
         assert!(dom.contains(part), "{part} is not in {dom}");
     }

@@ -96,6 +96,16 @@ impl Project {
         [first].into_iter().chain(second).collect()
     }
 
+    /// Keeps other tests' compiles out of this project's limit of memory, and gives it a place for cgroups.
+    pub fn use_own_ledger(&mut self) {
+        for dir in ["usr", "opt"] {
+            self.link(format!("system/{dir}"), format!("/{dir}"));
+        }
+        self.ok("mkdir -p system/dev/shm system/var/tmp system/tmp");
+        let system = self.path("system");
+        self.set("ROCWRAP_SYSTEM_ROOT", system);
+    }
+
     /// Writes `k.hip`: a kernel, and then `text`.
     pub fn source(&self, text: &str) {
         self.write(&self.source_path, format!("{BARE_KERNEL}{text}"));
