@@ -3,8 +3,7 @@
 use std::{
     collections::HashMap,
     ffi::OsString,
-    fs::{self, File},
-    io::Read,
+    fs,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
@@ -24,7 +23,7 @@ use crate::{
     cmdline::run,
     config::ClusterSettings,
     jobs::{
-        Compile, Executor, HEADER_TRACE_OPTION, Job, JobKind, Monitor, Stop, TOOL_VARIABLES, depfile,
+        Compile, Executor, HEADER_TRACE_OPTION, Job, JobKind, Monitor, Stop, TOOL_VARIABLES, depfile, is_elf,
         listing,
         options::{self, PassOptions, Role},
     },
@@ -76,7 +75,8 @@ impl<'a> Packer<'a> {
         let Some(scratch) = scratch.map(Path::new) else { return Ok(None) };
         match job.kind {
             JobKind::Pass if !job.is_light() => self.pack_pass(job, scratch, local, monitor),
-            JobKind::Link if job.inputs.iter().any(|input| !is_machine_code(input)) => {
+            // A link of machine code takes milliseconds. One of bitcode generates the code.
+            JobKind::Link if job.inputs.iter().any(|input| !is_elf(input)) => {
                 let link =
                     self.linker_job(job).filter(|link| options::check_self_contained(link, scratch).is_ok());
                 Ok(link.and_then(|link| self.action(&link, scratch, None)))
@@ -248,10 +248,4 @@ fn name_in_action(index: usize, path: &str) -> String {
     let extension =
         Path::new(path).extension().filter(|it| it.as_bytes().iter().all(u8::is_ascii_alphabetic));
     format!("{OWN_DIR}/{index}.{}", extension.unwrap_or("tmp".as_ref()).display())
-}
-
-/// Such a link takes milliseconds. One of bitcode generates the code.
-fn is_machine_code(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == object::elf::ELFMAG
 }

@@ -15,10 +15,7 @@ pub struct Backlog(Option<File>);
 
 impl Backlog {
     pub fn open(host: &Host) -> Self {
-        Self(
-            state_dir::all_in(state_dir::SHARED_WITH_SANDBOXES, host)
-                .find_map(|dir| dir.ensure_file(FILE).ok()),
-        )
+        Self(state_dir::file_in(state_dir::SHARED_WITH_SANDBOXES, FILE, host))
     }
 
     pub fn note(&self) {

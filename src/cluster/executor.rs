@@ -1,6 +1,6 @@
 //! The executor that sends jobs to the cluster, and runs here whatever the cluster does not get done.
 
-use std::{fs, ops::ControlFlow, thread, time::Duration};
+use std::{fs, ops::ControlFlow, time::Duration};
 
 use tracing::debug;
 
@@ -18,7 +18,7 @@ use crate::{
     error::Error,
     jobs::{Compile, Executor, Job, JobResult, Monitor, NotStarted, Slots, Stop, UNWATCHED, signals},
     memory::Booking,
-    sys::stderr,
+    sys::{stderr, workers},
 };
 
 /// Once a job has waited this long for a worker, an idle core takes it over, or the next ones.
@@ -57,14 +57,13 @@ impl<'a> ClusterExecutor<'a> {
         let certificates = ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| host.var(name));
         let ClusterSettings { url, token, instance, platform, timeout, .. } = settings;
         let setup = format!("{:?}", (url.as_ref()?, token, instance, platform, timeout, certificates));
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
         Some(Self {
             settings,
             title: client::title(url.as_ref()?),
             packer: Packer::new(compile, settings),
             remote: Remote::new(settings, host),
             turns: Turns::new(compile.local, Slots::new(compile, config.cache.jobs)),
-            local_jobs: settings.local_jobs.map_or_else(cores, |count| count as usize),
+            local_jobs: settings.local_jobs.map_or_else(workers::cores, |count| count as usize),
             backlog: Backlog::open(host),
             faults: FaultLog::new(blake3::hash(setup.as_bytes()).into(), &config.cache, host),
         })

@@ -141,8 +141,7 @@ impl<'a> Store<'a> {
 
     /// Gives up after a while, since the holder may have been stopped.
     async fn wait_for_turn(&self) -> Option<Flock<std::fs::File>> {
-        let mut dirs = state_dir::all_in(state_dir::SHARED_WITH_SANDBOXES, self.host);
-        let mut file = dirs.find_map(|dir| dir.ensure_file(TURN_FILE).ok())?;
+        let mut file = state_dir::file_in(state_dir::SHARED_WITH_SANDBOXES, TURN_FILE, self.host)?;
         for _ in 0..3000 {
             file = match Flock::lock(file, FlockArg::LockExclusiveNonblock) {
                 Err((file, nix::Error::EWOULDBLOCK)) => file,

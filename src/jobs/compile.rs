@@ -160,7 +160,10 @@ pub fn is_special(path: &OsStr) -> bool {
 
 /// A script may do anything before and after it runs the real program, so only the script can stand for itself.
 pub fn check_not_a_script(program: &Path) -> Result<(), Bypass> {
+    if is_elf(program) { Ok(()) } else { Err(Bypass::Script) }
+}
+
+pub fn is_elf(path: &Path) -> bool {
     let mut magic = [0; 4];
-    let is_read = File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok();
-    if is_read && magic == object::elf::ELFMAG { Ok(()) } else { Err(Bypass::Script) }
+    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == object::elf::ELFMAG
 }

@@ -33,7 +33,7 @@ mod stop;
 mod unbundler;
 pub mod usage;
 
-pub use compile::{Compile, TOOL_VARIABLES};
+pub use compile::{Compile, TOOL_VARIABLES, is_elf};
 pub use device_link::DeviceLink;
 pub use executor::{Executor, JobResult, Monitor, NotStarted, Reuse, RunningJob, UNWATCHED};
 pub use graph::Graph;

@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     sync::{Mutex, OnceLock},
-    thread,
     time::Duration,
 };
 
@@ -13,7 +12,7 @@ use super::{
     ledger,
     queue::{Queue, Work},
 };
-use crate::sys::host::Host;
+use crate::sys::{host::Host, workers};
 
 /// Even so, a process that asks to run alone does.
 const NO_LIMIT: u64 = u64::MAX - 1;
@@ -52,7 +51,7 @@ impl<'a> Budget<'a> {
             configured,
             subject,
             rank: ledger::now(),
-            cores: thread::available_parallelism().map_or(1, usize::from),
+            cores: workers::cores(),
             pools: OnceLock::new(),
             history: History::open(host),
             peaks: Mutex::default(),

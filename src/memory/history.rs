@@ -14,7 +14,7 @@ pub struct History(File);
 
 impl History {
     pub fn open(host: &Host) -> Option<Self> {
-        state_dir::all_in(state_dir::LASTING, host).find_map(|dir| dir.ensure_file(FILE).ok()).map(Self)
+        state_dir::file_in(state_dir::LASTING, FILE, host).map(Self)
     }
 
     pub fn peak(&self, job: &[u8]) -> Option<u64> {

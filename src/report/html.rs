@@ -41,20 +41,17 @@ pub fn write(build: &Build, summary: &Summary, to: &mut impl Write) -> io::Resul
         FileRow(build.file(call), call.cpu as f32, call.wall as f32, wait, peak, outcome)
     });
     let spans = timeline::spans(build).into_iter().map(|span| {
-        let (kind, target, how, peak) = span.job.map_or((JobKind::Command, None, How::Cached, 0), |job| {
-            (job.kind, build.word(job.target), job.how, job.peak)
-        });
         SpanRow(
             span.call_index,
             span.lane,
             span.start,
             span.length,
             span.wait,
-            kind,
-            target,
-            how,
-            peak,
-            span.job.and_then(|job| build.word(job.worker)),
+            span.kind(),
+            build.word(span.target()),
+            span.how(),
+            span.peak(),
+            build.word(span.worker()),
         )
     });
     let data = Data { summary, text: text::render(summary), files: files.collect(), spans: spans.collect() };

@@ -1,6 +1,6 @@
 //! When cores sat idle, and behind what.
 
-use super::build::Build;
+use super::{build::Build, costs::seconds};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
@@ -42,7 +42,7 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
     let (mut counts, mut now) = ([0i64; 3], 0.0);
     let (mut calls, mut last_to_end) = (build.calls.iter().enumerate().peekable(), None::<(usize, f64)>);
     for event in events(build) {
-        let time = event.microseconds as f64 / 1e6;
+        let time = seconds(event.microseconds);
         let [running, waiting, remote] = counts;
         let idle_cores = i64::from(build.cores) - running;
         if idle_cores > 0 && time > now {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{build::Build, timeline};
+use super::{build::Build, costs::seconds, timeline};
 use crate::trace::format::{How, JobKind};
 
 #[derive(Serialize)]
@@ -34,15 +34,15 @@ struct Details<'a> {
 pub fn write(build: &Build, to: &mut impl Write) -> io::Result<()> {
     to.write_all(br#"{"traceEvents":[{"name":"process_name","ph":"M","pid":1,"args":{"name":"rocwrap"}}"#)?;
     for span in timeline::spans(build) {
-        let target = span.job.and_then(|job| build.word(job.target));
+        let target = build.word(span.target());
         let args = Details {
-            kind: span.job.map_or(JobKind::Command, |job| job.kind),
+            kind: span.kind(),
             target,
-            how: span.job.map_or(How::Cached, |job| job.how),
-            worker: span.job.and_then(|job| build.word(job.worker)),
+            how: span.how(),
+            worker: build.word(span.worker()),
             processor_seconds: span.job.map_or(span.call.cpu, |job| job.cpu.into()),
-            memory_wait_seconds: span.wait as f64 / 1e6,
-            peak_bytes: span.job.map_or(0, |job| job.peak),
+            memory_wait_seconds: seconds(span.wait),
+            peak_bytes: span.peak(),
         };
         let (name, cat) = (build.file(span.call), target.unwrap_or("host"));
         to.write_all(b",\n")?;

@@ -2,7 +2,8 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use super::build::{Build, Call, Job};
+use super::build::{Build, Call, Job, Word};
+use crate::trace::format::{How, JobKind};
 
 /// A job, or a call that has run none.
 pub struct Span<'a> {
@@ -14,6 +15,29 @@ pub struct Span<'a> {
     pub start: u64,
     pub length: u64,
     pub wait: u64,
+}
+
+/// A call that has run no job shows as one command that the cache has served.
+impl Span<'_> {
+    pub fn kind(&self) -> JobKind {
+        self.job.map_or(JobKind::Command, |job| job.kind)
+    }
+
+    pub fn how(&self) -> How {
+        self.job.map_or(How::Cached, |job| job.how)
+    }
+
+    pub fn target(&self) -> Option<Word> {
+        self.job?.target
+    }
+
+    pub fn worker(&self) -> Option<Word> {
+        self.job?.worker
+    }
+
+    pub fn peak(&self) -> u64 {
+        self.job.map_or(0, |job| job.peak)
+    }
 }
 
 /// In the order of their starts. Waits take no room, so that the number of lanes is that of jobs which ran at once.

@@ -1,5 +1,7 @@
 //! The private directories in which one user's compiles meet, whatever their `HOME` and `TMPDIR` are.
 
+use std::fs::File;
+
 use nix::unistd::geteuid;
 
 use super::{
@@ -19,4 +21,9 @@ pub fn all_in<'a>(parents: &'a [&str], host: &'a Host) -> impl Iterator<Item = D
         let own = parent.ensure_subdir(&format!("rocwrap-{}", geteuid()), Access::Exactly(dir::PRIVATE));
         own.ok().filter(Dir::is_private)
     })
+}
+
+/// Opens or makes a file in the first of those directories that can hold it.
+pub fn file_in(parents: &[&str], name: &str, host: &Host) -> Option<File> {
+    all_in(parents, host).find_map(|dir| dir.ensure_file(name).ok())
 }

@@ -11,13 +11,18 @@ use std::{
 /// More threads would only add to the memory that unpacking libraries takes.
 const MAX_THREADS: usize = 8;
 
+/// How many cores this process may use.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 pub struct Workers {
     threads: usize,
 }
 
 impl Workers {
     pub fn on_all_cores() -> Self {
-        Self { threads: thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) }
+        Self { threads: cores().min(MAX_THREADS) }
     }
 
     /// The results are in the order of `items`.

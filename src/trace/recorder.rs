@@ -4,7 +4,6 @@ use std::{
     cell::RefCell,
     fmt::Display,
     process::ExitStatus,
-    thread,
     time::{Duration, Instant, SystemTime},
 };
 
@@ -20,7 +19,7 @@ use crate::{
     cmdline::invocation::Mode,
     config::Config,
     jobs::{Compile, Graph, Job, JobKind, JobResult, Reuse, usage::Usage},
-    sys::{paths, stderr},
+    sys::{paths, stderr, workers},
 };
 
 /// Without a trace, it does nothing.
@@ -167,7 +166,7 @@ impl<'a> Recorder<'a> {
             start: microseconds(now.saturating_sub(wall)),
             wall: microseconds(wall),
             cpu: cpu - earlier_cpu,
-            cores: thread::available_parallelism().map_or(1, |cores| cores.get() as u32),
+            cores: workers::cores() as u32,
             ..call
         };
         if let Err(error) = call.append_to(path.as_ref()) {
