@@ -18,6 +18,8 @@ pub mod context;
 mod doctor;
 mod error;
 mod finding;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 pub mod generate;
 pub mod inspect;
 mod jobs;

@@ -13,6 +13,8 @@ mod driver_inputs;
 mod executor;
 mod forecast;
 mod formats;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod key;
 mod last_command;
 mod link;

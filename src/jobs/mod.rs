@@ -10,6 +10,8 @@ mod device_link;
 pub mod diagnostics;
 pub mod driver;
 mod executor;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod graph;
 pub mod ir;
 mod job;

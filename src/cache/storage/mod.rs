@@ -13,7 +13,7 @@ mod uploads;
 
 pub use backends::{Backend, Storage};
 pub use entry::{MAX_SIZE, Stored};
-#[cfg(test)]
+#[cfg(any(test, feature = "fuzzing"))]
 pub use entry::{decode, encode};
 pub use local::LocalStorage;
 pub use remote::{FaultClass, FaultLog, url};

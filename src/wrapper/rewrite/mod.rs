@@ -18,7 +18,7 @@ mod host_only;
 mod large_fatbin;
 mod launcher;
 mod leftovers;
-mod link;
+pub mod link;
 mod lto;
 mod mapped_source;
 mod markers;

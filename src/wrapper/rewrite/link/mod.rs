@@ -2,7 +2,7 @@
 
 mod contents;
 mod mentions;
-mod script;
+pub mod script;
 mod search;
 
 pub use contents::{GpuObject, LinkContents};
