@@ -16,6 +16,7 @@ pub const TRIPLE: &[&str] = &["--target", "-target"];
 /// These flags ask for OpenMP offloading explicitly. `--offload-arch` beside `-fopenmp` only implies it.
 pub const OPENMP_TARGETS: &[&str] = &["-fopenmp-targets=*", "--offload-targets=*"];
 pub const OUTPUT: &[&str] = &["-o", "--output"];
+pub const RDC: &[&str] = &["-fgpu-rdc", "-fcuda-rdc"];
 
 /// The last step that the compiler runs. The variants are ordered from the earliest stop to the latest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,8 +89,7 @@ impl Invocation {
         Self {
             mode: mode(args, &inputs, device_only),
             output: args::last_value(args, OUTPUT).map(OsStr::to_owned),
-            rdc: args::switch(args, &["-fgpu-rdc", "-fcuda-rdc"], &["-fno-gpu-rdc", "-fno-cuda-rdc"])
-                == Some(true),
+            rdc: args::switch(args, RDC, &["-fno-gpu-rdc", "-fno-cuda-rdc"]) == Some(true),
             host_only: side.is_some_and(|arg| arg.is_any(HOST_ONLY)),
             device_only,
             inputs,

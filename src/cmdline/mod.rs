@@ -4,5 +4,6 @@ pub mod args;
 pub(crate) mod invocation;
 pub(crate) mod paths;
 pub(crate) mod plan;
+pub(crate) mod program_name;
 pub(crate) mod run;
 pub(crate) mod unit_id;

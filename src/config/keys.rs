@@ -32,7 +32,7 @@ pub static KEYS: &[Key] = &[
     key("share", ValueType::Switch, "compile once what is the same for several targets (default)"),
     key(
         "verify",
-        ValueType::Share,
+        ValueType::Fraction,
         "the share, 0 to 1, of cached, shared or remote results that are compiled again and compared",
     ),
     key(

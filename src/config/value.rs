@@ -23,7 +23,7 @@ pub enum ValueType {
     Switch,
     Number,
     /// A number from 0 to 1.
-    Share,
+    Fraction,
     Size,
     Text,
     /// A token. It is never shown and never pinned.
@@ -43,7 +43,7 @@ impl ValueType {
         Ok(match (self, written) {
             (Self::Switch, switch @ Value::Bool(_)) => switch,
             (Self::Number | Self::Size, Value::Number(number)) if number.is_u64() => number.into(),
-            (Self::Share, Value::Number(number)) => self.parse(&number.to_string(), base, host)?,
+            (Self::Fraction, Value::Number(number)) => self.parse(&number.to_string(), base, host)?,
             (Self::Words, Value::Array(words)) => json!(self.strings(&words)?),
             (Self::Targets | Self::Exclusions, Value::Array(items)) => {
                 self.parse(&self.strings(&items)?.join(","), base, host)?
@@ -70,9 +70,9 @@ impl ValueType {
             Self::Switch if matches!(word.as_str(), "false" | "no" | "off" | "0") => false.into(),
             Self::Mode | Self::Switch => return Err(self.expected()),
             Self::Number => word.parse::<u64>().map_err(|_| self.expected())?.into(),
-            Self::Share => {
-                let share = word.parse::<f64>().ok().filter(|share| (0.0..=1.0).contains(share));
-                share.ok_or_else(|| self.expected())?.into()
+            Self::Fraction => {
+                let fraction = word.parse::<f64>().ok().filter(|number| (0.0..=1.0).contains(number));
+                fraction.ok_or_else(|| self.expected())?.into()
             }
             Self::Size => word.parse::<bytesize::ByteSize>().map_err(|_| self.expected())?.as_u64().into(),
             Self::Substitutions => {
@@ -119,7 +119,7 @@ impl ValueType {
             }
             Self::Switch => "expected true or false",
             Self::Number => "expected a whole number",
-            Self::Share => "expected a number from 0 to 1, such as 0.05",
+            Self::Fraction => "expected a number from 0 to 1, such as 0.05",
             Self::Size => r#"expected a size, such as "5GiB""#,
             Self::Text | Self::Secret | Self::Url | Self::Path | Self::Program => "expected a string",
             Self::Words => r#"expected a list of strings, such as ["-ffast-math"]"#,

@@ -5,6 +5,7 @@ pub(crate) mod columns;
 pub(crate) mod dir;
 pub(crate) mod glob;
 pub mod host;
+pub(crate) mod library_dirs;
 pub(crate) mod log;
 pub(crate) mod paths;
 pub(crate) mod state_dir;

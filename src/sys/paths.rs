@@ -25,3 +25,9 @@ pub fn tidied(path: &Path) -> PathBuf {
     }
     tidy
 }
+
+/// Moves an absolute path below `root`, as `--sysroot` does.
+pub fn under(root: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    root.join(path.strip_prefix("/").unwrap_or(path))
+}

@@ -1,9 +1,7 @@
 //! Which code a card can load.
 
 use super::Target;
-
-/// This target is no processor: the runtime compiles its code for whichever card it finds.
-pub const SPIRV_TARGET: &str = "amdgcnspirv";
+pub use super::id::SPIRV_TARGET;
 
 /// Whether a card finds code that it can load among `code`.
 ///

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Gpu, gpu};
 use crate::error::{Error, Result};
 
+/// This target is no processor: the runtime compiles its code for whichever card it finds.
+pub const SPIRV_TARGET: &str = "amdgcnspirv";
+
 /// A feature that is `None` means "either setting".
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -134,7 +137,7 @@ impl FromStr for Target {
             rest.starts_with(|c: char| c.is_ascii_digit())
                 && rest.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         });
-        if !well_formed && name != "amdgcnspirv" {
+        if !well_formed && name != SPIRV_TARGET {
             return Err(invalid("a processor's name is gfx and a number"));
         }
         let mut target = Self::bare(name);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::{GPUS, Gpu, Target};
@@ -99,13 +100,8 @@ pub fn parse_list(text: &str) -> Result<Vec<Target>> {
 
 /// The processors of these targets, each once.
 pub fn processors(targets: &[Target]) -> Vec<&str> {
-    let mut names = Vec::new();
-    for target in targets {
-        if !names.contains(&target.processor.as_str()) {
-            names.push(target.processor.as_str());
-        }
-    }
-    names
+    let names: IndexSet<_> = targets.iter().map(|target| target.processor.as_str()).collect();
+    names.into_iter().collect()
 }
 
 /// Returns `items` with one occurrence of each of `others` removed.

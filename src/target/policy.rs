@@ -57,9 +57,9 @@ impl Policy {
         let names_some = named.iter().any(|item| matches!(item, Item::Target(_) | Item::Family(_)));
         let keeps_own = self.targets.is_empty() || self.mode == Mode::Fill;
         let written = if keeps_own && (names_some || named.contains(&Item::Nothing)) {
-            self.own(named, around)?
+            self.own_list(named, around)?
         } else {
-            self.default(around)?
+            self.default_list(around)?
         };
         let Some(mut selection) = written else { return Ok(None) };
         if selection.targets.is_empty() {
@@ -102,14 +102,14 @@ impl Policy {
     }
 
     /// Expands the command's own list, in which `native` means the default list.
-    fn own(&self, named: &[Item], around: &impl Surroundings) -> Result<Option<Selection>> {
-        let native = || Ok(self.default(around)?.ok_or_else(no_target)?.targets);
+    fn own_list(&self, named: &[Item], around: &impl Surroundings) -> Result<Option<Selection>> {
+        let native = || Ok(self.default_list(around)?.ok_or_else(no_target)?.targets);
         expand(named, "the command line".into(), around, native)
     }
 
     /// Returns the list for a command that names no target: the configured one, else another tool's, else the
     /// machine's GPUs.
-    fn default(&self, around: &impl Surroundings) -> Result<Option<Selection>> {
+    fn default_list(&self, around: &impl Surroundings) -> Result<Option<Selection>> {
         let configured = (!self.targets.is_empty()).then(|| (self.targets.clone(), self.origin.clone()));
         let (items, origin) = match configured {
             Some(configured) => configured,

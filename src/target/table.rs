@@ -10,7 +10,7 @@ pub struct Gpu {
     pub since: u32,
     pub until: u32,
     pub integrated: bool,
-    pub code_names: &'static [&'static str],
+    code_names: &'static [&'static str],
 }
 
 type Row = Gpu;

@@ -5,12 +5,12 @@ use std::ffi::OsStr;
 use camino::Utf8PathBuf;
 
 use crate::{
-    cmdline::args::{self, Arg},
+    cmdline::args::Arg,
     config::Config,
     error::{Error, Result},
     sys::host::Host,
     toolchain::{
-        discover::{BITCODE_FLAGS, GCC_FLAGS, HIP_FLAG, Hint, Hints, ROCM_FLAG, Toolchain},
+        discover::{BITCODE_FLAGS, GCC_FLAGS, GCC_INSTALL_FLAG, HIP_FLAG, Hint, Hints, ROCM_FLAG, Toolchain},
         pin::Pin,
     },
 };
@@ -29,11 +29,9 @@ pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
         path.map(|path| Hint { path, origin: format!("{name} ({})", config.origin(name)) })
     };
     let flag = |names: &[&str]| {
-        let name =
-            args.iter().rev().find_map(|arg| names.iter().find(|name| arg.value_of(&[name]).is_some()));
-        name.zip(args::last_value(args, names).filter(|path| !path.is_empty()))
-            .map(|(name, path)| hint(path, name))
-            .transpose()
+        let read = |arg| names.iter().find_map(|name| Some((name, Arg::value_of(arg, &[name])?)));
+        let last = args.iter().rev().find_map(read);
+        last.filter(|(_, path)| !path.is_empty()).map(|(name, path)| hint(path, name)).transpose()
     };
     let variable = |name: &str| host.var(name).map(|path| hint(path, name)).transpose();
 
@@ -63,7 +61,7 @@ pub fn gather(config: &Config, args: &[Arg], host: &Host) -> Result<Hints> {
         bitcode: bitcode.and_then(|hint| behind_root(hint, |real| Some(real.bitcode?.dir))),
         runtime_dir: part_variable("HIP_LIB_PATH")?,
         host_compiler: key("toolchain.host_compiler", config.host_compiler.clone().map(Into::into)),
-        gcc: flag(&GCC_FLAGS[..1])?.or(flag(GCC_FLAGS)?),
+        gcc: flag(GCC_INSTALL_FLAG)?.or(flag(GCC_FLAGS)?),
     })
 }
 

@@ -4,6 +4,8 @@
 mod manager;
 mod supplier;
 
+use indexmap::IndexSet;
+
 pub use self::manager::os_release;
 use self::{manager::Manager, supplier::Supplier};
 use crate::{sys::host::Host, target::join, toolchain::discover::Hip};
@@ -80,12 +82,7 @@ pub fn install_hint_for(host: &Host, parts: &[&str], beside: Beside) -> String {
             ));
         }
     }
-    let mut packages = Vec::new();
-    for package in wanted.iter().flat_map(|it| &it.packages) {
-        if !packages.contains(&package) {
-            packages.push(package);
-        }
-    }
+    let packages: IndexSet<_> = wanted.iter().flat_map(|it| &it.packages).collect();
     if !packages.is_empty() {
         steps.insert(0, format!("run `{command} {}`", join(packages, " ")));
     }

@@ -1,6 +1,10 @@
 //! The pin: the file in which a generated toolchain stores its settings and the results of discovery.
 
-use std::{collections::BTreeMap, os::unix::fs::MetadataExt, path::Path};
+use std::{
+    collections::BTreeMap,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -76,7 +80,7 @@ impl Pin {
     /// compiler, `rocwrap run` makes another root and exports it as `ROCM_PATH`, and the build has to follow
     /// that one.
     pub fn or_successor(self, host: &Host) -> Self {
-        let file = host.var("ROCM_PATH").map(|root| Path::new(root).join(DIR_IN_ROOT).join(FILE_NAME));
+        let file = host.var("ROCM_PATH").map(|root| file_in_root(root.as_ref()));
         let other = file.filter(|file| !self.has_settings() && file != Path::new(&self.path));
         other.and_then(|file| Self::read(&file).ok()?).filter(|pin| !pin.has_settings()).unwrap_or(self)
     }
@@ -135,13 +139,17 @@ impl Pin {
     }
 }
 
+pub fn file_in_root(root: &Path) -> PathBuf {
+    root.join(DIR_IN_ROOT).join(FILE_NAME)
+}
+
 /// Returns the pin file of the generated tree that `path` is part of. A file that the user keeps in a
 /// generated directory is not part of the tree.
 pub fn file_covering(path: &Utf8Path) -> Option<Utf8PathBuf> {
     path.ancestors().find_map(|root| {
-        let file = Some(root.join(DIR_IN_ROOT).join(FILE_NAME)).filter(|file| file.exists())?;
+        let file = Some(file_in_root(root.as_ref())).filter(|file| file.exists())?;
         let is_part = root == path || FileList::read(root).ok()?.covers(path.strip_prefix(root).ok()?);
-        is_part.then(|| file.canonicalize_utf8().ok())?
+        is_part.then(|| file.canonicalize().ok()?.try_into().ok())?
     })
 }
 

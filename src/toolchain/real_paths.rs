@@ -6,11 +6,11 @@ use std::ops::Range;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::{
+    cmdline::program_name::{Driver, Persona},
     toolchain::{
         discover::Toolchain,
         pin::{self, Pin},
     },
-    wrapper::{persona::Persona, rewrite::Driver},
 };
 
 /// The directory in which a root keeps the headers that rocwrap generates because the install lacks them.
@@ -33,7 +33,7 @@ pub struct Mention {
 
 impl Root {
     pub fn at(dir: &Utf8Path) -> Option<Self> {
-        let pin = Pin::read(dir.join(pin::DIR_IN_ROOT).join(pin::FILE_NAME).as_std_path()).ok()??;
+        let pin = Pin::read(&pin::file_in_root(dir.as_ref())).ok()??;
         Some(Self { dir: dir.to_owned(), toolchain: pin.toolchain })
     }
 

@@ -19,7 +19,7 @@ use super::{
     leak::{Mended, Stuck, with_real_paths},
     roots::Roots,
 };
-use crate::{sys::host::Host, wrapper::rewrite::loader_finds};
+use crate::sys::{host::Host, library_dirs::loader_finds};
 
 const TOO_LONG: &str = "the real path is longer, and does not fit in its place";
 /// The sections of debug information that can hold paths.

@@ -9,6 +9,7 @@ use crate::error::Error;
 pub const ROCM_FLAG: &[&str] = &["--rocm-path"];
 pub const HIP_FLAG: &[&str] = &["--hip-path"];
 pub const BITCODE_FLAGS: &[&str] = &["--rocm-device-lib-path", "--hip-device-lib-path"];
+pub const GCC_INSTALL_FLAG: &[&str] = &["--gcc-install-dir"];
 pub const GCC_FLAGS: &[&str] = &["--gcc-install-dir", "--gcc-toolchain"];
 
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ pub use self::{
     bitcode::Bitcode,
     clang::Clang,
     gcc::{Gcc, HostCompiler},
-    hints::{BITCODE_FLAGS, GCC_FLAGS, HIP_FLAG, Hint, Hints, ROCM_FLAG},
+    hints::{BITCODE_FLAGS, GCC_FLAGS, GCC_INSTALL_FLAG, HIP_FLAG, Hint, Hints, ROCM_FLAG},
     hip::Hip,
     rejection::{Flaw, Rejection},
     toolchain::{Located, Part, Rejected, Toolchain},

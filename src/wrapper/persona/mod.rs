@@ -1,19 +1,16 @@
-//! The names that rocwrap answers to, and what each makes of its arguments.
+//! What each tool that rocwrap acts as makes of its arguments.
 
 mod answer;
 pub(crate) mod crosstool;
 mod enumerator;
 mod hipcc;
 mod hipconfig;
-mod name;
 pub(crate) mod scan_deps;
 
 use std::{ffi::OsString, path::Path};
 
-pub use self::{
-    answer::Answer,
-    name::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona},
-};
+pub use self::answer::Answer;
+pub use crate::cmdline::program_name::{CLANG_NAMES, HIPCXX_NAME, NAMES, Persona};
 use crate::{
     cmdline::{args::response, plan::Plan},
     context::Context,

@@ -3,13 +3,14 @@
 
 use std::{ffi::OsString, path::Path};
 
-pub use super::name::SCAN_DEPS_NAME as NAME;
-use super::{Answer, Persona};
+use super::Answer;
+pub use crate::cmdline::program_name::SCAN_DEPS_NAME as NAME;
 use crate::{
     cmdline::{
         args::{self, response},
         invocation,
         plan::Plan,
+        program_name::Persona,
     },
     context::Context,
     error::{Error, Result},

@@ -18,7 +18,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         return Ok(());
     };
     let Ok(base) = base.canonicalize() else { return Ok(()) };
-    let relative = |path: &Path, is_file: bool| way_below(&base, path, is_file, &facts.context.host.cwd);
+    let relative =
+        |path: &Path, is_file: bool| relative_if_below(&base, path, is_file, &facts.context.host.cwd);
     let is_source = |arg: &Arg| {
         facts
             .invocation
@@ -37,7 +38,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 }
 
 /// The way from `cwd` to an absolute path, if that is below `base`. Neither directory has a link in it.
-pub fn way_below(base: &Path, path: &Path, is_file: bool, cwd: &Path) -> Option<OsString> {
+pub fn relative_if_below(base: &Path, path: &Path, is_file: bool, cwd: &Path) -> Option<OsString> {
     // A file keeps its own name if it is a link, since quoted includes are looked for beside that name.
     let real = match path.parent().zip(path.file_name()).filter(|_| is_file) {
         Some((dir, name)) => dir.canonicalize().ok()?.join(name),

@@ -60,8 +60,9 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
 }
 
 fn recipe(args: &[Arg], invocation: &Invocation, host: &Host) -> Recipe {
-    let matters =
-        |arg: &&Arg| arg.matches_any(PASSED_ON) || !arg.matches_any(INCIDENTAL) && !target_flags::is_one(arg);
+    let matters = |arg: &&Arg| {
+        arg.matches_any(PASSED_ON) || !arg.matches_any(INCIDENTAL) && !target_flags::is_target_flag(arg)
+    };
     // The ID must not change when a cache in front of rocwrap reorders the arguments, or spells out the language
     // and the output.
     let is_left_out = |arg: &&Arg| {

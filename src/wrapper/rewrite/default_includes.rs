@@ -2,7 +2,7 @@
 //! headers before the C++ library's, whose `#include_next` then finds nothing.
 
 use std::{
-    env::{self, consts::ARCH},
+    env,
     ffi::{OsStr, OsString},
     os::unix::ffi::{OsStrExt, OsStringExt},
     path::Path,
@@ -14,7 +14,10 @@ use super::{Draft, Facts, host_gcc};
 use crate::{
     cmdline::args::{self, Arg},
     error::Result,
-    sys::host::{FileId, file_id},
+    sys::{
+        host::{FileId, file_id},
+        library_dirs,
+    },
 };
 
 const WHY: &str = "it is a default directory, and naming it breaks #include_next";
@@ -76,7 +79,7 @@ pub fn is_default(facts: &Facts, dir: &Path) -> bool {
 }
 
 fn defaults(facts: &Facts) -> Vec<FileId> {
-    let multiarch = format!("/usr/include/{ARCH}-linux-gnu");
+    let multiarch = library_dirs::multiarch("/usr/include/{}");
     let system = ["/usr/include", "/usr/local/include", &multiarch].map(|dir| facts.in_sysroot(dir));
     let rocm = shared_with_c_library(facts).filter(|_| facts.sysroot.is_none());
     let clang = facts.clang.resource_dir.iter().map(|dir| dir.join("include"));

@@ -1,9 +1,11 @@
 //! Makes a link generate the GPU code of its `-fgpu-rdc` objects, and refuses a link that would lose their
 //! kernels.
 
+use indexmap::IndexSet;
+
 use super::{Draft, Facts, link::GpuObject, show_inputs};
 use crate::{
-    cmdline::args,
+    cmdline::{args, invocation::RDC},
     error::{Error, Result},
     target::{Item, Selection, Target, join},
 };
@@ -19,9 +21,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     }
     if !is_needed {
         if contents.has_device_link() {
-            draft.remove("the GPU code has been linked already", |arg| {
-                arg.is_any(&["-fgpu-rdc", "-fcuda-rdc"])
-            });
+            draft.remove("the GPU code has been linked already", |arg| arg.is_any(RDC));
         }
         return Ok(());
     }
@@ -77,14 +77,8 @@ pub fn is_needed(facts: &Facts, draft: &Draft) -> Result<bool> {
 /// Returns the targets that the unlinked objects were compiled for. A link that names no target is treated as
 /// naming these.
 pub fn targets_of_objects(facts: &Facts, draft: &Draft) -> Result<Vec<Item>> {
-    let mut named = Vec::new();
-    for target in facts.link_contents(draft)?.unlinked.iter().flat_map(|object| &object.targets) {
-        let item = Item::Target(target.clone());
-        if !named.contains(&item) {
-            named.push(item);
-        }
-    }
-    Ok(named)
+    let targets = facts.link_contents(draft)?.unlinked.iter().flat_map(|object| &object.targets);
+    Ok(IndexSet::<_>::from_iter(targets).into_iter().cloned().map(Item::Target).collect())
 }
 
 /// Fails if an object lacks one of the link's targets. Clang would link that target without a warning, and leave

@@ -18,7 +18,7 @@ use crate::{
     },
     context::Context,
     error::Result,
-    sys::host::FileId,
+    sys::{host::FileId, paths},
     target::Item,
     toolchain::discover::{Clang, Toolchain},
     wrapper::probe::Probe,
@@ -104,9 +104,6 @@ impl Facts<'_> {
 
     /// Moves a system path such as `/usr/include` under the command's sysroot, if it has one.
     pub fn in_sysroot(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
-        self.sysroot
-            .as_ref()
-            .map_or(path.to_owned(), |root| root.join(path.strip_prefix("/").unwrap_or(path)))
+        paths::under(self.sysroot.as_deref().unwrap_or("/".as_ref()), path)
     }
 }

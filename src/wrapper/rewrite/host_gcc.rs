@@ -10,7 +10,7 @@ use crate::{
     },
     error::Result,
     sys::host::file_id,
-    toolchain::discover::{GCC_FLAGS, Gcc, Part},
+    toolchain::discover::{GCC_FLAGS, GCC_INSTALL_FLAG, Gcc, Part},
 };
 
 /// Returns the GCC that the command uses. A sysroot's own GCC matches that sysroot's C library, so it wins
@@ -50,7 +50,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             Ok(())
         };
     };
-    let given = args::last_value(&draft.args, &GCC_FLAGS[..1])
+    let given = args::last_value(&draft.args, GCC_INSTALL_FLAG)
         .and_then(|dir| file_id(facts.context.host.cwd.join(dir)));
     if gcc.chosen_by_clang
         || facts.clang.at_least(16) && given.is_some_and(|id| Some(id) == file_id(&gcc.install_dir))
@@ -63,7 +63,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         draft.prepend_optional(&why, [format!("--gcc-install-dir={}", gcc.install_dir)]);
         return Ok(());
     }
-    draft.remove("this clang has no such flag", |arg| arg.value_of(&GCC_FLAGS[..1]).is_some());
+    draft.remove("this clang has no such flag", |arg| arg.value_of(GCC_INSTALL_FLAG).is_some());
     if reads_cxx_headers {
         draft.prepend_optional(
             &why,

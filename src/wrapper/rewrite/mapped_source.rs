@@ -26,7 +26,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         && let Some((old, new)) = only_map_of(dir, draft)
         && let Ok(tree) = Path::new(old).canonicalize()
         && let cwd = &facts.context.host.cwd
-        && let Some(way) = base_dir::way_below(&tree, dir, false, cwd).filter(|_| cwd.starts_with(&tree))
+        && let Some(way) =
+            base_dir::relative_if_below(&tree, dir, false, cwd).filter(|_| cwd.starts_with(&tree))
         && let Some(rest) = dir.join("").as_os_str().as_bytes().strip_prefix(old.as_bytes())
         && !way.as_bytes().contains(&b'=')
     {

@@ -10,7 +10,6 @@ mod cuid;
 mod default_includes;
 mod device_link;
 mod draft;
-mod driver;
 mod facts;
 mod gcc_flags;
 mod host_gcc;
@@ -40,13 +39,12 @@ mod targets;
 use std::{env::consts::ARCH, os::unix::ffi::OsStrExt};
 
 pub use draft::Draft;
-pub use driver::Driver;
 use facts::{Facts, Side};
 pub use markers::cmake_architectures;
 use once_cell::unsync::OnceCell;
-pub use runtime::loader_finds;
-pub use target_flags::is_one as is_target_flag;
+pub use target_flags::is_target_flag;
 
+pub(super) use crate::cmdline::program_name::Driver;
 use crate::{
     cmdline::{
         args,
@@ -135,11 +133,11 @@ fn may_rewrite(draft: &Draft) -> bool {
     !draft.args.first().is_some_and(|arg| arg.starts_with("-cc1")) && !draft.is_cut_short()
 }
 
-/// Returns the plan that runs the host compiler.
-pub fn for_host(context: &Context, mut draft: Draft, driver: Driver) -> Result<Plan> {
+/// Returns the plan that runs the host compiler's C driver.
+pub fn for_host(context: &Context, mut draft: Draft) -> Result<Plan> {
     let compiler = context.toolchain()?.host_compiler()?;
-    apply(FOR_HOST, context, &mut draft, driver)?;
-    Ok(draft.finish(if driver == Driver::C { compiler.c } else { compiler.cxx }))
+    apply(FOR_HOST, context, &mut draft, Driver::C)?;
+    Ok(draft.finish(compiler.c))
 }
 
 fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -> Result<()> {
@@ -157,7 +155,12 @@ fn apply(rules: &[Rule], context: &Context, draft: &mut Draft, driver: Driver) -
         link: OnceCell::new(),
         default_includes: OnceCell::new(),
         sysroot: sysroot.map(|root| context.host.cwd.join(root)),
-        own_target_flags: draft.args.iter().filter(|arg| target_flags::is_one(arg)).cloned().collect(),
+        own_target_flags: draft
+            .args
+            .iter()
+            .filter(|arg| target_flags::is_target_flag(arg))
+            .cloned()
+            .collect(),
         openmp_is_for_amd_gpus,
         compiles_openmp_for_gpus: openmp_is_for_amd_gpus && openmp::can_offload(&draft.args, &invocation),
         names_gcc: args::last_value(&draft.args, GCC_FLAGS).is_some(),

@@ -21,7 +21,8 @@ pub fn is_for_amd_gpus(args: &[Arg]) -> bool {
     if !is_on(args) {
         return false;
     }
-    let lists = args.iter().filter(|arg| arg.matches_any(OPENMP_TARGETS) || target_flags::is_one(arg));
+    let lists =
+        args.iter().filter(|arg| arg.matches_any(OPENMP_TARGETS) || target_flags::is_target_flag(arg));
     let lists = lists.filter_map(|arg| arg.words().last()?.as_bytes().rsplit(|&byte| byte == b'=').next());
     let mut names = lists.flat_map(|list| list.split(|&byte| byte == b',')).peekable();
     let is_amd = |name: &[u8]| name == b"native" || name.starts_with(b"amdg") || name.starts_with(b"gfx");

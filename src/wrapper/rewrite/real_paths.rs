@@ -32,14 +32,14 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             && draft.args.iter().flat_map(Arg::words).any(is_named)
             && let Some(root) = Root::at(dir)
         {
-            leave(&root, facts, draft);
+            replace_paths(&root, facts, draft);
         }
         seen.push(dir);
     }
     Ok(())
 }
 
-fn leave(root: &Root, facts: &Facts, draft: &mut Draft) {
+fn replace_paths(root: &Root, facts: &Facts, draft: &mut Draft) {
     let own_headers = root.dir.join(OWN_HEADERS);
     let searched = |arg: &Arg| Some(Utf8Path::new(arg.value_of(SEARCH_DIRS)?.to_str()?).to_owned());
     let real_include = facts.toolchain.hip.as_ref().map(|hip| hip.include_dir()).unwrap_or_default();

@@ -2,16 +2,14 @@
 
 use std::{env::consts::ARCH, ffi::OsString, os::unix::ffi::OsStrExt, path::Path};
 
-use camino::Utf8Path;
-
-use super::{Draft, Driver, Facts, link::is_system_dir};
+use super::{Draft, Driver, Facts};
 use crate::{
     cmdline::args,
     error::Result,
     sys::{
         glob,
-        host::{Host, file_id},
-        text,
+        host::file_id,
+        library_dirs::{is_system_dir, loader_finds},
     },
 };
 
@@ -97,17 +95,4 @@ fn name_for_linker(runtime: &Path, facts: &Facts, draft: &Draft) -> Result<Vec<O
     let mut mentions = facts.link_mentions(draft)?;
     let found = mentions.search.library(&name, mentions.ends_static);
     Ok(if found.and_then(file_id) == file_id(runtime) { vec![args::joined("-l", name)] } else { by_path })
-}
-
-/// Whether a program finds libraries in `dir` without an rpath.
-pub fn loader_finds(dir: &Utf8Path, host: &Host) -> bool {
-    let etc = host.system_path("/etc");
-    let mut configs = glob::expand_all(&etc, &["ld.so.conf", "ld.so.conf.d/*.conf"])
-        .filter_map(|file| text::read(file).ok()?);
-    is_system_dir(dir, host)
-        || configs.any(|config| {
-            config
-                .lines()
-                .any(|line| line.starts_with('/') && file_id(host.system_path(line.trim())) == file_id(dir))
-        })
 }

@@ -12,7 +12,7 @@ use crate::{
 const ADDING: &[&str] = &["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"];
 const REMOVING: &[&str] = &["--no-offload-arch", "--no-cuda-gpu-arch"];
 
-pub fn is_one(arg: &Arg) -> bool {
+pub fn is_target_flag(arg: &Arg) -> bool {
     arg.value_of(ADDING).or(arg.value_of(REMOVING)).is_some()
 }
 
@@ -38,8 +38,8 @@ pub fn read(args: &[Arg]) -> Result<Vec<Item>> {
 pub fn write(draft: &mut Draft, why: &str, targets: &[Target]) {
     let mut flags: Vec<OsString> =
         targets.iter().map(|target| format!("--offload-arch={target}").into()).collect();
-    if draft.args.iter().filter(|arg| is_one(arg)).map(Arg::word).ne(&flags) {
-        draft.replace(why, |arg| is_one(arg).then(|| std::mem::take(&mut flags)));
+    if draft.args.iter().filter(|arg| is_target_flag(arg)).map(Arg::word).ne(&flags) {
+        draft.replace(why, |arg| is_target_flag(arg).then(|| std::mem::take(&mut flags)));
         draft.prepend(why, flags);
     }
 }

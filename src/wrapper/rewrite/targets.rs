@@ -2,7 +2,7 @@
 
 use super::{Draft, Driver, Facts, device_link, openmp, selection, target_flags};
 use crate::{
-    cmdline::invocation::{Mode, OPENMP_TARGETS},
+    cmdline::invocation::{Mode, OPENMP_TARGETS, RDC},
     error::{Error, Result},
     target::Selection,
 };
@@ -12,7 +12,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     if !facts.compiles_gpu_code() && !links_gpu_code {
         let offloads_openmp = offloads_openmp(facts, draft)?;
         if !offloads_openmp && (facts.driver == Driver::Hip || !facts.invocation.has_sources()) {
-            draft.remove("this command builds no GPU code", target_flags::is_one);
+            draft.remove("this command builds no GPU code", target_flags::is_target_flag);
         }
         if !(offloads_openmp && facts.is_link() && openmp::is_for_amd_gpus(&draft.args)) {
             return Ok(());
@@ -82,8 +82,8 @@ fn build_none(facts: &Facts, draft: &mut Draft, origin: &str) -> Result<()> {
         );
     }
     draft.remove(&why, |arg| {
-        arg.is_any(&["-fgpu-rdc", "-fcuda-rdc", "--offload-compress"])
-            || arg.is("-Xarch_device")
+        arg.is_any(RDC)
+            || arg.is_any(&["--offload-compress", "-Xarch_device"])
             || arg.matches_any(OPENMP_TARGETS) && arg.word().as_encoded_bytes().ends_with(b"amdhsa")
     });
     Ok(())

@@ -8,6 +8,7 @@ use crate::{
     },
     context::Context,
     error::Result,
+    sys::library_dirs::loader_finds,
     wrapper::rewrite::{self, Draft, Driver},
 };
 
@@ -48,7 +49,7 @@ pub fn plan(mut draft: Draft, invocation: &Invocation, context: &Context) -> Res
     if compiler.cxx == toolchain.clang()?.path {
         rewrite::for_clang(context, draft, Driver::C)
     } else {
-        rewrite::for_host(context, draft, Driver::C)
+        rewrite::for_host(context, draft)
     }
 }
 
@@ -77,7 +78,7 @@ pub fn link_runtime(draft: &mut Draft, context: &Context) -> Result<()> {
         for library in [toolchain.runtime()?.path.clone()].into_iter().chain(hsa) {
             words.extend(["-Xlinker".into(), library.into_string()]);
         }
-        if !rewrite::loader_finds(dir, &context.host) {
+        if !loader_finds(dir, &context.host) {
             words.extend(["-Xlinker", "-rpath", "-Xlinker", dir.as_str()].map(String::from));
         }
         words.push(format!("-L{dir}"));

@@ -7,4 +7,3 @@ mod search;
 
 pub use contents::{GpuObject, LinkContents};
 pub use mentions::Mentions;
-pub use search::is_system_dir;

@@ -2,24 +2,21 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    env::{self, consts::ARCH},
+    env,
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-use camino::Utf8Path;
-
 use crate::{
     cmdline::args::{self, Arg},
-    sys::host::{FileId, Host, file_id},
+    sys::{
+        host::{FileId, Host, file_id},
+        library_dirs::{self, is_system_dir, multiarch},
+        paths,
+    },
     toolchain::discover::Toolchain,
 };
-
-/// Clang passes these directories to the linker with `-L`. `{}` stands for Debian's multiarch name.
-const SYSTEM_DIRS: &[&str] = &["/usr/lib/{}", "/lib/{}", "/usr/lib64", "/lib64", "/usr/lib", "/lib"];
-/// GNU ld and gold also search these, last.
-const LOCAL_DIRS: &[&str] = &["/usr/local/lib/{}", "/usr/local/lib64", "/usr/local/lib"];
 
 pub struct Search {
     cwd: PathBuf,
@@ -34,14 +31,6 @@ pub struct Search {
     seen: HashSet<FileId>,
 }
 
-fn multiarch(dir: &str) -> String {
-    dir.replace("{}", &format!("{ARCH}-linux-gnu"))
-}
-
-pub fn is_system_dir(dir: &Utf8Path, host: &Host) -> bool {
-    SYSTEM_DIRS.iter().any(|system| file_id(host.system_path(&multiarch(system))) == file_id(dir))
-}
-
 impl Search {
     /// `passed_on` are the directories that reach the linker through `-Wl,` or `-Xlinker`.
     pub fn new(
@@ -53,9 +42,9 @@ impl Search {
     ) -> Self {
         let sysroot = sysroot.unwrap_or("/".as_ref());
         let of_system = |dirs: &[&str]| -> Vec<PathBuf> {
-            dirs.iter().map(|dir| sysroot.join(multiarch(&dir[1..]))).collect()
+            dirs.iter().map(|dir| paths::under(sysroot, multiarch(dir))).collect()
         };
-        let (system, local) = (of_system(SYSTEM_DIRS), of_system(LOCAL_DIRS));
+        let (system, local) = (of_system(library_dirs::SYSTEM), of_system(library_dirs::LOCAL));
         let rocm = toolchain.lib_dir().ok().filter(|dir| !is_system_dir(dir, host)).map(PathBuf::from);
         let gcc = toolchain.gcc.as_ref().map(|gcc| PathBuf::from(&gcc.install_dir));
         let mut search = Self {
@@ -88,13 +77,9 @@ impl Search {
     /// Makes a path absolute. A leading `=` or `$SYSROOT` stands for the sysroot.
     fn resolve(&self, path: &OsStr) -> PathBuf {
         match [&b"="[..], b"$SYSROOT"].iter().find_map(|sign| path.as_bytes().strip_prefix(*sign)) {
-            Some(rest) => self.in_sysroot(OsStr::from_bytes(rest).as_ref()),
+            Some(rest) => paths::under(&self.sysroot, OsStr::from_bytes(rest)),
             None => self.cwd.join(path),
         }
-    }
-
-    fn in_sysroot(&self, path: &Path) -> PathBuf {
-        self.sysroot.join(path.strip_prefix("/").unwrap_or(path))
     }
 
     /// The file that `-lNAME` stands for.
@@ -114,7 +99,11 @@ impl Search {
     pub fn named_in_script(&mut self, name: &OsStr, script: &Path) -> Option<PathBuf> {
         let path = Path::new(name);
         let is_in_sysroot = path.is_absolute() && script.starts_with(&self.sysroot);
-        let first = if is_in_sysroot { self.in_sysroot(path) } else { script.with_file_name("").join(name) };
+        let first = if is_in_sysroot {
+            paths::under(&self.sysroot, path)
+        } else {
+            script.with_file_name("").join(name)
+        };
         [first, self.resolve(name)]
             .into_iter()
             .find(|path| path.exists())
@@ -137,9 +126,9 @@ impl Search {
         }
         loop {
             let holder = |name| {
-                let mut paths =
+                let mut places =
                     self.holders.get(name)?.iter().map(|&index| (index, self.dirs[index].join(name)));
-                paths.find(|(_, path)| path.is_file())
+                places.find(|(_, path)| path.is_file())
             };
             if let Some((_, path)) = names.iter().filter_map(holder).min_by_key(|(index, _)| *index) {
                 return Some(path);

@@ -2,8 +2,6 @@
 
 use std::{env::consts::ARCH, path::Path};
 
-use crate::wrapper::rewrite::Driver;
-
 /// The names to install, besides `rocwrap` and the clang names.
 pub const NAMES: &[&str] = &[
     "hipcc",
@@ -21,6 +19,16 @@ pub const CLANG_NAMES: &[&str] = &["clang", "clang++", "amdclang", "amdclang++"]
 pub const HIPCXX_NAME: &str = "hip-clang++";
 pub const SCAN_DEPS_NAME: &str = "clang-scan-deps";
 
+/// Which clang driver the caller takes rocwrap for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    C,
+    Cxx,
+    /// The caller used the name `rocwrap` or `hipcc`. This runs clang++, but the rest of the build may use GCC.
+    Hip,
+}
+
+/// The tool that rocwrap acts as.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Persona {
     Rocwrap,
