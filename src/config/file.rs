@@ -31,6 +31,7 @@ pub fn parse(text: &str, path: &Utf8Path, host: &Host) -> Result<File> {
     let mut table = DeTable::parse(text)
         .map_err(|error| {
             Error::new(format!("invalid TOML: {}", error.message()))
+                .remedy(r#"write each setting as key = "text", key = true or key = ["a", "b"]"#)
                 .within(reader.place(error.span().map_or(0, |span| span.start)))
         })?
         .into_inner();

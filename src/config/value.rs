@@ -31,8 +31,8 @@ pub enum ValueType {
     /// A URL, whose user and password are never shown and never pinned.
     Url,
     Path,
-    /// A path, or a name to find on PATH.
-    Program,
+    /// A path if it holds a slash, and otherwise a name, such as a program's or a log level's.
+    NameOrPath,
     Words,
 }
 
@@ -42,8 +42,9 @@ impl ValueType {
     pub fn normalize(self, written: Value, base: &Utf8Path, host: &Host) -> Result<Value> {
         Ok(match (self, written) {
             (Self::Switch, switch @ Value::Bool(_)) => switch,
-            (Self::Number | Self::Size, Value::Number(number)) if number.is_u64() => number.into(),
-            (Self::Fraction, Value::Number(number)) => self.parse(&number.to_string(), base, host)?,
+            (Self::Number | Self::Size | Self::Fraction, Value::Number(number)) => {
+                self.parse(&number.to_string(), base, host)?
+            }
             (Self::Words, Value::Array(words)) => json!(self.strings(&words)?),
             (Self::Targets | Self::Exclusions, Value::Array(items)) => {
                 self.parse(&self.strings(&items)?.join(","), base, host)?
@@ -74,6 +75,14 @@ impl ValueType {
                 let fraction = word.parse::<f64>().ok().filter(|number| (0.0..=1.0).contains(number));
                 fraction.ok_or_else(|| self.expected())?.into()
             }
+            // In ccache's config a bare 5 means 5 GiB. Taken as bytes, it would empty the cache. A limit of 1 is
+            // accepted, since it is a way to run one compile at a time.
+            Self::Size
+                if word.parse().is_ok_and(|bytes: f64| 1.0 < bytes && bytes < bytesize::MIB as f64) =>
+            {
+                return Err(Error::new(format!("{word} has no unit, and would mean {word} bytes"))
+                    .remedy(format!("add a unit, as in \"{word}GiB\" or \"{word}MiB\"")));
+            }
             Self::Size => word.parse::<bytesize::ByteSize>().map_err(|_| self.expected())?.as_u64().into(),
             Self::Substitutions => {
                 let pairs = text.split([',', ';', ' ', '\n']).filter(|pair| !pair.trim().is_empty());
@@ -91,8 +100,8 @@ impl ValueType {
             }
             Self::Words => json!(shlex::split(text).ok_or_else(|| Error::new("a quote is not closed"))?),
             _ if text.is_empty() => Value::Null,
-            Self::Program if !text.contains('/') => text.into(),
-            Self::Path | Self::Program => json!(path(text, base, host)?),
+            Self::NameOrPath if !text.contains('/') => text.into(),
+            Self::Path | Self::NameOrPath => json!(path(text, base, host)?),
             Self::Text | Self::Secret => text.into(),
             Self::Url => text.trim().into(),
         })
@@ -121,22 +130,25 @@ impl ValueType {
             Self::Number => "expected a whole number",
             Self::Fraction => "expected a number from 0 to 1, such as 0.05",
             Self::Size => r#"expected a size, such as "5GiB""#,
-            Self::Text | Self::Secret | Self::Url | Self::Path | Self::Program => "expected a string",
+            Self::Text | Self::Secret | Self::Url | Self::Path | Self::NameOrPath => "expected a string",
             Self::Words => r#"expected a list of strings, such as ["-ffast-math"]"#,
         })
     }
 }
 
+/// Makes a path absolute. A leading `~/` stands for HOME.
 fn path(text: &str, base: &Utf8Path, host: &Host) -> Result<Utf8PathBuf> {
-    match Utf8Path::new(text).strip_prefix("~") {
-        Ok(rest) => host.absolute(
-            Utf8Path::new(
-                host.text("HOME")?.ok_or_else(|| Error::new("the path starts with ~ and HOME is not set"))?,
-            )
-            .join(rest),
-        ),
-        Err(_) => host.absolute(base.join(text)),
+    if let Ok(rest) = Utf8Path::new(text).strip_prefix("~") {
+        let no_home =
+            || Error::new("the path starts with ~ and HOME is not set").remedy("write the path in full");
+        return host.absolute(Utf8Path::new(host.text("HOME")?.ok_or_else(no_home)?).join(rest));
     }
+    // Such a path would pass for a relative one, and a directory named `$HOME` would be created.
+    if text.starts_with(['$', '~']) {
+        return Err(Error::new(format!("rocwrap does not expand the start of `{text}`"))
+            .remedy("write the path in full, or start it with ~/ for your home directory"));
+    }
+    host.absolute(base.join(text))
 }
 
 fn substitutions(pairs: Vec<(&str, &str)>) -> Result<Value> {
@@ -149,7 +161,7 @@ fn substitutions(pairs: Vec<(&str, &str)>) -> Result<Value> {
     let mut map = BTreeMap::new();
     for (from, to) in pairs {
         if map.insert(processor(from)?, processor(to)?).is_some() {
-            return Err(Error::new(format!("{from} is substituted twice")));
+            return Err(Error::new(format!("{from} is substituted twice")).remedy("keep one of its pairs"));
         }
     }
     map.retain(|from, to| from != to);

@@ -20,8 +20,9 @@ pub fn start(setting: &str) -> Result<()> {
     } else {
         let level = if setting == "1" { Ok(LevelFilter::DEBUG) } else { setting.parse() };
         let unknown = |_| {
-            Error::new(format!("`{setting}` is not a log level"))
-                .remedy("set ROCWRAP_LOG to off, info, debug, trace, or a path with a slash")
+            Error::new(format!("`{setting}` is not a log level")).remedy(
+                "set ROCWRAP_LOG, or `log` in the config, to off, info, debug, trace, or a path with a slash",
+            )
         };
         (level.map_err(unknown)?, BoxMakeWriter::new(io::stderr))
     };

@@ -20,6 +20,9 @@ pub fn read(path: impl AsRef<Path>) -> Result<Option<String>> {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
             Ok(None)
         }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(Error::io("read", path, error).remedy("save the file as UTF-8"))
+        }
         Err(error) => Err(Error::io("read", path, error)),
         Ok(size) if size as u64 > MAX_BYTES => {
             Err(Error::new(format!("{} is larger than 1 MiB", path.display())))

@@ -41,7 +41,7 @@ impl Item {
             "native" => Self::Native,
             "gfx000" => Self::Nothing,
             _ if members(&lower).next().is_some() => Self::Family(lower),
-            _ => Self::Target(word.parse()?),
+            _ => Self::Target(checked_for_slips(word.parse()?)?),
         })
     }
 
@@ -54,6 +54,21 @@ impl Item {
             Self::Native | Self::Nothing => Vec::new(),
         }
     }
+}
+
+/// Refuses the names that only look like a processor's. A processor that the table lacks is accepted, so in
+/// `exclude` such a name would match nothing, and nobody would be told.
+fn checked_for_slips(target: Target) -> Result<Target> {
+    let name = &target.processor;
+    let number = name.strip_prefix("gfx").and_then(|rest| rest.split('-').next()).unwrap_or_default();
+    let remedy = if name.contains("xnack") || name.contains("sramecc") {
+        "put a colon before each feature, as in gfx90a:xnack-"
+    } else if !number.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        "write a name such as gfx1100, or a family such as rdna3 or gfx110X-all, with commas between names"
+    } else {
+        return Ok(target);
+    };
+    Err(Error::new(format!("`{target}` is not a GPU target or family")).remedy(remedy))
 }
 
 /// Returns the processors of a family, which is an architecture (`rdna3`) or one of TheRock's groups

@@ -79,6 +79,13 @@ fn a_fault_in_a_file_is_reported_with_its_line() {
         ("targets = [1100]", &["config.toml:1", "a list of targets"]),
         ("targets = 'gfx1030:xnack+'", &["config.toml:1", "no xnack setting"]),
         ("substitute = { gfx1032 = 'gfx1031', gfx1031 = 'gfx1030' }", &["substituted itself"]),
+        ("exclude = 'gfx90a-xnack-'", &["config.toml:1", "a colon before each feature"]),
+        ("exclude = 'gfx11xx'", &["config.toml:1", "`gfx11xx`", "rdna3"]),
+        ("cache.dir = '$HOME/c'", &["config.toml:1", "does not expand", "~/"]),
+        ("trace = '~me/t'", &["config.toml:1", "does not expand"]),
+        ("cache.max_size = 5", &["config.toml:1", "5 bytes", "5GiB"]),
+        ("memory_limit = '1.5'", &["config.toml:1", "1.5GiB"]),
+        ("cache.jobs = -1", &["config.toml:1", "a whole number"]),
         ("\ntargets = gfx900", &["config.toml:2", "invalid TOML"]),
         (&"# long\n".repeat(200_000), &["larger than 1 MiB"]),
         (&format!("targets = {}", "[".repeat(100_000)), &["invalid TOML"]),
@@ -86,6 +93,8 @@ fn a_fault_in_a_file_is_reported_with_its_line() {
         sandbox.config(text);
         sandbox.run("rocwrap -c k.hip").code(2).fails_with(expected);
     }
+    sandbox.write("home/.config/rocwrap/config.toml", b"# caf\xe9\n");
+    sandbox.run("rocwrap config").code(2).fails_with(&["config.toml", "save the file as UTF-8"]);
 }
 
 #[test]
@@ -122,6 +131,16 @@ fn the_log_is_off_unless_asked_for() {
     sandbox.set("ROCWRAP_LOG", "./log").run("rocwrap -c k.hip --offload-arch=gfx900").quiet();
     assert!(sandbox.text("log").contains("rocm-paths"));
     assert!(sandbox.set("ROCWRAP_LOG", "info").run("rocwrap -c a.cpp").ok().stderr.contains("running"));
+}
+
+#[test]
+fn the_logs_path_is_read_like_any_other() {
+    let sandbox = fake::debian();
+    for (written, file) in [("~/my.log", "home/my.log"), ("./my.log", "home/.config/rocwrap/my.log")] {
+        sandbox.config(&format!("log = '{written}'"));
+        sandbox.run("rocwrap -c a.cpp").quiet();
+        assert!(sandbox.text(file).contains("running"), "{written}");
+    }
 }
 
 #[test]
