@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Item, Target, join, parse_items, processors};
+use camino::Utf8Path;
+
+use super::{Item, Target, join, parse_items, parse_list, processors};
 use crate::{
     error::{Error, Result},
-    sys::{host::Host, text},
+    sys::{glob, host::Host, text},
 };
 
 pub struct Variable {
@@ -30,10 +32,12 @@ impl Variable {
     fn read(&self, host: &Host) -> Result<Vec<Item>> {
         match host.text(self.name)? {
             None => Ok(Vec::new()),
-            Some(path) if self.is_file => parse_items(
-                &text::read(host.cwd.join(path))?
-                    .ok_or_else(|| Error::new(format!("there is no file {path}")))?,
-            ),
+            Some(path) if self.is_file => {
+                parse_items(&text::read(host.cwd.join(path))?.ok_or_else(|| {
+                    Error::new(format!("there is no file {path}"))
+                        .remedy(format!("correct or unset {}", self.name))
+                })?)
+            }
             Some(list) => parse_items(list),
         }
     }
@@ -46,6 +50,12 @@ pub const LISTS_IN_ROOT: &str = "share/rocwrap/lists";
 /// Returns the path, relative to the root, of the file for this list.
 pub fn list_in_root(targets: &[Target]) -> String {
     format!("{LISTS_IN_ROOT}/{}", &blake3::hash(join(targets, ",").as_bytes()).to_hex()[..16])
+}
+
+/// Returns every list that `env` or `run` has ever handed to a build through this root.
+pub fn lists_in_root(root: &Utf8Path) -> Vec<Vec<Target>> {
+    let files = glob::expand(&root.join(LISTS_IN_ROOT), "*");
+    files.iter().filter_map(|file| parse_list(&text::read(file).ok()??).ok()).collect()
 }
 
 /// Whether any of the variables lists just these targets.

@@ -111,3 +111,23 @@ fn after_a_variable_has_changed_other_targets_are_refused_and_fewer_are_reported
     bench.ok(&format!("rocwrap run -- {COMPILE} a.hip"));
     bench.run(&format!("rocwrap run -- {LINK}")).code(2).fails_with(&["b.o was compiled for gfx1030"]);
 }
+
+#[test]
+fn an_object_from_a_passing_override_is_reported_though_it_is_newer_than_the_config() {
+    let config = "targets = 'gfx1030 gfx1010'\n[profile.quick]\ntargets = 'gfx1030'";
+    for (compile_with, link_with) in [
+        ("ROCWRAP_TARGETS=gfx1030", ""),
+        ("ROCWRAP_PROFILE=quick", ""),
+        ("ROCWRAP_TARGETS=gfx1030 rocwrap run --", "rocwrap run --"),
+        ("ROCWRAP_TARGETS=gfx1030", "ROCWRAP_TARGETS=gfx1030,gfx1010 AMDGPU_TARGETS=gfx1030,gfx1010"),
+    ] {
+        let bench = need!(half_rebuilt(config, config, ""));
+        bench.run(&format!("env {link_with} {LINK}")).quiet();
+        bench.ok(&format!("env {compile_with} {COMPILE} b.hip"));
+        let said = bench.run(&format!("env {link_with} {LINK}")).ok().stderr;
+        assert!(
+            said.lines().count() == 1 && said.contains("b.o was compiled for gfx1030,"),
+            "{compile_with}: {said}"
+        );
+    }
+}

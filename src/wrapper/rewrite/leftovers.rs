@@ -11,7 +11,8 @@ use super::{Draft, Facts, link::GpuObject, selection, target_flags};
 use crate::{
     error::{Error, Result},
     sys::host::FileId,
-    target::{Mode, Selection, Target, join},
+    target::{Mode, Selection, Target, join, variables},
+    toolchain::pin::Pin,
 };
 
 /// What the objects of a link are compared with.
@@ -48,12 +49,32 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         settings_changed: settings_changed(facts),
         targets_by_file,
     };
-    let unexplained = || objects.iter().filter(|object| !expectation.explains(object));
-    let is_made_now = facts.is_hip() && named.is_empty();
-    let is_mixed = is_made_now || objects.iter().any(|object| is_same(&object.targets, &selection.targets));
+    let unexplained = || objects.iter().copied().filter(|object| !expectation.explains(object));
+    let compiles_for_the_list = facts.is_hip() && named.is_empty();
+    let is_mixed =
+        compiles_for_the_list || objects.iter().any(|object| is_same(&object.targets, &selection.targets));
     if let Some(object) = unexplained().find(|object| expectation.is_left_over(object, is_mixed)) {
         return Err(refusal(object, &selection));
     }
+    if expectation.mode == Mode::Auto
+        && let Some(object) = first_in_doubt(facts, &expectation, unexplained())
+    {
+        let notice = format!("{}; compile it again if it is left over", difference(object, &selection));
+        draft.plan.notices.push(notice);
+    }
+    Ok(())
+}
+
+/// Finds an object with only some of the targets, which the project may have restricted on purpose, but which may
+/// also be left over from a shorter list.
+fn first_in_doubt<'a>(
+    facts: &Facts,
+    expectation: &Expectation,
+    objects: impl Iterator<Item = &'a GpuObject>,
+) -> Option<&'a GpuObject> {
+    let mut objects = objects.filter(|object| expectation.lacks(&object.targets)).peekable();
+    objects.peek()?;
+    let context = facts.context;
     // An archive's date does not say when its members were compiled, so a new archive may hold old ones. Under
     // CMake it cannot, because CMake's dependency files rebuild them after a change of settings.
     let is_cmake = facts
@@ -61,20 +82,18 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
         .inputs
         .iter()
         .any(|input| Path::new(&input.path).iter().any(|part| part == "CMakeFiles"));
-    let is_in_doubt = |object: &GpuObject| {
-        let is_undated = object.is_in_archive() && !is_cmake && !expectation.is_old(object);
-        expectation.lacks(&object.targets)
-            && (is_undated || !facts.can_tell_restriction() && !facts.project_has_the_list())
+    let is_undated = |object: &GpuObject| object.is_in_archive() && !is_cmake && !expectation.is_old(object);
+    // Unless the settings are pinned, a variable or a profile may have shortened the list for a while, and no
+    // file's date shows that. Only a project that was handed the list is trusted to have restricted the object,
+    // and only if the object's targets have never been handed over as a list of their own.
+    let is_pinned = facts.is_from_toolchain_file || context.pinned_settings_file().is_some();
+    let is_trusted = facts.can_tell_restriction() && facts.project_has_the_list();
+    let root = context.pin.as_ref().and_then(Pin::root);
+    let handed_over = root.map(variables::lists_in_root).unwrap_or_default();
+    let is_restricted = |object: &GpuObject| {
+        is_pinned || is_trusted && !handed_over.iter().any(|list| is_same(list, &object.targets))
     };
-    if expectation.mode == Mode::Auto
-        && let Some(object) = unexplained().find(|object| is_in_doubt(object))
-    {
-        draft
-            .plan
-            .notices
-            .push(format!("{}; compile it again if it is left over", difference(object, &selection)));
-    }
-    Ok(())
+    objects.find(|object| is_undated(object) || !is_restricted(object))
 }
 
 fn settings_changed(facts: &Facts) -> Option<SystemTime> {
