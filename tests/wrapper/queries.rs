@@ -77,3 +77,11 @@ fn enumerators_list_the_targets_in_force() {
     assert_eq!(sandbox.ok("rocm_agent_enumerator -t ALL"), "gfx000\ngfx90a\ngfx1100\n");
     assert_eq!(sandbox.ok("amdgpu-arch"), "gfx90a:xnack+\ngfx90a:xnack-\ngfx1100\n");
 }
+
+#[test]
+fn a_list_in_the_working_directory_is_not_the_enumerators() {
+    let mut sandbox = fake::debian();
+    sandbox.write("target.lst", "gfx900\n");
+    sandbox.set("ROCWRAP_TARGETS", "gfx1100");
+    assert_eq!(sandbox.ok("rocwrap run -- /bin/sh -c rocm_agent_enumerator"), "gfx1100\n");
+}

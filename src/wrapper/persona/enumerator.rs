@@ -32,8 +32,12 @@ pub fn agents(words: &[OsString], context: &Context) -> Result<String> {
     if has(words, &["CPU"]) {
         return Ok(cpu);
     }
+    // The root that rocwrap makes for CMake has its list beside this program. A name without a directory was
+    // found on PATH, and would lead to a file in the working directory.
+    let called_as = &context.host.argv0;
     if context.pin.is_some()
-        && let Some(list) = text::read(context.host.argv0.with_file_name("target.lst"))?
+        && called_as.components().count() > 1
+        && let Some(list) = text::read(called_as.with_file_name("target.lst"))?
     {
         return Ok(cpu + &list);
     }
