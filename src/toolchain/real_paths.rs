@@ -6,7 +6,10 @@ use std::ops::Range;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::{
-    cmdline::program_name::{Driver, Persona},
+    cmdline::{
+        paths::{FORCED_HEADERS, SEARCH_DIRS},
+        program_name::{Driver, Persona},
+    },
     toolchain::{
         discover::Toolchain,
         pin::{self, Pin},
@@ -38,14 +41,14 @@ impl Root {
     }
 
     /// Reads the path at `start`, where the text is known to begin with the root's directory. Returns `None`
-    /// if the directory is only a prefix of a longer name, as `/a/root` is of `/a/root2`.
+    /// if the directory is only part of another path, as `/a/root` is of `/a/root2` and of `src/a/root`.
     pub fn mention_at(&self, text: &[u8], start: usize) -> Option<Mention> {
         let after = start + self.dir.as_str().len();
         let length = text[after..].iter().take_while(|&&byte| byte == b'/' || is_in_name(byte)).count();
         // A dot at the end is taken for the end of a sentence, unless it is part of `..`.
         let rest = str::from_utf8(&text[after..after + length]).ok()?;
         let rest = if rest.ends_with("..") { rest } else { rest.trim_end_matches(['.', '/']) };
-        (rest.is_empty() || rest.starts_with('/')).then(|| Mention {
+        ((rest.is_empty() || rest.starts_with('/')) && !continues_a_path(text, start)).then(|| Mention {
             bytes: start..after + rest.len(),
             within: rest.trim_start_matches('/').into(),
         })
@@ -132,6 +135,24 @@ impl Root {
     }
 }
 
+/// Whether the slash at `start` is in the middle of a path. A name before the slash need not mean that: it may be a
+/// flag such as `-I`, or bytes of binary data that happen to be letters.
+fn continues_a_path(text: &[u8], start: usize) -> bool {
+    let length = text[..start].iter().rev().take_while(|&&byte| is_in_name(byte)).count();
+    let (before, name) = text[..start].split_at(start - length);
+    if !name.is_empty() && before.ends_with(b"/") {
+        return true;
+    }
+    let mut flags = [SEARCH_DIRS, FORCED_HEADERS, &["-L", "-B"]].into_iter().flatten();
+    match flags.find_map(|flag| name.strip_prefix(flag.as_bytes())) {
+        Some(first_component) => !first_component.is_empty(),
+        None => {
+            name.first().is_some_and(|&byte| byte != b'-')
+                && before.last().is_none_or(|byte| b" \t\n\"'<(=,:;".contains(byte))
+        }
+    }
+}
+
 /// Whether the byte can be part of a file name inside a root. Any other byte but a slash ends a path in a
 /// text.
 pub fn is_in_name(byte: u8) -> bool {
@@ -143,13 +164,46 @@ fn joined(dir: &Utf8Path, rest: &Utf8Path) -> Utf8PathBuf {
     dir.components().chain(rest.components()).collect()
 }
 
-/// Returns `text` with each range replaced by its path. The ranges must be in order and must not overlap.
+/// Returns `text` with each range replaced by its path. The ranges must be in order. One that overlaps the
+/// range before it is ignored.
 pub fn replaced(text: &[u8], replacements: impl IntoIterator<Item = (Range<usize>, Utf8PathBuf)>) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::new(), 0);
     for (bytes, path) in replacements {
+        if bytes.start < copied {
+            continue;
+        }
         result.extend([&text[copied..bytes.start], path.as_str().as_bytes()].concat());
         copied = bytes.end;
     }
     result.extend(&text[copied..]);
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_roots_name_inside_another_path_is_no_mention() {
+        let root = Root { dir: "/rocm".into(), toolchain: Toolchain::default() };
+        for (before, is_mention) in [
+            ("", true),
+            ("-I", true),
+            ("-isystem", true),
+            ("-Wl,-rpath,", true),
+            ("-Wl,-R", true),
+            ("${ROCM_PATH:-", true),
+            ("file://", true),
+            ("\0z7", true),
+            ("src", false),
+            ("-Isrc", false),
+            ("-Iexternal/config", false),
+            ("#include <gpu", false),
+            ("/stage", false),
+            ("..", false),
+        ] {
+            let text = format!("{before}/rocm/include");
+            assert_eq!(root.mention_at(text.as_bytes(), before.len()).is_some(), is_mention, "{text}");
+        }
+    }
 }

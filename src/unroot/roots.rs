@@ -45,9 +45,7 @@ impl Roots {
         let (mut leaks, top) = (Vec::<Leak>::new(), self.directory(b"/"));
         for start in memchr_iter(b'/', text) {
             if leaks.last().is_none_or(|last| last.bytes.end <= start) {
-                leaks.extend(
-                    self.leak_from(&top, text, start, start, 0).filter(|_| !continues_a_path(text, start)),
-                );
+                leaks.extend(self.leak_from(&top, text, start, start, 0));
             }
         }
         // A root in the default directory is recognised by its name even if it has been deleted. Its real
@@ -134,10 +132,4 @@ impl Directory {
             bytes: mention.bytes,
         })
     }
-}
-
-/// Whether the slash at `start` is in the middle of a path, and not after a flag such as `-I`.
-fn continues_a_path(text: &[u8], start: usize) -> bool {
-    let name = text[..start].iter().rev().take_while(|&&byte| is_in_name(byte)).count();
-    name > 0 && text[..start - name].ends_with(b"/")
 }

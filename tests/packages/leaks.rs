@@ -86,6 +86,16 @@ fn a_header_that_the_user_has_put_into_a_root_is_still_found() {
 }
 
 #[test]
+fn a_path_that_only_ends_like_the_roots_is_left_alone() {
+    let bench = need!(bench());
+    bench.ok("rocwrap generate root --out root");
+    let dir = format!("stage{}", bench.path("root/include").display());
+    bench.write(format!("{dir}/mine.h"), "");
+    bench.write("m.c", "#include <mine.h>\n");
+    bench.run(&format!("{} -I{dir} -c m.c", bench.path("root/bin/hipcc").display())).quiet();
+}
+
+#[test]
 fn users_and_target_lists_share_objects_and_cached_passes() {
     let mut bench = need!(bench());
     let cache = bench.path("cache");
