@@ -1,7 +1,9 @@
 //! `rocwrap unroot`: replaces the paths of generated roots in a staged install by the real ones.
 
+mod content;
 mod elf;
 mod leak;
+mod packed;
 mod roots;
 
 use std::{
@@ -19,10 +21,7 @@ use std::{
 use memmap2::MmapOptions;
 use walkdir::WalkDir;
 
-use self::{
-    leak::{Leak, Mended, Stuck, with_real_paths},
-    roots::Roots,
-};
+use self::{content::Repair, leak::Stuck, roots::Roots};
 use crate::{
     error::{Error, Result},
     sys::host::FileId,
@@ -37,76 +36,74 @@ pub struct Found {
     pub obstacle: Option<&'static str>,
 }
 
-const IN_BINARY_DATA: &str = "it is part of the file's binary data";
-
 /// Returns the files below `dir` that name a root, without following links. If `mends` is set, each file that
 /// can be mended is also replaced, by one rename.
 pub fn examine(dir: &Path, mends: bool) -> Result<Vec<Found>> {
-    let (mut roots, mut found) = (Roots::default(), Vec::new());
-    let mut mended = HashMap::<FileId, PathBuf>::new();
+    let mut walk = Walk { mends, roots: Roots::default(), replacements: HashMap::new() };
+    let mut found = Vec::new();
     for entry in WalkDir::new(dir).sort_by_file_name() {
         let entry = entry.map_err(|error| {
             let path = error.path().unwrap_or(dir).to_owned();
             Error::io("read", path, error.into())
         })?;
-        let file = entry.path();
-        let unreadable = |error| Error::io("read", file, error);
-        let metadata = file.symlink_metadata().map_err(unreadable)?;
-        let (outcome, written) = if metadata.is_symlink() {
-            let mut target = file.read_link().map_err(unreadable)?.into_os_string().into_encoded_bytes();
-            let outcome = mend_text(&roots.leaks(&target), &mut target);
-            let writes = mends && matches!(outcome, Ok(Some(_)));
-            (outcome, writes.then(|| replace(file, |new| symlink(OsStr::from_bytes(&target), new))))
-        } else if metadata.is_file() && metadata.len() > 0 {
-            let opened = File::open(file).map_err(unreadable)?;
-            // SAFETY: the mapping is private, and a staged install is not being written to.
-            let mut bytes = unsafe { MmapOptions::new().map_copy(&opened) }.map_err(unreadable)?;
-            let mut text = Vec::new();
-            let outcome = mend(&mut bytes, &mut text, &mut roots);
-            let content = if text.is_empty() { &bytes[..] } else { &text };
-            let writes = mends && matches!(outcome, Ok(Some(_)));
-            let write = || match mended.get(&(metadata.dev(), metadata.ino())) {
-                Some(twin) => replace(file, |new| fs::hard_link(twin, new)),
-                None => replace(file, |new| write_like(&metadata, new, content)),
-            };
-            let written = writes.then(write);
-            if writes && metadata.nlink() > 1 {
-                mended.entry((metadata.dev(), metadata.ino())).or_insert(file.to_owned());
-            }
-            (outcome, written)
-        } else {
-            continue;
-        };
-        written.transpose().map_err(|error| Error::io("replace", file, error))?;
-        let file = file.to_owned();
-        match outcome {
+        let file = entry.path().to_owned();
+        match walk.visit(&file)? {
             Ok(None) => {}
-            Ok(Some(named)) => found.push(Found { file, named, obstacle: None }),
+            Ok(Some(Repair { named, .. })) => found.push(Found { file, named, obstacle: None }),
             Err(Stuck { named, obstacle }) => found.push(Found { file, named, obstacle: Some(obstacle) }),
         }
     }
     Ok(found)
 }
 
-/// Mends a file's content. A binary file is changed in place, in `bytes`. A text file may change its length,
-/// so its new content goes into `text`.
-fn mend(bytes: &mut [u8], text: &mut Vec<u8>, roots: &mut Roots) -> Result<Mended, Stuck> {
-    let leaks = roots.leaks(bytes);
-    if !bytes.contains(&0) {
-        if !leaks.is_empty() {
-            text.extend_from_slice(bytes);
-        }
-        return mend_text(&leaks, text);
-    }
-    let mended = elf::mend(bytes, roots)?;
-    let left = if leaks.is_empty() { leaks } else { roots.leaks(bytes) };
-    left.first().map_or(Ok(mended), |leak| Err(leak.stuck(IN_BINARY_DATA)))
+struct Walk {
+    mends: bool,
+    roots: Roots,
+    /// The new file for each replaced one that has other hard links. Those become links to the new file.
+    replacements: HashMap<FileId, PathBuf>,
 }
 
-fn mend_text(leaks: &[Leak], text: &mut Vec<u8>) -> Result<Mended, Stuck> {
-    let Some(first) = leaks.first() else { return Ok(None) };
-    *text = with_real_paths(text, leaks)?;
-    Ok(Some(first.named.clone()))
+impl Walk {
+    /// Examines one file, and mends it if that is wanted. The outer error is a failure to read or write.
+    fn visit(&mut self, file: &Path) -> Result<Result<Option<Repair>, Stuck>> {
+        let unreadable = |error| Error::io("read", file, error);
+        let unwritable = |error| Error::io("replace", file, error);
+        let metadata = file.symlink_metadata().map_err(unreadable)?;
+        if metadata.is_symlink() {
+            let target = file.read_link().map_err(unreadable)?;
+            let outcome = content::mend_text(target.as_os_str().as_bytes(), &mut self.roots);
+            if self.mends
+                && let Ok(Some(Repair { text: Some(target), .. })) = &outcome
+            {
+                replace(file, |new| symlink(OsStr::from_bytes(target), new)).map_err(unwritable)?;
+            }
+            return Ok(outcome);
+        }
+        if !metadata.is_file() || metadata.len() == 0 {
+            return Ok(Ok(None));
+        }
+        let opened = File::open(file).map_err(unreadable)?;
+        // SAFETY: the mapping is private, and a staged install is not being written to.
+        let mut bytes = unsafe { MmapOptions::new().map_copy(&opened) }.map_err(unreadable)?;
+        let outcome = content::mend(&mut bytes, &mut self.roots);
+        if self.mends
+            && let Ok(Some(repair)) = &outcome
+        {
+            self.write(file, &metadata, repair.text.as_deref().unwrap_or(&bytes)).map_err(unwritable)?;
+        }
+        Ok(outcome)
+    }
+
+    fn write(&mut self, file: &Path, old: &Metadata, content: &[u8]) -> io::Result<()> {
+        let id = (old.dev(), old.ino());
+        if let Some(replacement) = self.replacements.get(&id) {
+            return replace(file, |new| fs::hard_link(replacement, new));
+        }
+        if old.nlink() > 1 {
+            self.replacements.insert(id, file.to_owned());
+        }
+        replace(file, |new| write_like(old, new, content))
+    }
 }
 
 /// Has `create` make a new file beside `file`, and renames it over `file`.
@@ -115,6 +112,7 @@ fn replace(file: &Path, create: impl FnMut(&Path) -> io::Result<()>) -> io::Resu
     Ok(tempfile::Builder::new().prefix(".rocwrap").make_in(dir, create)?.persist(file)?)
 }
 
+/// Creates a file with the owner, mode and time of `model`.
 fn write_like(model: &Metadata, path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = File::create_new(path)?;
     let written = file

@@ -4,7 +4,10 @@ use std::{fs, os::unix::fs::MetadataExt};
 
 use crate::{
     holds, need, root_of,
-    support::bench::{Bench, bench},
+    support::{
+        bench::{Bench, bench},
+        tool,
+    },
 };
 
 fn with_root(dir: &str) -> Option<(Bench, String)> {
@@ -92,4 +95,34 @@ fn what_cannot_be_mended_is_named_and_left_as_it_is() {
     assert_eq!(stuck.map(|file| bench.read(file)), before);
     assert!(!bench.text("stage/fine.pc").contains(&root));
     bench.run("rocwrap unroot absent").code(2).fails_with(&["absent"]);
+}
+
+#[test]
+fn a_path_inside_compressed_data_is_reported() {
+    need!(tool("python3").and(tool("gzip")).and(tool("xz")));
+    let (bench, root) = need!(with_root("root"));
+    bench.write("m.c", "int plain;\n");
+    bench.write("page", format!("{0}{root}/include\n{0}", "Text that compresses well.\n".repeat(99)));
+    bench.ok(&format!("gcc -shared m.c -Wl,-rpath,{root}/lib -o m.so"));
+    let zip = "import sys, zipfile\nwith zipfile.ZipFile(sys.argv[1], 'w', zipfile.ZIP_DEFLATED) as wheel:\n \
+               for name in sys.argv[2:]: wheel.write(name)";
+    bench.run_words(["python3", "-c", zip, "stage/m.whl", "m.c", "m.so"]).ok();
+    bench.run_words(["python3", "-c", zip, "stage/clean.whl", "m.c"]).ok();
+    bench.ok("sh -ec 'gzip <page >stage/page.gz; xz <page >stage/page.xz; gzip <m.c >stage/clean.gz'");
+    bench.write("stage/page.zst", zstd::encode_all(&bench.read("page")[..], 3).unwrap());
+    bench.write("stage/clean-but-cut.whl", &bench.read("stage/clean.whl")[..36]);
+    let mut leaking = vec!["stage/m.whl", "stage/page.gz", "stage/page.xz", "stage/page.zst"];
+    if bench.rocm.llvm_major >= 20 {
+        bench.write("g.hip", format!("__attribute__((device)) char place[] = \"{root}/lib\";\n"));
+        bench.ok("hipcc -nogpuinc --offload-compress -c g.hip -o stage/with-gpu-code.o");
+        leaking.push("stage/with-gpu-code.o");
+    }
+
+    let listed = bench.run("rocwrap unroot --check stage").code(1).stdout;
+    assert_eq!(Vec::from_iter(listed.lines().filter_map(|line| line.split(':').next())), leaking);
+    let contents = || Vec::from_iter(leaking.iter().map(|file| bench.read(file)));
+    let before = contents();
+    let said = bench.run("rocwrap unroot stage").code(1).stderr;
+    assert_eq!(said.matches("inside compressed data").count(), leaking.len(), "{said}");
+    assert!(contents() == before);
 }
