@@ -44,6 +44,8 @@ fn nothing_that_is_printed_or_generated_holds_them() {
             "generate root --out out/root",
         ] {
             let outcome = sandbox.run(&format!("rocwrap {line}"));
+            // The fake install has flaws, for which doctor exits with 1.
+            let outcome = if line.starts_with("doctor") { outcome.code(1) } else { outcome.ok() };
             assert!(!(outcome.stdout + &outcome.stderr).contains(SECRET), "{line} with {url}");
         }
         assert!(sandbox.ok("rocwrap config").contains("(hidden)@store.test"));

@@ -101,7 +101,10 @@ fn any_other_unknown_flag_still_fails() {
         "-mllvm -no-such-option",
         "-fharden-compares",
     ] {
-        bench.run(&format!("hipcc -nogpuinc {flag} -c b.hip")).code(1);
+        bench
+            .run(&format!("hipcc -nogpuinc {flag} -c b.hip"))
+            .code(1)
+            .fails_with(&[flag.trim_start_matches("-mllvm ")]);
     }
 }
 

@@ -109,6 +109,7 @@ fn generic_targets_are_built_or_refused_with_the_reason() {
     if bench.rocm.llvm_major == 15 {
         outcome.fails_with(&["gfx10-3-generic", "code object version 6"]);
     } else {
+        outcome.quiet();
         assert_eq!(bench.targets_in("b.o"), "gfx10-3-generic");
     }
 }
