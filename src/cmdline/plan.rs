@@ -23,7 +23,7 @@ pub struct Plan {
     pub program: PathBuf,
     /// The caller's response files have been expanded in these.
     pub args: Vec<OsString>,
-    /// These variables are set for the program, or removed where the value is `None`.
+    /// The changes to the program's environment.
     pub env: Environment,
     /// Text for the program's standard input.
     pub stdin: Option<&'static str>,
@@ -36,9 +36,10 @@ pub struct Plan {
     /// Lines for the user, printed on stderr before the program runs.
     pub notices: Vec<String>,
     pub changes: Vec<Change>,
-    /// It is set if rocwrap chooses the `-cuid`.
+    /// The inputs from which the `-cuid` is computed, or `None` if rocwrap does not choose it.
     pub id_recipe: Option<Recipe>,
-    /// Until [`Self::with_unit_id`] has set this, the arguments have [`unit_id::PENDING`].
+    /// The computed `-cuid`. Until [`Self::with_unit_id`] has set it, the arguments hold the placeholder
+    /// [`unit_id::PENDING`].
     pub unit_id: Option<UnitId>,
 }
 
@@ -51,7 +52,8 @@ pub struct Change {
 }
 
 impl Plan {
-    /// Completes a plan whose ID is pending.
+    /// Reads the sources to compute the `-cuid`, and puts it in the place of the placeholder. A second call
+    /// changes nothing.
     pub fn with_unit_id(mut self) -> Self {
         if let Some(recipe) = self.id_recipe.as_ref().filter(|_| self.unit_id.is_none()) {
             let id = self.unit_id.insert(recipe.read_sources());

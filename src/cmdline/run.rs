@@ -28,7 +28,8 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Linux always takes this much for a command, and no more than this for one word.
+/// A longer command goes into a response file. Linux accepts 128 KiB for any command, and no more than that for a
+/// single word.
 const MAX_COMMAND_BYTES: usize = 100 << 10;
 
 /// Becomes the compiler, so that its status and signals are the caller's to see. Only a plan that leaves a
@@ -81,6 +82,7 @@ pub fn command(plan: &Plan) -> Result<Command> {
 
 /// Moves a long command into response files. They live in memory, so none is left behind after exec.
 pub fn shortened(words: &[OsString]) -> io::Result<Vec<OsString>> {
+    // Each word also costs a terminating NUL and an 8-byte pointer.
     let size = |words: &[OsString]| words.iter().map(|word| word.len() + 9).sum::<usize>();
     if size(words) <= MAX_COMMAND_BYTES {
         return Ok(words.to_vec());
@@ -97,14 +99,14 @@ pub fn shortened(words: &[OsString]) -> io::Result<Vec<OsString>> {
     Ok(short)
 }
 
-/// A file that the compiler inherits.
+/// Creates a file in memory. Its descriptor stays open across exec, so the compiler inherits it.
 fn in_memory(content: &[u8]) -> io::Result<File> {
     let file = File::from(memfd_create("rocwrap", MFdFlags::empty())?);
     file.write_all_at(content, 0)?;
     Ok(file)
 }
 
-/// Ends as a child did: with its code, or by its signal.
+/// Returns a child's exit code. If a signal killed the child, this process raises the same signal.
 pub fn end_like(status: ExitStatus) -> ExitCode {
     if let Some(Ok(signal)) = status.signal().map(Signal::try_from) {
         // SAFETY: the default action installs no handler.
@@ -114,7 +116,7 @@ pub fn end_like(status: ExitStatus) -> ExitCode {
     ExitCode::from(status.code().unwrap_or(1) as u8)
 }
 
-/// Writes to stdout. A reader that has seen enough and gone is no error.
+/// Writes to stdout. A closed pipe is no error, since a reader such as `head` may stop early.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {

@@ -1,7 +1,7 @@
 //! The part of a compilation unit's ID that comes from its sources.
 //!
-//! Two objects in one link need different IDs, and one object needs the same ID in every directory. Where two commands
-//! differ only in their directories, nothing but the sources can tell which of these is wanted.
+//! Two objects in one link need different IDs, and one object needs the same ID in every directory. If two
+//! commands differ only in their directories, only the sources' content tells whether they build the same object.
 
 use std::{
     cell::OnceCell,
@@ -15,17 +15,19 @@ use crate::{objfile::stamps, source_text::code::Code, sys::host::file_id};
 
 /// This stands for the ID in a plan until its sources have been read.
 pub const PENDING: &str = "-cuid=pending";
-/// The nearest files count, up to this many.
+/// At most this many files are read. Those with the shortest chain of includes come first.
 const MAX_FILES: usize = 1000;
 const MAX_FILE_SIZE: u64 = 1 << 30;
 
-/// The search directories that have each entry, in lower case since a file system may ignore case.
+/// Maps a file name to the search directories that hold it. The names are in lower case, since a file system may
+/// ignore case.
 type DirsByEntry<'a> = HashMap<OsString, Vec<&'a Path>>;
 
-/// What a command says about its ID. A whole hit in the cache has no need to read the sources for it.
+/// The inputs of an ID that the command line gives. They are kept apart from the ID itself, so that a cache hit
+/// for the whole command need not read the sources.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Recipe {
-    /// Covers the flags and the output's name, and no directory.
+    /// A digest of the flags and the output's name, without any directory.
     pub command: [u8; 32],
     /// The source and the forced headers.
     pub sources: Vec<PathBuf>,
@@ -54,7 +56,8 @@ impl Recipe {
                 continue;
             }
             let Ok(code) = fs::read(&path).map(Code::read) else { continue };
-            // An absolute name is in the code already.
+            // A header that is included by an absolute path is not read: that path is part of the code's digest,
+            // and identifies it.
             for name in code.included_names().flatten().filter(|name| name.is_relative()) {
                 let is_new = id.names.insert(Path::to_owned(name));
                 let searched = is_new.then(|| self.dirs_that_may_have(name, &index)).into_iter().flatten();
@@ -66,14 +69,16 @@ impl Recipe {
         }
         let mut hasher = blake3::Hasher::new_keyed(&self.command);
         contents.iter().for_each(|content| _ = hasher.update(content));
-        // The cache can exchange the hashes of two IDs in an object only if they have the same length.
+        // Clang puts a hash of the ID into symbol names, and the cache can replace that hash only by one of the
+        // same length. So IDs are drawn until one has a hash of full length.
         while stamps::unit_hash(id.text.as_bytes()).is_none() || id.text.is_empty() {
             id.text = hasher.update(b"\0").finalize().to_hex()[..16].to_owned();
         }
         id
     }
 
-    /// Trying each name in each directory would take system calls in proportion to the product of the two.
+    /// Returns the search directories that hold the first component of `name`. Each directory is listed once,
+    /// since trying every name in every directory would take far more system calls.
     fn dirs_that_may_have<'a>(&'a self, name: &Path, index: &OnceCell<DirsByEntry<'a>>) -> Vec<&'a Path> {
         let dirs = || self.search_dirs.iter().map(PathBuf::as_path);
         let Some(Component::Normal(first)) = name.components().next() else { return dirs().collect() };

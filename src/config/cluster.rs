@@ -16,7 +16,7 @@ pub struct ClusterSettings {
 }
 
 impl ClusterSettings {
-    /// How many jobs of one compile may be out at once.
+    /// How many jobs of one compile may be sent to the cluster at once.
     pub fn width(&self) -> usize {
         self.jobs.unwrap_or(32).clamp(1, 1024) as usize
     }

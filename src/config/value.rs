@@ -18,7 +18,7 @@ pub enum ValueType {
     Exclusions,
     Mode,
     Substitutions,
-    /// Names, each with a value.
+    /// A table of names and values, both strings.
     Properties,
     Switch,
     Number,

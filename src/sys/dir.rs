@@ -22,10 +22,10 @@ pub const PRIVATE: u32 = 0o700;
 /// Every `name` is one component of a path, so that nothing outside the directory can be reached.
 pub struct Dir(OwnedFd);
 
-/// The permissions of a new file or directory.
+/// The permissions that a new file or directory gets.
 #[derive(Clone, Copy)]
 pub enum Access {
-    /// All that the umask allows.
+    /// The usual permissions, less those that the umask removes.
     Umask,
     Exactly(u32),
 }
@@ -35,7 +35,7 @@ impl Access {
         Mode::from_bits_truncate(if let Self::Exactly(mode) = self { mode } else { widest })
     }
 
-    /// Gives back the bits that the umask has taken.
+    /// Sets the mode of a new file again, because the umask may have removed bits from it.
     fn apply(self, created: &impl AsFd) -> io::Result<()> {
         match self {
             Self::Umask => Ok(()),
@@ -75,12 +75,12 @@ impl Dir {
         self.open_at(name, OFlag::O_PATH | OFlag::O_DIRECTORY, Mode::empty()).map(Self)
     }
 
-    /// A descriptor that can be listed or changed, which one of `O_PATH` cannot.
+    /// Opens the directory again without `O_PATH`, since such a descriptor can be neither listed nor changed.
     fn reopen(&self) -> io::Result<OwnedFd> {
         self.open_at(".", OFlag::O_DIRECTORY, Mode::empty())
     }
 
-    /// Opens a subdirectory, which it makes if there is none.
+    /// Opens a subdirectory, and creates it first if it is missing.
     pub fn ensure_subdir(&self, name: &str, access: Access) -> io::Result<Self> {
         let is_new = stat::mkdirat(&self.0, name, access.initial(0o777)).is_ok();
         let subdir = self.subdir(name)?;
@@ -99,7 +99,7 @@ impl Dir {
         Ok(stat::fstatat(&self.0, name, AtFlags::AT_SYMLINK_NOFOLLOW)?)
     }
 
-    /// The names that are text. A directory that cannot be listed has none.
+    /// Lists the entries whose names are UTF-8. The list is empty if the directory cannot be read.
     pub fn names(&self) -> impl Iterator<Item = String> + use<> {
         let listing = self.reopen().ok().and_then(|descriptor| nix::dir::Dir::from_fd(descriptor).ok());
         let entries = listing.into_iter().flatten().map_while(Result::ok);
@@ -124,7 +124,8 @@ impl Dir {
         Ok(file.into())
     }
 
-    /// Opens a file for reading and writing, which it makes if there is none. This is for a private directory.
+    /// Opens a file for reading and writing, and creates it if it is missing. The file's type and owner are not
+    /// checked, so the directory must be private.
     pub fn ensure_file(&self, name: &str) -> io::Result<File> {
         self.open_at(name, OFlag::O_RDWR | OFlag::O_CREAT, Mode::S_IRUSR | Mode::S_IWUSR).map(File::from)
     }
@@ -134,12 +135,12 @@ impl Dir {
         self.open_fifo(name)
     }
 
-    /// Opens both of its ends, so that neither reading nor writing depends on another process.
+    /// Opens both ends of a FIFO, so that neither reading nor writing depends on another process.
     pub fn open_fifo(&self, name: &str) -> io::Result<File> {
         self.open_at(name, OFlag::O_RDWR, Mode::empty()).map(File::from)
     }
 
-    /// Renames a new file to `name`, so that readers never see a part of it.
+    /// Writes a temporary file and renames it to `name`, so that readers never see a partly written file.
     pub fn replace(&self, name: &str, content: &[u8], access: Access) -> io::Result<()> {
         let temporary = random_name(TEMPORARY)?;
         self.create(&temporary, access)

@@ -54,7 +54,8 @@ impl Host {
         }
     }
 
-    /// Like `system_path`, for a part of the running system, which an unpacked one need not have.
+    /// Like `system_path`, but falls back to this machine's own path. An unpacked system may lack a directory such
+    /// as /proc or /dev/shm.
     pub fn system_path_or_own(&self, path: &str) -> Utf8PathBuf {
         Some(self.system_path(path)).filter(|path| path.exists()).unwrap_or_else(|| path.into())
     }

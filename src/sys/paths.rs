@@ -1,8 +1,8 @@
-//! Arithmetic on paths.
+//! Operations on paths that do not read the disk.
 
 use std::path::{Component, Path, PathBuf};
 
-/// The way to `path` from the directory `start`, which has no link in it. Both are absolute.
+/// Returns `path` relative to the directory `start`. Both must be absolute, and `start` must hold no link.
 pub fn relative(path: &Path, start: &Path) -> PathBuf {
     let common = path.components().zip(start.components()).take_while(|(one, other)| one == other).count();
     let up = start.components().skip(common).map(|_| Component::ParentDir);
@@ -10,12 +10,12 @@ pub fn relative(path: &Path, start: &Path) -> PathBuf {
     if way.as_os_str().is_empty() { ".".into() } else { way }
 }
 
-/// Clang leaves a leading `./` off the names in a dependency list.
+/// Removes a leading `./`, as clang does for the names in a dependency list.
 pub fn without_dot(path: &Path) -> &Path {
     path.strip_prefix(".").unwrap_or(path)
 }
 
-/// The path without `.` and `..`, for people to read. After a link it may lead elsewhere.
+/// Removes `.` and `..`, for people to read. If a `..` follows a link, the result names another file.
 pub fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {

@@ -1,4 +1,5 @@
-//! The private directories in which one user's compiles meet, whatever their `HOME` and `TMPDIR` are.
+//! The private directories in which one user's compiles share state. Their paths depend on neither `HOME` nor
+//! `TMPDIR`, which differ from one build to the next.
 
 use std::fs::File;
 
@@ -9,12 +10,14 @@ use super::{
     host::Host,
 };
 
-/// Portage's sandbox and Bazel's both allow the first, and leave it shared.
+/// The parents for state that sandboxed builds share too. The sandboxes of Portage and Bazel both allow writes to
+/// /dev/shm, and neither replaces it by a private copy.
 pub const SHARED_WITH_SANDBOXES: &[&str] = &["/dev/shm", "/tmp"];
-/// The first outlasts a restart of the machine.
+/// The parents for state that should outlast a restart, as files in /var/tmp do.
 pub const LASTING: &[&str] = &["/var/tmp", "/dev/shm"];
 
-/// This user's directory in each of `parents`. One that another user has made under that name is passed over.
+/// Opens or creates `rocwrap-UID` in each of `parents`. A directory of that name is skipped unless it is private
+/// to this user.
 pub fn all_in<'a>(parents: &'a [&str], host: &'a Host) -> impl Iterator<Item = Dir> + 'a {
     parents.iter().filter_map(|parent| {
         let parent = Dir::open(host.system_path_or_own(parent).as_ref()).ok()?;
@@ -23,7 +26,7 @@ pub fn all_in<'a>(parents: &'a [&str], host: &'a Host) -> impl Iterator<Item = D
     })
 }
 
-/// Opens or makes a file in the first of those directories that can hold it.
+/// Opens or makes a file in the first directory from [`all_in`] that can hold it.
 pub fn file_in(parents: &[&str], name: &str, host: &Host) -> Option<File> {
     all_in(parents, host).find_map(|dir| dir.ensure_file(name).ok())
 }

@@ -25,7 +25,7 @@ impl Workers {
         Self { threads: cores().min(MAX_THREADS) }
     }
 
-    /// The results are in the order of `items`.
+    /// Applies `work` to each item in parallel, and returns the results in the order of `items`.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
         let work_until_done = || {
@@ -36,7 +36,7 @@ impl Workers {
         };
         thread::scope(|scope| {
             for _ in 1..self.threads.min(items.len()) {
-                // If no further thread can be had, this one does all the work.
+                // If no thread can be started, the calling thread does all the work.
                 _ = thread::Builder::new().spawn_scoped(scope, work_until_done);
             }
             work_until_done();

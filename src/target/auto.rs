@@ -20,7 +20,8 @@ pub struct Wish<'a> {
     pub forces_wave64: bool,
 }
 
-/// Narrows `selection`, which holds the configured targets, to those that suit a command's own list.
+/// Narrows `selection`, which holds the configured targets, to those that suit a command's own list. `renamed`
+/// applies the config's `substitute` and `generic`.
 pub(super) fn adapt(
     selection: &mut Selection,
     wish: &Wish,

@@ -18,8 +18,8 @@ const FORMAT: u32 = 1;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct FileList {
     format: u32,
-    /// The digests that each path may have. There is one, except during an update, when the old one is listed
-    /// too.
+    /// The digests that each path may have. A path has one digest, except during an update, when its old digest is
+    /// listed too.
     pub written: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! A path of a generated root in an installed file, and what became of it.
+//! A path of a generated root in an installed file, and the outcome of replacing it.
 
 use std::ops::Range;
 

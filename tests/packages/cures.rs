@@ -1,4 +1,5 @@
-//! The cures hold wherever a command is read, and for the flags that real packages pass.
+//! The rewrite rules hold for the flags that real packages pass, and for tools that read a command without running
+//! it.
 
 use crate::{
     holds, need, project,

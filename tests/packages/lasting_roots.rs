@@ -52,7 +52,7 @@ fn a_build_tree_survives_other_targets_another_compiler_and_an_upgrade() {
     assert_eq!(bench.targets_in("build/libb.so"), "gfx1010");
 }
 
-/// TheRock's wheels have a program like this in the place of each link.
+/// A wheel cannot hold symbolic links, so TheRock's wheels have a small program that runs clang in the place of each.
 #[test]
 fn a_clang_from_a_wheel_gets_whole_hits_in_the_cache() {
     let mut bench = need!(bench());

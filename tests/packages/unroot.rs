@@ -56,7 +56,7 @@ fn text_and_links_get_the_real_paths_and_keep_their_modes() {
 fn run_paths_and_debug_information_are_mended() {
     let bench = need!(bench());
     let root = root_of(&bench);
-    // A linker keeps the name `lib` inside the run path.
+    // The linker stores the symbol name `lib` as the tail of the run path's string, which must survive the repair.
     bench.write("p.cpp", "#include <hip/hip_runtime_api.h>\nhipError_t lib;\nint main() { return lib; }\n");
     fs::create_dir(bench.path("stage")).unwrap();
     let compile = format!("g++ -g -D__HIP_PLATFORM_AMD__ -I{root}/include p.cpp");

@@ -9,7 +9,7 @@ pub struct Bench {
     pub rocm: Rocm,
 }
 
-/// `k.hip` is a whole program. `b.hip` and `b.cpp` are one with no headers, for `-nogpuinc`.
+/// `k.hip` is a whole program. `b.hip` and `b.cpp` are programs that need no header, for `-nogpuinc`.
 pub fn bench() -> Option<Bench> {
     let rocm = super::rocm()?;
     let mut sandbox = Sandbox::new();

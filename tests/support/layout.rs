@@ -13,7 +13,8 @@ pub struct Shape {
 
 pub const AMD: Shape = Shape { llvm: "llvm", bitcode: "amdgcn/bitcode", lib: "lib" };
 
-/// Clang is copied, since it finds its files from where it really lies. The headers get a mark.
+/// Lays out the real ROCm under `root`. Clang is copied, since it finds its files from where it really lies.
+/// `hip_runtime.h` also defines `REARRANGED`, so a test can tell which install's headers were read.
 pub fn install(bench: &Bench, root: &str, shape: &Shape) {
     let rocm = &bench.rocm;
     let place = |part: &str| format!("{root}/{}", part.replace('N', &rocm.llvm_major.to_string()));

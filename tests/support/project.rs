@@ -57,7 +57,7 @@ impl Counts {
 }
 
 impl Project {
-    /// With the system's own clang, and `k.hip` as a kernel for gfx1030.
+    /// Makes a project that compiles the kernel in `k.hip` for gfx1030 with the system's own clang.
     pub fn new() -> Option<Self> {
         let rocm = support::rocm()?;
         let mut sandbox = Sandbox::new();

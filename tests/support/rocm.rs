@@ -9,7 +9,7 @@ use super::{
     tools::{skip, skip_on_old_clang},
 };
 
-/// These reach every sandbox, so that the tests can be pointed at an install as a build would be.
+/// These variables are passed into every sandbox, so that the tests can be pointed at an install as a build would be.
 pub const LOCATING_VARIABLES: [&str; 4] = ["ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH", "HIP_DEVICE_LIB_PATH"];
 
 pub fn locating_variables() -> impl Iterator<Item = (&'static str, OsString)> {
@@ -36,7 +36,7 @@ pub fn rocm() -> Option<Rocm> {
     Rocm::of(context.toolchain().unwrap()).or_else(|| skip("ROCm"))
 }
 
-/// For what clang 15 cannot do.
+/// Like `rocm`, but skips the test unless clang is recent.
 pub fn recent_rocm() -> Option<Rocm> {
     const MAJOR: u32 = 20;
     let rocm = rocm()?;

@@ -23,7 +23,8 @@ pub const PATH: &str = "/usr/bin:/bin:/usr/sbin";
 /// first on PATH.
 pub struct Sandbox {
     dir: TempDir,
-    /// Clang leaves a directory in TMPDIR for each compile.
+    /// This is the commands' TMPDIR. It lies apart from `dir`, because clang leaves a directory in it for each
+    /// compile.
     temporary: TempDir,
     env: BTreeMap<String, OsString>,
 }
@@ -81,8 +82,8 @@ impl Sandbox {
     }
 
     pub fn write_executable(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
-        // Another process writes it: a file that this one has open can leak into a child that another
-        // test is starting, and is then too busy to run.
+        // `install` writes the file. If this process had it open, a child that another test is starting could
+        // inherit the descriptor, and running the file would fail with ETXTBSY.
         let path = self.make_room(relative);
         Command::new("install").arg("/dev/stdin").arg(&path).write_stdin(content.as_ref()).assert().success();
         path

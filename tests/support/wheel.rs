@@ -5,7 +5,7 @@ use super::Sandbox;
 pub const TRITON: &str =
     "def compile(target: str) -> str:\n    assert target != 'gfx90a'\n    return 'code for ' + target\n";
 
-/// Writes a wheel of it into `dir`.
+/// Writes a wheel of this fake Triton into `dir`.
 pub fn write_triton_wheel(sandbox: &Sandbox, dir: &str, version: &str) {
     let info = format!("wheel/triton-{version}.dist-info");
     sandbox.write("wheel/triton/__init__.py", TRITON);

@@ -23,7 +23,7 @@ pub fn parse<W: Into<OsString>>(words: impl IntoIterator<Item = W>) -> Vec<Arg> 
     group(&mut words.into_iter().map(Into::into), &[])
 }
 
-/// Parses the same words again, for a compiler in which `also_with_value` take the next word too.
+/// Parses the same words again, with the options in `also_with_value` also taking the next word as their value.
 pub fn regroup(args: &[Arg], also_with_value: &[&str]) -> Vec<Arg> {
     group(&mut args.iter().flat_map(Arg::words).cloned(), also_with_value)
 }
@@ -53,7 +53,8 @@ pub fn print(args: impl IntoIterator<Item = Arg>) -> Vec<OsString> {
 }
 
 /// Returns the option that the start of `args` forwards to the compiler proper. Each of `carriers` forwards one
-/// word, so `-Xclang -include -Xclang FILE` is `-include FILE`, and takes as many arguments as that has words.
+/// word, so `-Xclang -include -Xclang FILE` gives `-include FILE`. Each word of the result stands for one element
+/// of `args`.
 pub fn forwarded(args: &[Arg], carriers: &[&str]) -> Option<Arg> {
     let mut words =
         args.iter().map_while(|arg| arg.values.first().filter(|_| arg.is_any(carriers))).peekable();

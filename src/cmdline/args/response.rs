@@ -66,7 +66,7 @@ impl Expansion<'_> {
         self.bytes += text.len() as u64;
         if self.files > MAX_FILES || self.bytes > MAX_BYTES {
             return refuse(format!(
-                "passes the limit of {MAX_FILES} files and {} MiB for one command",
+                "passes the limit of {MAX_FILES} response files or {} MiB for one command",
                 MAX_BYTES >> 20
             ));
         }

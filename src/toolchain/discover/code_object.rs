@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Clang, Toolchain};
 
-/// Returns the highest version of a part that supports version 4, and perhaps 5 and 6.
+/// Returns the highest code object version that a part supports. Every part supports version 4.
 fn version(has_5: bool, has_6: bool) -> u32 {
     4 + u32::from(has_5) + u32::from(has_6)
 }

@@ -18,7 +18,7 @@ pub struct Gcc {
     pub headers: Utf8PathBuf,
     /// The path of g++, with links resolved. A GCC that a flag names by its directory may have no driver.
     pub driver: Option<Utf8PathBuf>,
-    /// Clang's own config file names this GCC, so no flag has to.
+    /// This is true if clang's own config file names this GCC, so that rocwrap need not add a flag.
     pub chosen_by_clang: bool,
     #[serde(skip)]
     pub origin: String,

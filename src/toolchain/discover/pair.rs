@@ -67,7 +67,7 @@ fn bitcode_dirs<'a>(
 
 impl Toolchain {
     pub(super) fn find_compiler(&mut self, roots: &[&Utf8Path], named: &Named, host: &Host) {
-        // This collects the clangs that find no bitcode in their own layout, for the wider search below.
+        // `unpaired` collects the clangs that find no bitcode in their own layout, for the wider search below.
         let mut unpaired = named.clangs.clone();
         for (root, layout) in roots.iter().flat_map(|root| LAYOUTS.iter().map(move |layout| (root, layout))) {
             let origin = format!("the {} layout", layout.name);

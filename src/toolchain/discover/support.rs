@@ -9,8 +9,8 @@ use crate::{
 };
 
 impl Toolchain {
-    /// Judges from files alone. A device library for a processor shows that the LLVM which wrote it knew that
-    /// processor.
+    /// Whether the toolchain can build for `target`, judged without running clang. A device library for a
+    /// processor shows that the LLVM which wrote it knew that processor.
     pub fn can_build(&self, target: &Target) -> bool {
         let dropped = target
             .gpu()

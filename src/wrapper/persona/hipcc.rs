@@ -113,11 +113,14 @@ fn append_from_variables(draft: &mut Draft, host: &Host) -> Result<()> {
 }
 
 fn translate_own_flags(draft: &mut Draft) {
-    draft.remove_runs("it tells clangd what hipcc infers by itself", |rest| match rest {
-        [marker, next, ..] if marker.is(LANGUAGE_FOR_CLANGD) && next.value_of(LANGUAGE).is_some() => 2,
-        _ => rest[0].is(LANGUAGE_FOR_CLANGD).into(),
-    });
-    draft.replace("clang's name for it", |arg| {
+    draft.remove_runs(
+        "these flags are only for clangd; hipcc infers the language itself",
+        |rest| match rest {
+            [marker, next, ..] if marker.is(LANGUAGE_FOR_CLANGD) && next.value_of(LANGUAGE).is_some() => 2,
+            _ => rest[0].is(LANGUAGE_FOR_CLANGD).into(),
+        },
+    );
+    draft.replace("clang spells this option of hipcc differently", |arg| {
         let version = arg
             .value_of(&["--amdhsa-code-object-version"])
             .map(|version| args::joined("-mcode-object-version=", version));
@@ -126,7 +129,7 @@ fn translate_own_flags(draft: &mut Draft) {
         let fast_math = arg.is_any(&["-use_fast_math", "--use_fast_math"]).then(|| "-DHIP_FAST_MATH".into());
         version.or(genco).or(fast_math).map(|flag| vec![flag])
     });
-    draft.remove("it is for hipcc itself", |arg| {
+    draft.remove("only hipcc knows this option", |arg| {
         arg.matches_any(&["--hipcc*", "-use-staticlib", "-use-sharedlib"])
     });
 }

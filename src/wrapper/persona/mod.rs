@@ -24,7 +24,8 @@ impl Persona {
         Ok(Answer { plan: answer.plan.map(Plan::with_unit_id), ..answer })
     }
 
-    /// The plan needs [`Plan::with_unit_id`] before it can run.
+    /// Like `answer`, but does not read the sources for the `-cuid`. The plan needs [`Plan::with_unit_id`] before
+    /// it can run.
     pub fn answer_with_pending_id(&self, words: Vec<OsString>, context: &Context) -> Result<Answer> {
         let draft = |words| response::expand(words, &context.host.cwd).map(Draft::new);
         match self {

@@ -18,7 +18,7 @@ pub enum Question {
 }
 
 impl Question {
-    /// Tells them by their words alone, so any other call reads no file for this.
+    /// Recognises these probes by their arguments alone, so that ordinary calls read no file.
     pub fn of(words: &[OsString]) -> Option<Self> {
         match words {
             [.., source] if source == "CMakeHIPCompilerId.hip" => Some(Self::DefaultTarget),

@@ -17,6 +17,7 @@ use crate::{
 };
 
 impl Probe {
+    /// Returns the kind of probe that the command is, or `None` for a real compile.
     pub fn of(invocation: &Invocation, host: &Host) -> Option<Self> {
         let mut sources = invocation.inputs.iter().filter(|input| input.language != Language::Binary);
         let source = sources.next().map(|input| host.cwd.join(&input.path));

@@ -37,7 +37,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// The way from `cwd` to an absolute path, if that is below `base`. Neither directory has a link in it.
+/// Returns `path` relative to `cwd`, if it is absolute and lies below `base`. Neither `base` nor `cwd` may hold a
+/// link.
 pub fn relative_if_below(base: &Path, path: &Path, is_file: bool, cwd: &Path) -> Option<OsString> {
     // A file keeps its own name if it is a link, since quoted includes are looked for beside that name.
     let real = match path.parent().zip(path.file_name()).filter(|_| is_file) {

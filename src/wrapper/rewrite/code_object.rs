@@ -17,7 +17,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     let why = if highest < *facts.clang.default_code_object_version().end() {
         "the bitcode or the runtime is too old for clang's default"
     } else if has_generic && !facts.clang.at_least(21) {
-        "generic targets need it"
+        "generic targets need this code object version"
     } else {
         return Ok(());
     };

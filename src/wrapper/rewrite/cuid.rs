@@ -44,7 +44,7 @@ const INCIDENTAL: &[&str] = &[
 ];
 /// These match `-W*` above, but are not warnings, and so count towards the ID.
 const PASSED_ON: &[&str] = &["-Wp,*", "-Wa,*"];
-/// What these lead to counts, and not their names.
+/// These flags name directories, on which the ID must not depend.
 const DIRECTORIES: &[&str] = &["-L*", "-B*", "-ffile-compilation-dir=*", "-fdebug-compilation-dir*"];
 
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
@@ -80,12 +80,13 @@ fn recipe(args: &[Arg], invocation: &Invocation, host: &Host) -> Recipe {
     let inputs = invocation.inputs.iter().filter(|input| input.language == Language::Hip);
     let mut sources: Vec<_> = inputs.map(|input| PathBuf::from(&input.path)).collect();
     if invocation.is_under_bazel(host) {
-        // Output paths are unique there.
+        // Under Bazel each object has its own output path, so the sources need not be read.
         sources.clear();
     } else if sources.iter().all(|source| source.is_file()) {
         sources.extend(values(FORCED_HEADERS));
     } else {
-        // The text of a pipe cannot be read twice.
+        // A source from a pipe can be read only once, by clang. The working directory tells such objects apart
+        // instead.
         words.push(host.cwd.clone().into());
         sources.clear();
     }
@@ -99,7 +100,7 @@ fn recipe(args: &[Arg], invocation: &Invocation, host: &Host) -> Recipe {
     }
 }
 
-/// An input's file name, or an option as far as the first absolute path in it.
+/// Returns an input's file name, or an option cut off at the first absolute path in it.
 fn without_directory(arg: &Arg) -> OsString {
     if let Some(input) = arg.input() {
         return Path::new(input).file_name().unwrap_or_default().into();
@@ -112,7 +113,8 @@ fn without_directory(arg: &Arg) -> OsString {
     OsStr::from_bytes(&word.as_bytes()[..end]).into()
 }
 
-/// The output's path from the working directory, or from a mapped prefix that is closer to it.
+/// Returns the output's path relative to the working directory. If a prefix map covers more of the path, the
+/// mapped path is returned.
 fn output_name(args: &[Arg], invocation: &Invocation, cwd: &Path) -> Option<PathBuf> {
     let Some(output) = &invocation.output else {
         return Some(Path::new(Path::new(&invocation.inputs.first()?.path).file_name()?).with_extension("o"));

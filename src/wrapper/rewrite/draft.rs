@@ -79,6 +79,7 @@ impl Draft {
         self.args.splice(end..end, added);
     }
 
+    /// Records and returns the flags to add, or none if the command has them already.
     fn fresh<W: Into<OsString>>(&mut self, why: &str, words: impl IntoIterator<Item = W>) -> Vec<Arg> {
         let added = args::parse(words);
         if added.is_empty()

@@ -40,11 +40,15 @@ pub struct Facts<'a> {
     pub sysroot: Option<PathBuf>,
     /// The flags with which the caller names targets.
     pub own_target_flags: Vec<Arg>,
+    /// The caller chooses a GCC with `--gcc-install-dir` or `--gcc-toolchain`.
     pub names_gcc: bool,
     /// The caller's flags ask for OpenMP offloading, and to AMD GPUs alone.
     pub openmp_is_for_amd_gpus: bool,
+    /// Those flags also apply to a source of this command.
     pub compiles_openmp_for_gpus: bool,
+    /// The command comes from a CMake build that uses rocwrap's toolchain file.
     pub is_from_toolchain_file: bool,
+    /// CMake's `HIP_ARCHITECTURES`, if the command comes from its HIP language.
     pub cmake_architectures: Option<Vec<Item>>,
 }
 

@@ -75,8 +75,8 @@ fn first_in_doubt<'a>(
     let mut objects = objects.filter(|object| expectation.lacks(&object.targets)).peekable();
     objects.peek()?;
     let context = facts.context;
-    // An archive's date does not say when its members were compiled, so a new archive may hold old ones. Under
-    // CMake it cannot, because CMake's dependency files rebuild them after a change of settings.
+    // An archive's date does not say when its members were compiled, so a new archive may hold old ones. That
+    // cannot happen under CMake, because CMake's dependency files rebuild them after a change of settings.
     let is_cmake = facts
         .invocation
         .inputs
@@ -111,6 +111,7 @@ fn has_card_of(targets: &[Target], target: &Target) -> bool {
 }
 
 impl Expectation<'_> {
+    /// Whether the object has exactly the targets that a compile would get now.
     fn explains(&self, object: &GpuObject) -> bool {
         is_same(&object.targets, self.configured)
             || self.for_own_list.as_ref().is_some_and(|own| is_same(&object.targets, own))
@@ -120,6 +121,7 @@ impl Expectation<'_> {
         self.settings_changed.is_some_and(|changed| object.file.modified < changed)
     }
 
+    /// Whether `held` leaves out one of the configured targets.
     fn lacks(&self, held: &[Target]) -> bool {
         self.configured.iter().any(|target| !has_card_of(held, target))
     }

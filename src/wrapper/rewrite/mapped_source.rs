@@ -39,7 +39,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// The map for the files in and below `dir`. With several, it would depend on clang's release which one holds.
+/// Returns the prefix map that applies to the files in and below `dir`. Several different maps give `None`,
+/// because which of them wins depends on clang's release.
 fn only_map_of<'a>(dir: &Path, draft: &'a Draft) -> Option<(&'a OsStr, &'a OsStr)> {
     let concerns_dir = |(old, _): &(&OsStr, &OsStr)| {
         dir.as_os_str().as_bytes().starts_with(old.as_bytes()) || Path::new(old).starts_with(dir)

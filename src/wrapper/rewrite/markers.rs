@@ -15,7 +15,7 @@ const PIN: &str = "-DROCWRAP_PIN=";
 const ARCHITECTURES: &str = "-DROCWRAP_HIP_ARCHITECTURES=";
 
 pub fn apply(_: &Facts, draft: &mut Draft) -> Result<()> {
-    draft.remove("it is there for the build system, and no object depends on it", |arg| {
+    draft.remove("this macro is only a marker from rocwrap's CMake files", |arg| {
         arg.starts_with(PIN) || arg.starts_with(ARCHITECTURES)
     });
     Ok(())

@@ -25,7 +25,7 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
             show_settings(facts, draft);
             Ok(())
         }
-        // ccache sets this variable for the compilers that it runs.
+        // ccache sets `CCACHE_DISABLE` for the compilers that it runs, so other compiles need not read /proc.
         Mode::Compile if facts.context.host.var("CCACHE_DISABLE").is_some() => {
             refuse_depend_mode(facts, draft)
         }

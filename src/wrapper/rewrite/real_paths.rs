@@ -39,6 +39,8 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
+/// Replaces the paths of one root. Its `include` needs care: the real directory lacks the headers that rocwrap
+/// generates, and may hold those of other software.
 fn replace_paths(root: &Root, facts: &Facts, draft: &mut Draft) {
     let own_headers = root.dir.join(OWN_HEADERS);
     let searched = |arg: &Arg| Some(Utf8Path::new(arg.value_of(SEARCH_DIRS)?.to_str()?).to_owned());

@@ -44,7 +44,7 @@ pub fn choose(facts: &Facts, draft: &Draft, named: &[Item]) -> Result<Selection>
             || facts.invocation.mode == Mode::Preprocess
             || !facts.compiles_gpu_code() =>
         {
-            Ok(Selection::empty("a command that needs none"))
+            Ok(Selection::empty("the configuration"))
         }
         None => Err(target::no_target()),
     }

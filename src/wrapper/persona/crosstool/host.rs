@@ -59,7 +59,7 @@ fn select_platform(draft: &mut Draft) {
     for name in ["__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"] {
         let mut macros = draft.args.iter().filter_map(|arg| arg.value_of(&["-D", "-U"]));
         if !macros.any(|given| given.as_encoded_bytes().starts_with(name.as_bytes())) {
-            draft.prepend("HIP's headers refuse a host compiler without it", [format!("-D{name}")]);
+            draft.prepend("HIP's headers need this macro under a host compiler", [format!("-D{name}")]);
         }
     }
 }

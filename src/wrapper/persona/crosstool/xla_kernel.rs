@@ -8,7 +8,10 @@ pub fn apply(draft: &mut Draft) {
     draft.remove(why, |arg| arg.value_of(LANGUAGE).is_some());
     draft.prepend(why, ["-x", "hip"]);
 
-    draft.prepend("XLA's sources count on it", ["-include", "hip/hip_runtime.h", "-I."]);
+    draft.prepend(
+        "XLA's sources expect this header and this search directory",
+        ["-include", "hip/hip_runtime.h", "-I."],
+    );
     draft.prepend("XLA's kernels flush denormals", ["-fcuda-flush-denormals-to-zero"]);
     draft.append("XLA links these objects into shared libraries", ["-fPIC"]);
     if !draft.has_match(&["-std=*", "--std*"]) {
