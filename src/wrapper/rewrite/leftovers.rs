@@ -72,7 +72,10 @@ fn first_in_doubt<'a>(
     expectation: &Expectation,
     objects: impl Iterator<Item = &'a GpuObject>,
 ) -> Option<&'a GpuObject> {
-    let mut objects = objects.filter(|object| expectation.lacks(&object.targets)).peekable();
+    // An old archive has been judged by all its members together, and has passed.
+    let is_prebuilt = |object: &GpuObject| object.is_in_archive() && expectation.is_old(object);
+    let mut objects =
+        objects.filter(|object| expectation.lacks(&object.targets) && !is_prebuilt(object)).peekable();
     objects.peek()?;
     let context = facts.context;
     // An archive's date does not say when its members were compiled, so a new archive may hold old ones. That
@@ -82,11 +85,11 @@ fn first_in_doubt<'a>(
         .inputs
         .iter()
         .any(|input| Path::new(&input.path).iter().any(|part| part == "CMakeFiles"));
-    let is_undated = |object: &GpuObject| object.is_in_archive() && !is_cmake && !expectation.is_old(object);
+    let is_undated = |object: &GpuObject| object.is_in_archive() && !is_cmake;
     // Unless the settings are pinned, a variable or a profile may have shortened the list for a while, and no
     // file's date shows that. Only a project that was handed the list is trusted to have restricted the object,
     // and only if the object's targets have never been handed over as a list of their own.
-    let is_pinned = facts.is_from_toolchain_file || context.pinned_settings_file().is_some();
+    let is_pinned = context.pinned_settings_file().is_some();
     let is_trusted = facts.can_tell_restriction() && facts.project_has_the_list();
     let root = context.pin.as_ref().and_then(Pin::root);
     let handed_over = root.map(variables::lists_in_root).unwrap_or_default();
