@@ -14,6 +14,11 @@ pub fn switch(on: bool) -> &'static str {
     if on { "ON" } else { "OFF" }
 }
 
+/// Whether the value is one of CMake's words for true.
+pub fn is_on(value: &str) -> bool {
+    ["1", "ON", "YES", "Y", "TRUE"].iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
 /// Returns the name and value of each `set(NAME VALUE)` that starts a line. The value is the text between its
 /// quotes, or all up to the closing bracket if it has none. Escapes and `${}` are not expanded.
 pub fn variables_set_in(script: &str) -> impl Iterator<Item = (&str, &str)> {

@@ -11,7 +11,11 @@ mod targets;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
+use self::{
+    checkout::Checkout,
+    kernel_compiler::KernelCompiler,
+    targets::{NO_IMAGE_MODE, Targets},
+};
 use super::{
     interface::{Project, ToolchainFile},
     release::Release,
@@ -23,7 +27,7 @@ use crate::{
     finding::{Finding, Severity},
     generate::{
         Setup, Tree, cmake,
-        cmake_syntax::{assignments, switch},
+        cmake_syntax::{assignments, is_on, switch},
     },
     sys::{glob, host::Host, text},
     target::join,
@@ -39,7 +43,7 @@ const AITER: &str = "AITER_SOURCE_DIR";
 struct Build {
     checkout: Checkout,
     targets: Targets,
-    /// `None` if aotriton supports none of the targets, and is built without kernels ("no-image mode").
+    /// `None` if no kernel is to be compiled: in no-image mode, or if aotriton supports none of the targets.
     compiler: Option<KernelCompiler>,
 }
 
@@ -76,7 +80,7 @@ impl Project for Aotriton {
         let mut setup = Setup {
             cmake: cmake::entries([
                 ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
-                ("AOTRITON_NOIMAGE_MODE", switch(build.compiler.is_none())),
+                (NO_IMAGE_MODE, switch(build.targets.is_no_image_mode)),
                 // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
                 ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
                 // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
@@ -115,10 +119,10 @@ impl Project for Aotriton {
             ("_rocwrap_flydsl_tag", checkout.flydsl.as_ref().map_or("", |flydsl| &flydsl.kernel_tag)),
             ("_rocwrap_aiter_targets", &AITER_TARGETS.join(";")),
         ]);
-        pinned += &match &build.compiler {
-            Some(compiler) => compiler.add(tree, context, checkout, &mut setup)?,
-            None => assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")]),
-        };
+        match &build.compiler {
+            Some(compiler) => pinned += &compiler.add(tree, context, checkout, &mut setup)?,
+            None => pinned += &assignments([("_rocwrap_builds_no_kernels", "ON")]),
+        }
         tree.file("aotriton/pinned.cmake", pinned);
         tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
         Ok(setup)
@@ -154,27 +158,28 @@ impl Build {
                 .map_err(|error| error.remedy("name aotriton's checkout with --source"))?,
         };
         let configured = context.targets()?.ok_or_else(crate::target::no_target)?.targets;
-        let targets = Targets::new(&configured, &checkout.supported);
-        let compiler = (!targets.built.is_empty())
-            .then(|| KernelCompiler::choose(project.triton.as_deref(), &checkout, context))
+        let wants_no_image = context.host.text(NO_IMAGE_MODE)?.is_some_and(is_on);
+        let targets = Targets::new(&configured, &checkout.supported, wants_no_image);
+        let compiler = (!targets.is_no_image_mode && !targets.built.is_empty())
+            .then(|| KernelCompiler::choose(project.triton.as_deref(), &checkout, &targets, context))
             .transpose()?;
         Ok(Self { checkout, targets, compiler })
     }
 
     fn findings(&self, context: &Context) -> Vec<Finding> {
         let host = &context.host;
-        let findings = [
-            self.checkout.release.warn_if_after(NEWEST, "aotriton", "aotriton-newer"),
-            old_hip(context),
-            self.targets.finding(&self.checkout),
-            self.compiler.as_ref().map(KernelCompiler::finding),
-            self.compiler.as_ref().and_then(|it| accuracy::finding(&self.checkout, it, &self.targets)),
-            self.missing_wheels(host),
-            self.missing_aiter(host),
-            self.missing_linker(host),
-        ];
-        let flydsl = self.checkout.flydsl.as_ref().filter(|_| self.compiler.is_some());
-        findings.into_iter().flatten().chain(flydsl.into_iter().flat_map(|it| it.missing(host))).collect()
+        let mut findings =
+            Vec::from_iter(self.checkout.release.warn_if_after(NEWEST, "aotriton", "aotriton-newer"));
+        findings.extend(old_hip(context));
+        findings.extend(self.targets.finding(&self.checkout));
+        if let Some(compiler) = &self.compiler {
+            findings.extend(compiler.findings(&self.checkout, &self.targets));
+            findings.extend(self.missing_aiter(host));
+            findings.extend(self.checkout.flydsl.iter().flat_map(|flydsl| flydsl.missing(host)));
+        }
+        findings.extend(self.missing_wheels(host));
+        findings.extend(self.missing_linker(host));
+        findings
     }
 
     fn missing_wheels(&self, host: &Host) -> Option<Finding> {

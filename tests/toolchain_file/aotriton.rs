@@ -24,10 +24,18 @@ fn generate(sandbox: &Sandbox, more: &str) -> Outcome {
 }
 
 #[test]
-fn an_unsupported_card_gets_the_no_image_library_and_the_reason() {
-    let sandbox = need!(sandbox("gfx1010"));
+fn an_unsupported_card_gets_a_library_without_kernels_only_on_request() {
+    let mut sandbox = need!(sandbox("gfx1010"));
     need!(tool("python3"));
-    assert_says(&generate(&sandbox, "").ok().stderr, &["no kernels for gfx1010", "no-image mode", "gfx1151"]);
+    generate(&sandbox, "").code(1).fails_with(&[
+        "no kernels for gfx1010",
+        "gfx1151",
+        "AOTRITON_NOIMAGE_MODE=ON",
+    ]);
+    cmake(&sandbox, CONFIGURE).fails_with(&["build no kernel"]);
+
+    sandbox.set("AOTRITON_NOIMAGE_MODE", "on");
+    assert_says(&generate(&sandbox, "").ok().stderr, &["holds no GPU kernel"]);
     cmake(&sandbox, &format!("{CONFIGURE} -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld")).ok();
     cmake(&sandbox, "--build build").ok();
     let library = sandbox.path("build/v3src/libaotriton_v2.so");
@@ -157,13 +165,13 @@ fn says_what_flydsl_needs_and_stops_before_it_is_cloned() {
 
     sandbox.write("src/aotriton/third_party/flydsl-llvm.txt", "git+somewhere@fixed\n");
     assert_says(&said(&sandbox), &["git+somewhere@fixed", "AOTRITON_USE_LOCAL_FLYDSL_WHEEL"]);
-    sandbox.set("ROCWRAP_TARGETS", "gfx1010");
+    sandbox.set("ROCWRAP_TARGETS", "gfx000");
     assert!(!said(&sandbox).to_lowercase().contains("flydsl"));
 }
 
 #[test]
 fn a_newer_release_is_not_passed_over() {
-    let sandbox = need!(sandbox("gfx1010"));
+    let sandbox = need!(sandbox("gfx000"));
     assert!(!generate(&sandbox, "").ok().stderr.contains("is newer"));
     let project = "src/aotriton/CMakeLists.txt";
     sandbox.write(project, sandbox.text(project).replace("MAJOR_INT 0", "MAJOR_INT 1"));
@@ -181,4 +189,21 @@ fn says_which_triton_the_kernels_are_accurate_with() {
     let said = generate(&sandbox, "--triton venv").ok().stderr;
     assert_says(&said, &["commit 4280ed115088", "the nearest release is 3.4"]);
     assert!(!said.contains("wrong results"), "{said}");
+}
+
+#[test]
+fn a_triton_that_gives_wrong_results_is_never_chosen_unasked() {
+    let mut sandbox = need!(sandbox("gfx1100"));
+    need!(install_triton(&sandbox, "3.5.1"));
+    sandbox.ok("sed -i s/1151/1100/ src/aotriton/v3python/gpu_targets.py");
+    sandbox.set("VIRTUAL_ENV", sandbox.path("venv"));
+    generate(&sandbox, "").code(1).fails_with(&["wrong results on gfx1100", "name Triton 3.4"]);
+    cmake(&sandbox, CONFIGURE).fails_with(&["Triton 3.5 would compile"]);
+
+    for version in ["3.3.1", "3.4.0", "3.5.0"] {
+        sandbox.write(format!("wheels/triton-{version}-py3-none-any.whl"), "");
+    }
+    sandbox.set("PIP_FIND_LINKS", "wheels");
+    generate(&sandbox, "").ok();
+    assert_says(&sandbox.text("out/aotriton/pinned.cmake"), &["wheels/triton-3.4.0-"]);
 }

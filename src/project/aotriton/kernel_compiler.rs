@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use super::{checkout::Checkout, python::LocalTriton};
+use super::{accuracy, checkout::Checkout, python::LocalTriton, targets::Targets};
 use crate::{
     context::Context,
     error::Result,
@@ -18,31 +18,81 @@ const SITE: &str = "aotriton/site";
 pub enum KernelCompiler {
     Local(LocalTriton),
     Submodule(Box<triton::Build>),
-    /// There is no usable Triton. The text says why the submodule cannot be built.
-    Missing(String),
+    /// There is no usable Triton. The finding says why, and CMake stops with its text.
+    Missing(Finding),
 }
 
 impl KernelCompiler {
-    /// A Triton that the user has `named` comes first. Next is the submodule, if an LLVM here is known to fit
-    /// it, because aotriton is tuned with that Triton. Then comes an installed Triton, and last the submodule
-    /// with an LLVM that may not fit.
-    pub fn choose(named: Option<&Utf8Path>, checkout: &Checkout, context: &Context) -> Result<Self> {
+    /// A Triton that the user has `named` is always taken. Otherwise the submodule comes first, if an LLVM here
+    /// is known to fit it, because aotriton is tuned with that Triton. Then come the Tritons on this machine,
+    /// and last the submodule with an LLVM that may not fit. Any that is known to give wrong results is skipped.
+    pub fn choose(
+        named: Option<&Utf8Path>,
+        checkout: &Checkout,
+        targets: &Targets,
+        context: &Context,
+    ) -> Result<Self> {
         if let Some(path) = named {
             return LocalTriton::named(path).map(Self::Local);
         }
         let dir = checkout.dir.join("third_party/triton");
         let submodule =
             triton::Checkout::containing(&dir).map(|dir| triton::Build::of(dir, context)).transpose()?;
-        Ok(match (submodule, LocalTriton::find(&context.host)) {
-            (Some(build), _) if build.fit.severity == Severity::Note => Self::Submodule(build.into()),
-            (_, Some(local)) => Self::Local(local),
-            (Some(build), None) if build.fit.severity == Severity::Warning => Self::Submodule(build.into()),
-            (Some(build), None) => Self::Missing(format!("in third_party/triton, {}", build.fit.cause)),
-            (None, None) => Self::Missing("third_party/triton is empty".into()),
-        })
+        let mut candidates: Vec<_> =
+            LocalTriton::find_all(&context.host).into_iter().map(Self::Local).collect();
+        let mut submodule_problem = "third_party/triton is empty".to_owned();
+        if let Some(build) = submodule {
+            match build.fit.severity {
+                Severity::Note => candidates.insert(0, Self::Submodule(build.into())),
+                Severity::Warning => candidates.push(Self::Submodule(build.into())),
+                Severity::Error => submodule_problem = format!("in third_party/triton, {}", build.fit.cause),
+            }
+        }
+        let mut skipped = None;
+        for candidate in candidates {
+            match candidate.known_fault(checkout, targets) {
+                None => return Ok(candidate),
+                fault => skipped = fault,
+            }
+        }
+        Ok(Self::Missing(match skipped {
+            Some(fault) => Finding {
+                severity: Severity::Error,
+                remedy: format!("{}, or name 3.5 there to use it all the same", fault.remedy),
+                ..fault
+            },
+            // This is only a warning, because the user may still give CMake a Triton or ask it for no-image mode.
+            None => Finding::new(
+                "aotriton-triton-missing",
+                Severity::Warning,
+                format!(
+                    "there is no Triton to compile the kernels: none is installed or in PIP_FIND_LINKS, and \
+                     {submodule_problem}"
+                ),
+                "name a Triton wheel or Python environment with --triton, or give CMake -DAOTRITON_NOIMAGE_MODE=ON",
+            ),
+        }))
     }
 
-    pub fn finding(&self) -> Finding {
+    /// Says which Triton compiles the kernels, and what is known of its accuracy.
+    pub fn findings(&self, checkout: &Checkout, targets: &Targets) -> Vec<Finding> {
+        let tested_with = || accuracy::tested_with(checkout).filter(|_| matches!(self, Self::Local(_)));
+        [self.description()]
+            .into_iter()
+            .chain(self.known_fault(checkout, targets).or_else(tested_with))
+            .collect()
+    }
+
+    fn known_fault(&self, checkout: &Checkout, targets: &Targets) -> Option<Finding> {
+        let release = match self {
+            Self::Local(local) => local.release(),
+            Self::Submodule(_) => accuracy::release_of_submodule(checkout),
+            Self::Missing(_) => None,
+        };
+        accuracy::known_fault(release, checkout, targets)
+    }
+
+    fn description(&self) -> Finding {
         match self {
             Self::Local(local)
                 if local.release().is_some_and(|release| Some(release) < Release::parse(OLDEST_TRITON)) =>
@@ -64,19 +114,12 @@ impl KernelCompiler {
                 cause: format!("building third_party/triton: {}", build.fit.cause),
                 ..build.fit.clone()
             },
-            // This is only a warning, because the user may still ask CMake for no-image mode.
-            Self::Missing(why) => Finding::new(
-                "aotriton-triton-missing",
-                Severity::Warning,
-                format!(
-                    "there is no Triton to compile the kernels: none is installed or in PIP_FIND_LINKS, and {why}"
-                ),
-                "name a Triton wheel or Python environment with --triton, or give CMake -DAOTRITON_NOIMAGE_MODE=ON",
-            ),
+            Self::Missing(finding) => finding.clone(),
         }
     }
 
-    /// Returns the lines that tell `cmake/aotriton/hook.cmake` where Triton is.
+    /// Adds what this Triton needs to the tree and the setup. Returns the lines that tell
+    /// `cmake/aotriton/hook.cmake` where Triton is.
     pub fn add(
         &self,
         tree: &mut Tree,
@@ -113,8 +156,7 @@ impl KernelCompiler {
                     ("_rocwrap_triton_variables", &join(words, ";")),
                 ])
             }
-            Self::Missing(_) => {
-                let Finding { cause, remedy, .. } = self.finding();
+            Self::Missing(Finding { cause, remedy, .. }) => {
                 assignments([("_rocwrap_no_triton", &format!("{cause}; {remedy}"))])
             }
         })

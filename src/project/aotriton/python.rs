@@ -1,6 +1,7 @@
 //! Finds the Python packages on this machine that aotriton's build can install without a network.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use crate::{
     error::{Error, Result},
@@ -28,18 +29,17 @@ impl LocalTriton {
         })
     }
 
-    /// Finds the Triton of the active Python environment, or else the newest Triton wheel in
-    /// `PIP_FIND_LINKS`.
-    pub fn find(host: &Host) -> Option<Self> {
+    /// Lists the Triton of the active Python environment, and then the Triton wheels in `PIP_FIND_LINKS` from
+    /// the newest to the oldest.
+    pub fn find_all(host: &Host) -> Vec<Self> {
         let active = ["VIRTUAL_ENV", "CONDA_PREFIX"]
             .into_iter()
             .filter_map(|name| host.absolute(host.var(name)?).ok());
         let on_path =
             host.on_path("python3").take(1).filter_map(|python| Some(python.ancestors().nth(2)?.to_owned()));
-        active.chain(on_path).find_map(|prefix| Self::installed_in(&prefix)).or_else(|| {
-            let wheels = offered(host).into_iter().filter(|file| is_triton(file, "whl"));
-            wheels.map(Self::Wheel).max_by_key(Self::release)
-        })
+        let installed = active.chain(on_path).find_map(|prefix| Self::installed_in(&prefix));
+        let wheels = offered(host).into_iter().filter(|file| is_triton(file, "whl")).map(Self::Wheel);
+        installed.into_iter().chain(wheels.sorted_by_key(Self::release).rev()).collect()
     }
 
     fn installed_in(prefix: &Utf8Path) -> Option<Self> {
