@@ -80,8 +80,40 @@ function(_rocwrap_check_sources)
   endif()
 endfunction()
 
+# Stops the build if a source has changed since the bridge was applied, and that matters: the shadow tree holds an
+# edited copy of the old text, or the new text may hold a form that compiles but needs the bridge to be right.
+function(_rocwrap_watch_source path old_checksum is_edited)
+  set(file "${ROCWRAP_TRITON_CHECKOUT}/${path}")
+  set(text "")
+  set(checksum "")
+  if(EXISTS "${file}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    file(MD5 "${file}" checksum)
+    file(READ "${file}" text)
+  endif()
+  if(checksum STREQUAL old_checksum)
+    return()
+  endif()
+  set(needs_bridge ${is_edited})
+  foreach(token IN LISTS silent_tokens)
+    string(FIND "${text}" "${token}" position)
+    if(position GREATER_EQUAL 0)
+      set(needs_bridge ON)
+    endif()
+  endforeach()
+  if(needs_bridge)
+    message(FATAL_ERROR "rocwrap: the bridge has not been applied to the present text of ${file}. "
+      "Run the same rocwrap command again.")
+  endif()
+endfunction()
+
+function(_rocwrap_watch_sources)
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/checksums.cmake")
+endfunction()
+
 if(ROCWRAP_TRITON_SHADOW)
   _rocwrap_check_sources()
+  _rocwrap_watch_sources()
 endif()
 
 # Triton's -Werror is tuned to the compiler and the LLVM headers that its authors use.

@@ -180,6 +180,7 @@ impl Build {
         let mut shadow = None;
         if let Some((bridge, sources)) = bridged {
             shadow = Some(bridge::shadow::add(tree, &checkout.dir, sources)?);
+            bridge::shadow::add_checksums(tree, sources, bridge.silent_tokens());
             tree.file(PATCH, bridge.patch(sources));
         }
         let mut settings = cmake::entries(shared);

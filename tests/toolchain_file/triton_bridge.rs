@@ -244,3 +244,25 @@ fn a_checkout_in_the_working_directory_has_a_shadow_tree_of_its_own() {
         assert_eq!(fs::read_link(format!("{shadow}/cmake")).unwrap(), sandbox.path(dir).join("cmake"));
     }
 }
+
+#[test]
+fn a_build_without_rocwrap_stops_when_the_shadow_tree_is_out_of_date() {
+    let sandbox = need!(bridged_pair());
+    sandbox.write("checkout/CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(triton NONE)\n");
+    sandbox.write("checkout/lib/Other.cpp", "");
+    sandbox.ok(ENV);
+    sandbox.ok(&format!("cmake -G Ninja -S {SHADOW} -B build -C root/triton/settings.cmake"));
+    append(&sandbox, "lib/Other.cpp", "int harmless;\n");
+    sandbox.ok("ninja -C build");
+
+    for (file, line) in
+        [(IR_BINDINGS, "int added;\n"), ("lib/Other.cpp", "auto f = convertFuncOpToLLVMFuncOp;\n")]
+    {
+        append(&sandbox, file, line);
+        sandbox.run("ninja -C build").fails_with(&["the bridge has not been applied", file]);
+        sandbox.ok(ENV);
+        sandbox.ok("ninja -C build");
+        assert!(sandbox.text(format!("{SHADOW}/{file}")).ends_with(line));
+    }
+    assert_says(&sandbox.ok("ninja -C build"), &["no work to do"]);
+}

@@ -106,6 +106,13 @@ impl Bridge {
         self.rules.iter().map(summary).collect()
     }
 
+    /// Returns a token of each old form that still compiles but does the wrong thing. A source that has none of
+    /// them cannot hold such a form.
+    pub fn silent_tokens(&self) -> impl Iterator<Item = &str> {
+        let edits = self.rules.iter().flat_map(|rule| &rule.edits);
+        edits.filter(|edit| edit.silent).map(|edit| edit.find.longest_token())
+    }
+
     /// Makes the edits in memory. The error names the first rule and file that do not fit.
     pub fn apply(&self, sources: &mut Sources) -> Result<(), String> {
         self.rules

@@ -56,10 +56,15 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    /// A text without this token has no match, so it need not be split into tokens.
+    pub fn longest_token(&self) -> &str {
+        let tokens = self.start.iter().chain(self.holes.iter().flat_map(|hole| &hole.followed_by));
+        tokens.max_by_key(|token| token.len()).map_or("", String::as_str)
+    }
+
     /// Every match in order of its start, including one that lies within another.
     pub fn find<'a>(&'a self, source: &'a str) -> Vec<Match<'a>> {
-        let words = self.start.iter().chain(self.holes.iter().flat_map(|hole| &hole.followed_by));
-        if !words.max_by_key(|word| word.len()).is_some_and(|longest| source.contains(longest)) {
+        if !source.contains(self.longest_token()) {
             return Vec::new();
         }
         let tokens = tokens(source);

@@ -8,7 +8,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::sources::Sources;
 use crate::{
     error::{Error, Result},
-    generate::Tree,
+    generate::{
+        Tree,
+        cmake_syntax::{assignments, cmake_string, switch},
+    },
+    target::join,
 };
 
 pub const SHADOW: &str = "triton/source";
@@ -35,4 +39,19 @@ pub fn add(tree: &mut Tree, checkout: &Utf8Path, Sources(sources): &Sources) -> 
         }
     }
     Ok(tree.dir().join(SHADOW))
+}
+
+/// Adds the script by which `cmake/triton/hook.cmake` notices that the checkout has changed in a way that makes
+/// the shadow tree out of date.
+pub fn add_checksums<'a>(
+    tree: &mut Tree,
+    Sources(sources): &Sources,
+    silent_tokens: impl Iterator<Item = &'a str>,
+) {
+    let mut script = assignments([("silent_tokens", &join(silent_tokens, ";"))]);
+    script.extend(sources.iter().map(|(path, source)| {
+        let (path, is_edited) = (cmake_string(path.as_str()), switch(source.edited.is_some()));
+        format!("_rocwrap_watch_source({path} {} {is_edited})\n", source.checksum)
+    }));
+    tree.file("triton/checksums.cmake", script);
 }

@@ -7,6 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::{
     error::{Error, Result},
+    objfile::stamps::{checksum, checksum_text},
     toolchain::file_list,
 };
 
@@ -16,6 +17,8 @@ pub struct Sources(pub(super) BTreeMap<Utf8PathBuf, Source>);
 pub(super) struct Source {
     pub original: String,
     pub edited: Option<String>,
+    /// The MD5 of the checkout's file, in hexadecimal.
+    pub checksum: String,
 }
 
 impl Sources {
@@ -23,7 +26,9 @@ impl Sources {
         let read = |path: Utf8PathBuf| {
             let file = checkout.join(&path);
             let bytes = fs::read(&file).map_err(|error| Error::io("read", &file, error))?;
-            Ok((path, Source { original: String::from_utf8_lossy(&bytes).into_owned(), edited: None }))
+            let (original, checksum) =
+                (String::from_utf8_lossy(&bytes).into_owned(), checksum_text(&checksum(&bytes)));
+            Ok((path, Source { original, edited: None, checksum }))
         };
         source_paths(checkout)?.into_iter().map(read).collect::<Result<_>>().map(Self)
     }
