@@ -41,7 +41,7 @@ pub fn sort(file: &[u8]) -> Option<Vec<u8>> {
             _ => continue,
         };
         (new.len() == old.len()).then_some(())?;
-        sorted[section.sh_offset(LE) as usize..][..new.len()].copy_from_slice(&new);
+        sorted.get_mut(section.sh_offset(LE) as usize..)?[..new.len()].copy_from_slice(&new);
     }
     Some(sorted)
 }

@@ -51,7 +51,7 @@ fn in_bitcode(file: &[u8], from: &str, to: &str) -> Option<Vec<u8>> {
     for (name, start) in outline.processors {
         (name == from.as_bytes()).then_some(())?;
         for (at, (old, new)) in (start as usize..).zip(bits_of(from).zip(bits_of(to))) {
-            ((file[at / 8] >> (at % 8) & 1 == 1) == old).then_some(())?;
+            ((file.get(at / 8)? >> (at % 8) & 1 == 1) == old).then_some(())?;
             renamed[at / 8] ^= u8::from(old != new) << (at % 8);
         }
     }

@@ -66,8 +66,11 @@ fn lay_out(
     let mut file = object[..size_of::<FileHeader64<LE>>()].to_vec();
     let mut table = object::bytes_of_slice(headers).to_vec();
     let field = |index: usize, field: usize| index * size_of::<SectionHeader64<LE>>() + field;
+    // Only a damaged object, with a huge alignment or with sections that overlap, grows beyond this size.
+    let limit = 2 * object.len() + content.len();
     for (_, _, index, data) in order {
-        file.resize(file.len().next_multiple_of(headers[index].sh_addralign(LE).max(1) as usize), 0);
+        let offset = file.len().checked_next_multiple_of(headers[index].sh_addralign(LE).max(1) as usize);
+        file.resize(offset.filter(|offset| *offset <= limit)?, 0);
         set(&mut table, field(index, OFFSET_FIELD), file.len());
         file.extend_from_slice(data);
     }
@@ -81,4 +84,33 @@ fn lay_out(
 
 fn set(bytes: &mut [u8], at: usize, value: usize) {
     bytes[at..at + 8].copy_from_slice(&(value as u64).to_le_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns an object whose only section is `.s`, the table of section names.
+    fn object_with_alignment(alignment: usize) -> Vec<u8> {
+        const SECTION: usize = 72 + 64;
+        let mut object = vec![0; SECTION + 64];
+        object[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+        set(&mut object, SECTION_TABLE_FIELD, 72);
+        // These are the size of a section's header, the number of sections, and the index of the table of names.
+        object[0x3a..0x40].copy_from_slice(&[64, 0, 2, 0, 1, 0]);
+        object[65..67].copy_from_slice(b".s");
+        object[SECTION] = 1;
+        for (field, value) in [(4, 3), (OFFSET_FIELD, 64), (SIZE_FIELD, 4), (0x30, alignment)] {
+            set(&mut object, SECTION + field, value);
+        }
+        object
+    }
+
+    #[test]
+    fn a_huge_alignment_is_refused() {
+        assert_eq!(exclude(&object_with_alignment(8), ".s").map(|object| object.len()), Some(64 + 2 * 64));
+        for alignment in [1 << 40, usize::MAX] {
+            assert_eq!(exclude(&object_with_alignment(alignment), ".s"), None);
+        }
+    }
 }
