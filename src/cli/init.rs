@@ -84,7 +84,8 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
 
 fn targets(given: Option<&str>, host: &Host) -> Result<Vec<Item>> {
     if let Some(list) = given.or(host.text("ROCWRAP_TARGETS")?) {
-        return target::parse_items(list).map_err(|error| error.within("--targets"));
+        let origin = if given.is_some() { "--targets" } else { "ROCWRAP_TARGETS" };
+        return target::parse_items(list).map_err(|error| error.within(origin));
     }
     if let Some((items, _)) = variables::first_set(host)? {
         return Ok(items);

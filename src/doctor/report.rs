@@ -192,7 +192,7 @@ impl Report {
         let home = self.host.var("HOME").unwrap_or_default().to_string_lossy();
         let home = home.trim_end_matches('/');
         if !home.is_empty() {
-            shorten_home(&mut report, &format!("{home}/"));
+            shorten_home(&mut report, home);
         }
         report
     }
@@ -219,17 +219,40 @@ fn paint(style: Style, text: impl std::fmt::Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// Replaces `home` where it starts a path.
+/// Writes `~` for `home` in every string within `value`.
 fn shorten_home(value: &mut Value, home: &str) {
     match value {
-        Value::String(text) => {
-            let words = text.split_inclusive([' ', '(', '"', '=', ':']);
-            *text = words
-                .map(|word| word.strip_prefix(home).map_or(word.to_owned(), |rest| format!("~/{rest}")))
-                .collect();
-        }
+        Value::String(text) => *text = with_tilde(text, home),
         Value::Array(items) => items.iter_mut().for_each(|item| shorten_home(item, home)),
         Value::Object(fields) => fields.values_mut().for_each(|field| shorten_home(field, home)),
         _ => {}
+    }
+}
+
+/// Replaces `home` where it starts a path, also after an option such as `-I`.
+fn with_tilde(text: &str, home: &str) -> String {
+    let is_separator = |c: char| c.is_whitespace() || "()[]\"'`=:;,".contains(c);
+    let mut shortened = text.to_owned();
+    for (start, _) in text.rmatch_indices(home) {
+        let (end, prefix) =
+            (start + home.len(), text[..start].rsplit(is_separator).next().unwrap_or_default());
+        let starts_path = prefix.is_empty() || prefix.starts_with('-') && !prefix.contains('/');
+        if starts_path && text[end..].chars().next().is_none_or(|c| c == '/' || is_separator(c)) {
+            shortened.replace_range(start..end, "~");
+        }
+    }
+    shortened
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_home_directory_is_hidden_wherever_it_starts_a_path() {
+        let text = "/home/a b -I/home/a b/x -Wl,-rpath,/home/a b/y\n`/home/a b/z`";
+        assert_eq!(with_tilde(text, "/home/a b"), "~ -I~/x -Wl,-rpath,~/y\n`~/z`");
+        let others = "/rooted/x /mnt/root/x build/root/x -L/mnt/root";
+        assert_eq!(with_tilde(others, "/root"), others);
     }
 }

@@ -140,11 +140,9 @@ impl Root<'_> {
     }
 
     fn link_rocm(&mut self, into: &str, dir: &Utf8Path) {
-        for path in self
-            .rocm_files(dir)
-            .iter()
-            .filter(|path| !matches!(name_of(path), "cmake" | "llvm" | "clang" | "target.lst"))
-        {
+        // The root has its own directories and files of these names, or must not show the install's list of targets.
+        const NOT_LINKED: [&str; 5] = ["cmake", "llvm", "clang", "rocwrap", "target.lst"];
+        for path in self.rocm_files(dir).iter().filter(|path| !NOT_LINKED.contains(&name_of(path))) {
             self.link(Utf8Path::new(into).join(name_of(path)), path);
         }
     }

@@ -135,3 +135,12 @@ fn a_generated_toolchain_that_has_fallen_behind() {
     let root = install.path("root");
     quick(install.set("ROCM_PATH", root)).is(&["error stale-toolchain"]);
 }
+
+#[test]
+fn a_root_is_written_for_an_install_that_has_a_directory_named_rocwrap() {
+    let install = need!(Install::new());
+    install.write(format!("{ROOT}/share/rocwrap/notes.txt"), "");
+    install.ok("rocwrap generate root --out root");
+    assert!(install.path("root/share/rocwrap/real-paths.cmake").is_file());
+    assert!(!install.path(ROOT).join("share/rocwrap/real-paths.cmake").exists());
+}
