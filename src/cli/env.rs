@@ -8,7 +8,7 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::{generate::report, project};
+use super::{project, report};
 use crate::{
     cmdline::run,
     config::Config,
@@ -84,7 +84,7 @@ pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
     let mut command = Command::new(&options.command[0]);
     command.args(&options.command[1..]).envs(variables);
     if options.report {
-        return super::report::around(command, Config::load(&host)?.trace.as_deref());
+        return report::run_traced(command, Config::load(&host)?.trace.as_deref());
     }
     Err(Error::io("run", &options.command[0], command.exec()))
 }
@@ -114,7 +114,7 @@ fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
     }
     tree.write()?;
     variables.extend(environment::hand_over_targets(tree.dir(), &context)?);
-    let status = report(&setup);
+    let status = project::print_findings(&setup.findings);
     variables.retain(|(name, _)| setup.variables.iter().all(|(own, _)| own != name));
     variables.extend(setup.variables);
     Ok((variables, status))

@@ -8,14 +8,13 @@ use super::project;
 use crate::{
     context::Context,
     error::Result,
-    finding::Severity,
     generate::{
         Setup, Tree,
         bazel::{self, workspace},
         cmake, root,
     },
     project::Project,
-    sys::{host::Host, stderr},
+    sys::host::Host,
 };
 
 #[derive(clap::Subcommand)]
@@ -74,7 +73,7 @@ pub fn run(generator: Generator, host: Host) -> Result<ExitCode> {
         Generator::Root(_) => root_for(&*project, dir, &context)?,
     };
     tree.write()?;
-    Ok(report(&setup))
+    Ok(project::print_findings(&setup.findings))
 }
 
 fn root_for(project: &dyn Project, dir: Utf8PathBuf, context: &Context) -> Result<(Tree, Setup)> {
@@ -90,15 +89,4 @@ fn check_targets(context: &Context) -> Result<()> {
         context.usable_targets()?;
     }
     Ok(())
-}
-
-/// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.
-pub fn report(setup: &Setup) -> ExitCode {
-    for note in &setup.notes {
-        stderr::say(format!("{}: {}", note.severity, note.cause));
-        if !note.remedy.is_empty() {
-            stderr::say(format!("remedy: {}", note.remedy));
-        }
-    }
-    u8::from(setup.notes.iter().any(|note| note.severity == Severity::Error)).into()
 }

@@ -1,12 +1,15 @@
 //! `--for` and the options that go with it, which `generate`, `env`, `run` and `doctor` share.
 
+use std::process::ExitCode;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::{
     context::Context,
     error::{Error, Result},
+    finding::{Finding, Severity},
     project::{AnyProject, Aotriton, Project, Triton, Xla},
-    sys::host::Host,
+    sys::{host::Host, stderr},
 };
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -67,6 +70,17 @@ impl Options {
         let targets = selection.map(|selection| selection.targets);
         Ok(format!("{:?}", (self.project, project.source(), self.stand_ins, triton, chain, targets)))
     }
+}
+
+/// Prints a project's findings. The status is 1 if one of them is an error, which would stop the build.
+pub fn print_findings(findings: &[Finding]) -> ExitCode {
+    for finding in findings {
+        stderr::say(format!("{}: {}", finding.severity, finding.cause));
+        if !finding.remedy.is_empty() {
+            stderr::say(format!("remedy: {}", finding.remedy));
+        }
+    }
+    u8::from(findings.iter().any(|finding| finding.severity == Severity::Error)).into()
 }
 
 /// Makes an option's path absolute, and checks that it exists.

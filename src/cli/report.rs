@@ -55,7 +55,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 /// Traces a build, reports on it however it has ended, and ends as it did. A configured trace is appended to.
-pub fn around(mut command: Command, configured: Option<&Utf8Path>) -> Result<ExitCode> {
+pub fn run_traced(mut command: Command, configured: Option<&Utf8Path>) -> Result<ExitCode> {
     let trace = configured.map_or_else(new_trace, |path| Ok(path.to_owned()))?;
     let opened = File::options().create(true).append(true).open(&trace).and_then(|file| file.metadata());
     let earlier_length = opened.map_err(|error| Error::io("write to", &trace, error))?.len();

@@ -13,5 +13,5 @@ pub struct Setup {
     /// Macros that the Bazel toolchain defines in every compile.
     pub defines: Vec<String>,
     /// Findings to print on stderr once the toolchain is written.
-    pub notes: Vec<Finding>,
+    pub findings: Vec<Finding>,
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashSet,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -12,7 +11,7 @@ use super::file;
 use crate::{
     error::Error,
     objfile::model::{Contents, FileType},
-    sys::workers::Workers,
+    sys::{host::file_id, workers::Workers},
 };
 
 /// The GPU code that was found in those files and trees.
@@ -96,9 +95,7 @@ impl Inventory {
         // Links sort last, so that a file with several names is reported under its real one.
         entries.sort();
         let mut seen = HashSet::new();
-        let is_new_file = |path: &PathBuf| {
-            path.metadata().is_ok_and(|it| it.is_file() && seen.insert((it.dev(), it.ino())))
-        };
+        let is_new_file = |path: &PathBuf| path.is_file() && seen.insert(file_id(path));
         let mut files: Vec<_> = entries.into_iter().map(|(_, path)| path).filter(is_new_file).collect();
         files.sort();
         files

@@ -23,15 +23,26 @@ pub const FUNCTION_BLOCK: u64 = 12;
 pub const METADATA_BLOCK: u64 = 15;
 pub const STRING_TABLE_BLOCK: u64 = 23;
 
-/// The first record of a function.
-pub const BLOCK_COUNT: u64 = 1;
+// These are the codes of records in a module's block.
+pub const MODULE_ASSEMBLY: u64 = 4;
 const SECTION_NAME: u64 = 5;
 pub const VARIABLE: u64 = 7;
 pub const FUNCTION: u64 = 8;
 pub const ALIAS: u64 = 14;
 pub const INDIRECT_FUNCTION: u64 = 15;
+pub const MODULE_HASH: u64 = 17;
+pub const GUID_LIST: u64 = 20;
+
+// These are the codes of records in a block of constants.
 const SET_CONSTANT_TYPE: u64 = 1;
 const ZERO: u64 = 2;
+pub const INTEGER: u64 = 4;
+pub const STRING: u64 = 8;
+pub const C_STRING: u64 = 9;
+pub const INLINE_ASSEMBLY: u64 = 30;
+
+/// A function's block starts with a record of this code, which counts its basic blocks.
+pub const BLOCK_COUNT: u64 = 1;
 const KERNEL_CALLING_CONVENTION: u64 = 91;
 
 #[derive(Default)]
@@ -54,12 +65,16 @@ impl Module {
 
 /// Reads a module's target and kernel count, and the contents of the variables that it places in `sections`.
 pub fn read(span: Span, sections: &[&'static str]) -> Parsed<Module> {
+    let (mut stream, block) = enter_module(span)?;
+    read_module(&mut stream, block, sections)
+}
+
+/// Returns a stream at the start of the file's first module, and that module's block.
+pub(super) fn enter_module(span: Span) -> Parsed<(Bitstream, Block)> {
     let (mut stream, mut top) = Bitstream::new(span);
     loop {
         match stream.next(&mut top)? {
-            Some(Item::Block(block)) if block.id == MODULE_BLOCK => {
-                return read_module(&mut stream, block, sections);
-            }
+            Some(Item::Block(block)) if block.id == MODULE_BLOCK => return Ok((stream, block)),
             Some(Item::Block(block)) => stream.skip(&block),
             _ => return Err(span.damage(0, "the bitcode holds no module")),
         }
@@ -135,6 +150,13 @@ fn read_module(stream: &mut Bitstream, mut block: Block, wanted: &[&'static str]
     Ok(module)
 }
 
+/// Decodes the operand of an `INTEGER` record, whose lowest bit is the sign.
+pub fn signed(operand: u64) -> i64 {
+    let magnitude = (operand >> 1) as i64;
+    if operand & 1 == 0 { magnitude } else { -magnitude }
+}
+
+/// Returns a record's operands as text, each as one byte.
 pub fn text(record: Record) -> Vec<u8> {
     let narrow = |value| u8::try_from(value).unwrap_or(u8::MAX);
     let operands = record.operands.into_iter().map(narrow);

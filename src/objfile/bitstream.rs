@@ -5,10 +5,12 @@ use std::{collections::BTreeMap, mem, ops::Range, rc::Rc};
 use super::span::{Parsed, Span};
 
 /// Operands past this many are read and dropped; the records of interest are far shorter.
-pub const MAX_OPERANDS: usize = 1 << 16;
+const MAX_OPERANDS: usize = 1 << 16;
 const MAX_ABBREVIATIONS: usize = 256;
 const MAX_ABBREVIATION_FIELDS: u64 = 64;
 const BLOCK_INFO: u64 = 0;
+/// In a block of metadata, the record of this code is the table of strings.
+pub const METADATA_STRINGS: u64 = 35;
 
 #[derive(Clone, Copy)]
 enum Field {
@@ -38,6 +40,13 @@ pub struct Record {
     pub bytes: Vec<u8>,
     /// The position in bits of the record's blob, a run of raw bytes. Reading the record skips the blob.
     pub blob_start: u64,
+}
+
+impl Record {
+    /// Whether the reader has kept every operand.
+    pub fn is_whole(&self) -> bool {
+        self.operands.len() < MAX_OPERANDS
+    }
 }
 
 pub enum Item {

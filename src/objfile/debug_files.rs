@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::{
-    bitcode::{BLOCK_COUNT, FUNCTION_BLOCK, METADATA_BLOCK, MODULE_BLOCK},
-    bitstream::{Bitstream, Block, Item},
+    bitcode::{BLOCK_COUNT, FUNCTION_BLOCK, METADATA_BLOCK, enter_module},
+    bitstream::{Bitstream, Block, Item, METADATA_STRINGS},
     span::InMemory,
     stamps::{Checksum, parse_checksum},
 };
 
 const FILE: u64 = 16;
-const STRINGS: u64 = 35;
 /// Every other record of a module's metadata defines one node. These name nodes, attach them or index them.
 const NOT_NODES: [u64; 6] = [4, 6, 10, 36, 38, 39];
 const MD5: u64 = 1;
@@ -25,15 +24,8 @@ struct Reader<'a> {
 
 pub fn checksums(bitcode: &[u8]) -> Option<Vec<Checksum>> {
     let source = InMemory(bitcode);
-    let (stream, mut top) = Bitstream::new(source.span());
-    let mut reader = Reader { bitcode, stream, items: Vec::new(), checksums: Vec::new() };
-    loop {
-        match reader.stream.next(&mut top).ok()?? {
-            Item::Block(block) if block.id == MODULE_BLOCK => return reader.read_module(block),
-            Item::Block(block) => reader.stream.skip(&block),
-            Item::Record(_) => return None,
-        }
-    }
+    let (stream, module) = enter_module(source.span()).ok()?;
+    Reader { bitcode, stream, items: Vec::new(), checksums: Vec::new() }.read_module(module)
 }
 
 impl Reader<'_> {
@@ -76,7 +68,9 @@ impl Reader<'_> {
                     .push(parse_checksum(self.bitcode.get(range.start as usize..range.end as usize)?)?);
             }
             match record.code {
-                STRINGS => self.items.extend(self.stream.string_ranges(&record).ok()?.into_iter().map(Some)),
+                METADATA_STRINGS => {
+                    self.items.extend(self.stream.string_ranges(&record).ok()?.into_iter().map(Some))
+                }
                 code if NOT_NODES.contains(&code) => {}
                 _ => self.items.push(None),
             }

@@ -3,10 +3,12 @@
 use object::{LittleEndian as LE, elf};
 
 use super::{
-    Scanned, bitcode,
+    bitcode,
     bundle::{self, Scope},
     elf::{Elf, Section},
-    kpack, offload_binary, sections,
+    kpack, offload_binary,
+    scanned::Scanned,
+    sections,
     span::{InMemory, Parsed, Parts, Span, printable, until_nul},
 };
 use crate::objfile::model::{Bundle, Container, Contents, FileType, totals};

@@ -31,10 +31,9 @@ mod string_table;
 pub(crate) mod use_lists;
 
 pub(crate) use bundle::Scope;
+use model::{Bundle, Code, Container, Contents, FileType};
 pub(crate) use scanned::Scanned;
 use span::{Parsed, Span};
-
-use model::{Bundle, Code, Container, Contents, FileType};
 
 /// Reads a file in any known format except an archive. Returns `None` if the format is not known.
 pub(crate) fn scan(span: Span, scope: Scope) -> Parsed<Option<Scanned>> {

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use bstr::ByteSlice;
 
 use super::{
-    bitcode::{self, CONSTANTS_BLOCK, MODULE_BLOCK, STRING_TABLE_BLOCK},
-    bitstream::{Bitstream, Block, Item, MAX_OPERANDS, Record},
-    outline::{GUID_LIST, INTEGER, MODULE_HASH},
+    bitcode::{self, CONSTANTS_BLOCK, GUID_LIST, INTEGER, MODULE_BLOCK, MODULE_HASH, STRING_TABLE_BLOCK},
+    bitstream::{Bitstream, Block, Item, Record},
     span::InMemory,
 };
 
@@ -83,10 +82,8 @@ impl Reader<'_> {
 
     fn read_constants(&mut self, mut constants: Block) -> Option<()> {
         while let Some(mut record) = self.stream.next_record(&mut constants).ok()? {
-            // The lowest bit is the sign.
             if let (INTEGER, &[value]) = (record.code, &record.operands[..])
-                && let Some(number) =
-                    self.guids.get(&if value & 1 == 0 { value >> 1 } else { (value >> 1).wrapping_neg() })
+                && let Some(number) = self.guids.get(&(bitcode::signed(value) as u64))
             {
                 record = Record { code: u64::MAX, operands: vec![*number], ..record };
             }
@@ -96,8 +93,7 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, record: Record) -> Option<()> {
-        // The reader drops the operands past its limit.
-        (record.operands.len() < MAX_OPERANDS && record.blob_start == 0).then_some(())?;
+        (record.is_whole() && record.blob_start == 0).then_some(())?;
         let head = [record.code, record.operands.len() as u64, record.bytes.len() as u64];
         self.content.extend(head.iter().chain(&record.operands).flat_map(|number| number.to_le_bytes()));
         self.content.extend(record.bytes);

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use super::{
-    bitstream::{Bitstream, Block},
+    bitstream::{Bitstream, Block, METADATA_STRINGS},
     span::Parsed,
 };
 use crate::target::Target;
 
 const VALUE: u64 = 2;
 const NODE: u64 = 3;
-const STRINGS: u64 = 35;
 
 /// Sets the features of `target` from a module's metadata block. `zeros` holds the numbers of the constants
 /// whose value is zero.
@@ -25,7 +24,7 @@ pub fn read_features(
     let (mut names, mut string_count, mut settings) = ([None; 2], 0, Vec::new());
     while let Some(record) = stream.next_record(&mut block)? {
         match (record.code, record.operands.as_slice()) {
-            (STRINGS, &[count, _]) if string_count == 0 => {
+            (METADATA_STRINGS, &[count, _]) if string_count == 0 => {
                 names = stream.find_strings(&record, ["amdgpu.sramecc", "amdgpu.xnack"])?;
                 string_count = count;
             }

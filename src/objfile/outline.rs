@@ -2,20 +2,13 @@
 
 use super::{
     bitcode::{
-        self, ALIAS, ATTRIBUTE_GROUP_BLOCK, BLOCK_COUNT, CONSTANTS_BLOCK, FUNCTION, FUNCTION_BLOCK,
-        INDIRECT_FUNCTION, MODULE_BLOCK, STRING_TABLE_BLOCK, VARIABLE,
+        self, ALIAS, ATTRIBUTE_GROUP_BLOCK, BLOCK_COUNT, C_STRING, CONSTANTS_BLOCK, FUNCTION, FUNCTION_BLOCK,
+        GUID_LIST, INDIRECT_FUNCTION, INLINE_ASSEMBLY, INTEGER, MODULE_ASSEMBLY, MODULE_BLOCK, MODULE_HASH,
+        STRING, STRING_TABLE_BLOCK, VARIABLE,
     },
-    bitstream::{Bitstream, Block, Item, MAX_OPERANDS, Record},
+    bitstream::{Bitstream, Block, Item, Record},
     span::InMemory,
 };
-
-const MODULE_ASSEMBLY: u64 = 4;
-pub const MODULE_HASH: u64 = 17;
-pub const GUID_LIST: u64 = 20;
-pub const INTEGER: u64 = 4;
-const STRING: u64 = 8;
-const C_STRING: u64 = 9;
-const INLINE_ASSEMBLY: u64 = 30;
 
 /// In an attribute group, the number 4 starts a string attribute with a value.
 const PROCESSOR_KEY: &[u8] = b"\x04target-cpu\0";
@@ -122,10 +115,7 @@ impl Outline {
         let mut integers = Vec::new();
         while let Some(record) = stream.next_record(&mut constants).ok()? {
             match (record.code, &record.operands[..]) {
-                // The lowest bit is the sign.
-                (INTEGER, &[value]) => {
-                    integers.push((value >> 1) as i64 * if value & 1 == 0 { 1 } else { -1 })
-                }
+                (INTEGER, &[value]) => integers.push(bitcode::signed(value)),
                 (STRING | C_STRING, _) => match (&mut self.strings, whole_text(record)) {
                     (Some(strings), Some(string)) => strings.push(string),
                     _ => self.strings = None,
@@ -142,5 +132,5 @@ impl Outline {
 }
 
 fn whole_text(record: Record) -> Option<Vec<u8>> {
-    (record.operands.len() < MAX_OPERANDS).then(|| bitcode::text(record))
+    record.is_whole().then(|| bitcode::text(record))
 }

@@ -1,8 +1,8 @@
 //! The order of each value's uses, which bitcode records beside the module itself.
 
 use super::{
-    bitcode::{FUNCTION_BLOCK, MODULE_BLOCK},
-    bitstream::{Bitstream, Block, Item, MAX_OPERANDS},
+    bitcode::{FUNCTION_BLOCK, enter_module},
+    bitstream::{Bitstream, Block, Item},
     span::InMemory,
 };
 
@@ -12,17 +12,10 @@ const USE_LIST_BLOCK: u64 = 18;
 /// Returns `None` if the bitcode cannot be read whole.
 pub fn read(bitcode: &[u8]) -> Option<Vec<u64>> {
     let source = InMemory(bitcode);
-    let (mut stream, mut top) = Bitstream::new(source.span());
-    loop {
-        match stream.next(&mut top).ok()?? {
-            Item::Block(block) if block.id == MODULE_BLOCK => {
-                let mut numbers = Vec::new();
-                return read_block(&mut stream, block, &mut numbers).map(|()| numbers);
-            }
-            Item::Block(block) => stream.skip(&block),
-            Item::Record(_) => return None,
-        }
-    }
+    let (mut stream, module) = enter_module(source.span()).ok()?;
+    let mut numbers = Vec::new();
+    read_block(&mut stream, module, &mut numbers)?;
+    Some(numbers)
 }
 
 fn read_block(stream: &mut Bitstream, mut block: Block, numbers: &mut Vec<u64>) -> Option<()> {
@@ -36,8 +29,7 @@ fn read_block(stream: &mut Bitstream, mut block: Block, numbers: &mut Vec<u64>) 
             }
             Item::Block(nested) => stream.skip(&nested),
             Item::Record(record) if block.id == USE_LIST_BLOCK => {
-                // The reader drops the operands past its limit.
-                (record.operands.len() < MAX_OPERANDS).then_some(())?;
+                record.is_whole().then_some(())?;
                 numbers.extend([record.code, record.operands.len() as u64]);
                 numbers.extend(record.operands);
             }

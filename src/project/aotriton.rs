@@ -88,7 +88,7 @@ impl Project for Aotriton {
                 ("CMAKE_PROJECT_AOTriton_INCLUDE", tree.dir().join("aotriton/hook.cmake").as_str()),
             ]),
             variables: [triton::offline_pip(), triton::run_time_variables(context)?].concat(),
-            notes: build.findings(context),
+            findings: build.findings(context),
             ..Setup::default()
         };
         for name in [AITER, flydsl::WHEEL, flydsl::KERNEL_ROOT] {

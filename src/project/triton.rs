@@ -72,7 +72,7 @@ impl Project for Triton {
             setup.variables = variables([OFFLINE]);
         }
         setup.variables.extend(run_time_variables(context)?);
-        setup.notes.splice(..0, findings(context, build));
+        setup.findings.splice(..0, findings(context, build));
         Ok(setup)
     }
 
@@ -203,12 +203,12 @@ impl Build {
         let arguments = cmake_arguments(tree.dir(), shadow.as_deref(), host)?;
         let variables =
             [variables(shared), variables([("TRITON_APPEND_CMAKE_ARGS", &arguments)]), offline_pip()];
-        let notes = shadow.map(|shadow| {
+        let note = shadow.map(|shadow| {
             let cause = format!("CMake builds {shadow}; its edits are also in {}", tree.dir().join(PATCH));
             Finding::new("triton-bridge", Severity::Note, cause, "")
         });
-        let notes = notes.into_iter().collect();
-        Ok(Setup { variables: variables.concat(), cmake: settings, notes, ..Setup::default() })
+        let findings = note.into_iter().collect();
+        Ok(Setup { variables: variables.concat(), cmake: settings, findings, ..Setup::default() })
     }
 }
 

@@ -66,7 +66,7 @@ impl Project for Xla {
             bazel_flags,
             variables: variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
             defines: DEFINES.iter().map(|define| define.to_string()).collect(),
-            notes: findings::all(context, checkout.as_ref(), self.stand_ins)?,
+            findings: findings::all(context, checkout.as_ref(), self.stand_ins)?,
             ..Setup::default()
         })
     }

@@ -183,7 +183,7 @@ fn xla_gets_the_configured_targets_whatever_it_names() {
     let sandbox = need!(sandbox());
     sandbox.config("targets = 'gfx1030'");
     let explain = "explain --as hipcc -- --offload-arch=gfx906 -c k.hip";
-    sandbox.run(&format!("rocwrap {explain}")).code(2);
+    sandbox.run(&format!("rocwrap {explain}")).code(2).fails_with(&["gfx906", "ROCWRAP_MODE=replace"]);
     assert!(
         sandbox
             .ok(&format!("rocwrap run --for xla --stand-ins -- rocwrap {explain}"))

@@ -37,12 +37,8 @@ fn images_are_found_alone_and_in_a_zip_file() {
     workshop.write("lib/two.aks2", &two);
     workshop.write("lib/four.zip", zip(&[&two, &two]));
     workshop.write("lib/other.zip", zip(&[b"text"]));
-    let each: u64 =
-        kernels(&workshop, "one.co").rsplit(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap();
-    for (file, images) in [("lib/two.aks2", 2), ("lib/four.zip", 4)] {
-        assert!(kernels(&workshop, file).ends_with(&(each * images).to_string()), "{file}");
-        assert_eq!(workshop.targets_in(file), "gfx1030");
-    }
+    assert_eq!(kernels(&workshop, "lib/two.aks2"), "gfx1030=4");
+    assert_eq!(kernels(&workshop, "lib/four.zip"), "gfx1030=8");
     inspect(&workshop, "lib --expect gfx1030").ok();
     inspect(&workshop, "lib --expect gfx1030,gfx1100").code(1);
 }

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeSet;
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    sys::host::Host,
+    sys::{host::Host, paths},
     toolchain::pin::Pin,
     wrapper::{persona::crosstool, rewrite::Draft},
 };
@@ -34,7 +34,9 @@ pub fn ask(pin: &Pin, host: &Host, flags: &[&str]) -> Result<BTreeSet<Utf8PathBu
     let clangs = pin.toolchain.clang.iter().chain(&pin.toolchain.host_clang);
     dirs.extend(clangs.filter_map(|clang| clang.resource_dir.clone()));
     // A dependency file may name a directory with its links resolved or not, so both forms are declared.
-    let spellings = |dir: &Utf8PathBuf| [Some(folded(dir)), dir.canonicalize_utf8().ok()];
+    // Bazel removes each `..` from the text alone, as `tidied` does.
+    let spellings =
+        |dir: &Utf8PathBuf| [paths::tidied(dir.as_ref()).try_into().ok(), dir.canonicalize_utf8().ok()];
     Ok(dirs.iter().filter(|dir| dir.is_absolute()).flat_map(spellings).flatten().collect())
 }
 
@@ -60,17 +62,4 @@ fn search_path(draft: Draft, context: &Context) -> Result<Vec<Utf8PathBuf>> {
         output.status
     ))
     .remedy(format!("run it to see why: {}", String::from_utf8_lossy(&plan.shell_line()))))
-}
-
-/// Removes each `..` as Bazel does: from the text alone, without regard to links.
-fn folded(dir: &Utf8Path) -> Utf8PathBuf {
-    let mut path = Utf8PathBuf::new();
-    for part in dir.components() {
-        if part == Utf8Component::ParentDir {
-            path.pop();
-        } else {
-            path.push(part);
-        }
-    }
-    path
 }
