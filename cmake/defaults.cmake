@@ -1,8 +1,9 @@
-# Cache entries that follow the generated toolchain until somebody gives them another value.
+# Sets default values as cache entries. An entry is updated with the generated toolchain until the user gives it
+# another value.
 
 function(_rocwrap_given_by_user name result)
   get_property(help CACHE ${name} PROPERTY HELPSTRING)
-  # What CMake writes for -D and for a preset's variables.
+  # CMake gives this help text to an entry that comes from -D or from a preset.
   if(help MATCHES "specified on the command line")
     set(${result} TRUE PARENT_SCOPE)
   else()
@@ -10,6 +11,7 @@ function(_rocwrap_given_by_user name result)
   endif()
 endfunction()
 
+# Removes each earlier default that the user has not changed, so that it can be set again.
 function(_rocwrap_forget_defaults)
   foreach(name IN LISTS _ROCWRAP_DEFAULTS)
     _rocwrap_given_by_user(${name} given)

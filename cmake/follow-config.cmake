@@ -4,8 +4,9 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
-# `source` is "config", or "elsewhere" for a variable or the GPUs. It is empty if nothing gives targets, or if the
-# config is wrong, which a compile will report.
+# Asks rocwrap for the targets and the mode, and makes CMake configure again when a config file changes.
+# `source_result` becomes "config", or "elsewhere" if the targets come from a variable or from this machine's GPUs.
+# It is empty if there are no targets, or if the config is wrong, which a compile will report.
 function(_rocwrap_targets_in_force targets_result source_result mode_result)
   set(${source_result} "" PARENT_SCOPE)
   get_property(is_test_project GLOBAL PROPERTY IN_TRY_COMPILE)
@@ -46,7 +47,8 @@ function(_rocwrap_follow_with_hip_language first)
   if(NOT DEFINED CACHE{_ROCWRAP_ARCHITECTURES})
     set(_ROCWRAP_ARCHITECTURES "${first}" CACHE INTERNAL "")
   endif()
-  # This is the text that CMake gives its own default.
+  # CMake gives its own default the help text "HIP architectures", so any other text means that the user or the
+  # project has set the value.
   get_property(help CACHE CMAKE_HIP_ARCHITECTURES PROPERTY HELPSTRING)
   if(source STREQUAL "config" AND help STREQUAL "HIP architectures"
       AND "$CACHE{CMAKE_HIP_ARCHITECTURES}" STREQUAL "${_ROCWRAP_ARCHITECTURES}")

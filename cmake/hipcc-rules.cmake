@@ -1,5 +1,5 @@
-# hipcc takes C++ sources for HIP, which clangd cannot know from compile_commands.json. So the command says it.
-# rocwrap's hipcc drops the macro and the flag after it, and goes by its own rules.
+# hipcc compiles C++ sources as HIP, which clangd cannot tell from compile_commands.json. So this rule adds `-x hip`
+# for clangd to read. rocwrap's hipcc drops the marker macro and that flag, and chooses the language as usual.
 get_filename_component(_rocwrap_bin "${CMAKE_CURRENT_LIST_DIR}/../bin" ABSOLUTE)
 if("${CMAKE_CXX_COMPILER}" STREQUAL "${_rocwrap_bin}/hipcc" AND NOT "$ENV{HIP_COMPILE_CXX_AS_HIP}" MATCHES "^0$")
   set(CMAKE_CXX_COMPILE_OBJECT

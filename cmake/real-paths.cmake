@@ -8,7 +8,8 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
-# Empty unless `within` is a header or library of the root, or its directory, and the real one can serve.
+# Gives the real path for `within`, a path relative to the root. The result is empty unless that is a header, a
+# library or a directory of them, and the real install has all that the root has there.
 function(_rocwrap_real_path within result)
   set(${result} "" PARENT_SCOPE)
   set(real_include @INCLUDE@)
@@ -23,7 +24,7 @@ function(_rocwrap_real_path within result)
     file(GLOB entries "${root}${within}/*")
     list(FILTER entries EXCLUDE REGEX "/(cmake|clang|llvm|rocm-core|rocm_version\\.h)$")
   endif()
-  # A user may have put files of their own there.
+  # A file that is not a link into the install, such as one that the user has put there, has no real path.
   file(REAL_PATH "${root}" resolved_root)
   foreach(entry IN LISTS entries)
     file(REAL_PATH "${entry}" entry)
@@ -37,6 +38,7 @@ function(_rocwrap_real_path within result)
   endif()
 endfunction()
 
+# Replaces each path into the root within `text` by its real path, where it has one.
 function(_rocwrap_make_paths_real text result)
   set(root @ROOT@)
   string(LENGTH "${root}" root_length)
@@ -60,7 +62,8 @@ function(_rocwrap_make_paths_real text result)
   set(${result} "${done}${text}" PARENT_SCOPE)
 endfunction()
 
-# For the paths that a project spells out, as in ${ROCM_PATH}/lib.
+# Makes the paths in the properties of every target real. This covers those that a project writes itself, such as
+# ${ROCM_PATH}/lib, which no find command sees.
 function(_rocwrap_make_targets_real directory)
   set(own_headers @OWN_HEADERS@)
   get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
@@ -84,7 +87,8 @@ function(_rocwrap_make_targets_real directory)
   endforeach()
 endfunction()
 
-# The caller's arguments as code. Passing ARGV on would drop the empty ones and split the lists.
+# Gives code that passes on the caller's arguments one by one. Passing ARGV would drop the empty ones and split the
+# lists.
 function(_rocwrap_quoted_arguments count result)
   set(code "")
   math(EXPR last "${count} - 1")
@@ -108,8 +112,9 @@ endmacro()
 cmake_policy(POP)
 
 foreach(_rocwrap_command find_file find_library find_path)
-  # CMake keeps a replaced command under its name with an underscore before it. Replacing that name too moves the
-  # built-in command out of the way of a project that wraps it in turn. One that has done so already is left alone.
+  # CMake keeps a replaced command under its name with an underscore in front. That name is replaced too, which
+  # moves the built-in command to two underscores, so that the project can still wrap the command itself. A command
+  # that the project has wrapped already is left alone.
   if(NOT COMMAND _${_rocwrap_command})
     function(${_rocwrap_command} _rocwrap_variable)
       _rocwrap_quoted_arguments(${ARGC} _rocwrap_arguments)

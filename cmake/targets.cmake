@@ -2,12 +2,14 @@
 
 set(_rocwrap_target_variables GPU_BUILD_TARGETS AMDGPU_TARGETS GPU_TARGETS CMAKE_HIP_ARCHITECTURES)
 
-# The list that the user asked for, in any spelling. It is kept apart, as the spellings get overwritten.
+# Gives the list that the user asked for in any of those variables. It is saved as ROCWRAP_REQUESTED_TARGETS,
+# because the variables themselves are overwritten.
 function(_rocwrap_requested_targets result)
   foreach(name IN LISTS _rocwrap_target_variables)
     _rocwrap_given_by_user(${name} given)
     get_property(help CACHE ${name} PROPERTY HELPSTRING)
-    # The help text is that of CMake's own default, which came from rocwrap.
+    # A list that was in the cache before this file first ran is a request too, unless its help text marks it as
+    # CMake's own default, which came from rocwrap.
     if(given OR ("$CACHE{${name}}" MATCHES "[Gg][Ff][Xx]" AND NOT DEFINED CACHE{_ROCWRAP_TARGETS}
         AND NOT help STREQUAL "HIP architectures"))
       set(ROCWRAP_REQUESTED_TARGETS "$CACHE{${name}}" CACHE STRING "GPU targets asked for" FORCE)
@@ -23,7 +25,8 @@ function(_rocwrap_requested_targets result)
   endif()
 endfunction()
 
-# What the configured mode makes of a compile that names these targets, and what rocwrap says of it.
+# Asks rocwrap which targets a compile that names `requested` gets under the configured mode, and for the notice
+# that it would print.
 function(_rocwrap_resolve_targets requested result notice)
   list(JOIN requested "," requested)
   execute_process(

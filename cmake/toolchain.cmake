@@ -7,7 +7,8 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
 
 include("${CMAKE_CURRENT_LIST_DIR}/toolchain/pinned.cmake")
-# `rocwrap run` writes each compiler's root to another directory, but CMake keeps the first file.
+# After a change of compiler, `rocwrap run` writes a root in another directory, but CMake keeps reading the
+# toolchain file that it was first given. So the values of the latest root are read on top of this one's.
 if(_rocwrap_follows_environment)
   get_filename_component(_rocwrap_latest "$ENV{CMAKE_TOOLCHAIN_FILE}" DIRECTORY)
   if(EXISTS "${_rocwrap_latest}/toolchain/pinned.cmake")
@@ -22,7 +23,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/toolchain/targets.cmake")
 
 cmake_policy(POP)
 
-# Read first, so that the variables it sets hide the cache entries below.
+# The user's own toolchain file is read first, so that the variables that it sets hide the cache entries below.
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ROCWRAP_CHAIN)
 if(ROCWRAP_CHAIN)
   get_filename_component(_rocwrap_chain "${ROCWRAP_CHAIN}" ABSOLUTE BASE_DIR "${CMAKE_SOURCE_DIR}")
@@ -43,8 +44,9 @@ _rocwrap_set_targets()
 list(APPEND CMAKE_PREFIX_PATH "${_rocwrap_root}")
 list(REMOVE_DUPLICATES CMAKE_PREFIX_PATH)
 
-# Build tools and ccache see only the command line, so it has to change when the settings do. Under `rocwrap run` the
-# config is in the dependency files, and only a change of compiler needs this.
+# Build tools and ccache see only the command line, so a macro on it changes whenever the settings do. Under
+# `rocwrap run` the config is listed in the dependency files, so there the macro is needed only after a change of
+# compiler.
 if(NOT DEFINED CACHE{_ROCWRAP_FIRST_CLANG})
   set(_ROCWRAP_FIRST_CLANG "${_rocwrap_clang}" CACHE INTERNAL "")
 endif()
@@ -54,7 +56,8 @@ elseif(NOT "$CACHE{_ROCWRAP_FIRST_CLANG}" STREQUAL "${_rocwrap_clang}")
   add_compile_definitions("ROCWRAP_PIN=${_rocwrap_clang}")
 endif()
 
-# CMake examines a compiler once for each path, and these paths stay when the clang behind them changes.
+# CMake examines a compiler once for each path, and the root's paths stay the same when the real clang changes.
+# Removing CMake's records makes it examine the compilers again.
 if(DEFINED CACHE{_ROCWRAP_CLANG} AND NOT "$CACHE{_ROCWRAP_CLANG}" STREQUAL "${_rocwrap_clang}")
   foreach(_rocwrap_language C CXX HIP)
     file(REMOVE "${CMAKE_PLATFORM_INFO_DIR}/CMake${_rocwrap_language}Compiler.cmake")

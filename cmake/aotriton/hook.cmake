@@ -7,7 +7,8 @@ if(_rocwrap_builds_no_kernels AND NOT AOTRITON_NOIMAGE_MODE)
     "aotriton supports, or pass -DAOTRITON_NOIMAGE_MODE=ON for a library without kernels.")
 endif()
 
-# aotriton clones ROCm/aiter unless this place holds a repository at the tag that it wants.
+# aotriton clones ROCm/aiter into its build directory, unless a repository at the tag that it wants is there
+# already.
 function(_rocwrap_supply_aiter)
   set(place "${AOTriton_BINARY_DIR}/v3src/aiter")
   if(EXISTS "${place}/.git" AND NOT IS_SYMLINK "${place}")
@@ -22,7 +23,7 @@ function(_rocwrap_supply_aiter)
     message(FATAL_ERROR "rocwrap: the kernels for ${needing} come from ROCm/aiter. "
       "Clone it at the tag ${_rocwrap_aiter_tag} and pass -DAITER_SOURCE_DIR=DIR.")
   else()
-    # No file of it is read for these targets, so an empty repository will do.
+    # These targets read no file of aiter, so an empty repository with that tag will do.
     set(repository "${AOTriton_BINARY_DIR}/CMakeFiles/empty-aiter")
     _rocwrap_make_empty_repository("${repository}" "${_rocwrap_aiter_tag}")
   endif()
@@ -51,10 +52,10 @@ function(_rocwrap_make_empty_repository repository tag)
   _rocwrap_git("${repository}" tag "${tag}")
 endfunction()
 
-# Stands in for the step that builds third_party/triton, which downloads an LLVM.
+# Replaces aotriton's step that builds third_party/triton, because that step downloads an LLVM.
 function(_rocwrap_supply_triton)
   if(_rocwrap_triton_site)
-    # At the front, so that it hides a Triton that an earlier build installed.
+    # The directory goes to the front of Python's path, so that it hides any Triton that an earlier build installed.
     file(WRITE "${VENV_SITE}/rocwrap-triton.pth" "import sys; sys.path.insert(0, ${_rocwrap_triton_site})\n")
     _add_custom_target(aotriton_venv_triton)
     return()
@@ -91,7 +92,8 @@ if(NOT (AOTRITON_NOIMAGE_MODE OR AOTRITON_USE_LOCAL_TRITON_WHEEL OR AOTRITON_INH
   if(_rocwrap_no_triton)
     message(FATAL_ERROR "rocwrap: ${_rocwrap_no_triton}")
   endif()
-  # A target's steps cannot be changed once it is declared, so the declaration is caught.
+  # A target's commands cannot be changed once it is declared, so add_custom_target is wrapped to intercept the
+  # declaration.
   if(NOT COMMAND _add_custom_target)
     function(add_custom_target name)
       if(name STREQUAL "aotriton_venv_triton")

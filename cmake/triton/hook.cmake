@@ -30,7 +30,8 @@ function(_rocwrap_link_one_llvm)
   endforeach()
 endfunction()
 
-# Triton starts every code generator that its LLVM has, but names only the three that its own has.
+# Triton initialises every code generator that the LLVM has, but links only the three that its own download of LLVM
+# has.
 function(_rocwrap_link_all_code_generators)
   foreach(generator IN LISTS LLVM_TARGETS_TO_BUILD)
     foreach(part CodeGen AsmParser)
@@ -63,7 +64,8 @@ function(_rocwrap_finish_triton)
   endforeach()
 endfunction()
 
-# Unbridged sources can compile and then give wrong GPU code, and so can another checkout's Python files.
+# Checks that CMake builds the shadow tree, and that the build directory does not lie in another checkout. The
+# unedited sources can compile and then give wrong GPU code, and so can another checkout's Python files.
 function(_rocwrap_check_sources)
   file(REAL_PATH "${ROCWRAP_TRITON_SHADOW}" shadow)
   file(REAL_PATH "${triton_SOURCE_DIR}" source)
@@ -119,11 +121,12 @@ endif()
 # Triton's -Werror is tuned to the compiler and the LLVM headers that its authors use.
 add_compile_options(-Wno-error)
 
-# Newer releases demand these of a build that does not come through setup.py.
+# Newer releases of Triton demand these two variables, which otherwise only setup.py sets.
 set(TRITON_CACHE_PATH "${triton_BINARY_DIR}/cache" CACHE PATH "Triton's cache")
 set(TRITON_WHEEL_DIR "${triton_BINARY_DIR}/wheel" CACHE PATH "Where the wheel's files are gathered")
 
 if(NOT "nvidia" IN_LIST TRITON_CODEGEN_BACKENDS)
+  # Triton then calls init_triton_nvidia, which no_nvidia.cc defines.
   list(APPEND TRITON_PLUGIN_NAMES nvidia)
 endif()
 cmake_language(DEFER CALL _rocwrap_finish_triton)

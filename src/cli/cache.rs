@@ -31,9 +31,9 @@ enum Action {
         #[arg(long)]
         zero: bool,
     },
-    /// Remove the entries used longest ago, down to the size limit
+    /// Remove the least recently used entries until the cache fits a size
     Trim {
-        /// A size such as 2GiB [default: cache.max_size]
+        /// The size to shrink to, such as 2GiB [default: cache.max_size]
         #[arg(long, value_name = "SIZE")]
         to: Option<ByteSize>,
     },

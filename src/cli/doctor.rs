@@ -26,7 +26,7 @@ pub struct Options {
     /// Do not compile and link a test kernel
     #[arg(long)]
     no_build: bool,
-    /// Also list the candidates that were passed over
+    /// Also list the installs and compilers that were found but not used, and why
     #[arg(long, short)]
     verbose: bool,
     /// Print JSON

@@ -24,7 +24,8 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Common {
-    /// Put the root here and pin the settings in it [default: a root under ~/.cache that follows the config]
+    /// Where to write the build's ROCm root, a tree shaped like /opt/rocm; the present settings are fixed in it
+    /// [default: a root under ~/.cache, which reads the config at each compile]
     #[arg(long, value_name = "DIR")]
     out: Option<Utf8PathBuf>,
     #[command(flatten)]
@@ -51,7 +52,7 @@ pub struct EnvOptions {
 pub struct RunOptions {
     #[command(flatten)]
     common: Common,
-    /// Trace the build, and then show where its time and memory went
+    /// Record the build's compiles, and then show where its time and memory went
     #[arg(long)]
     report: bool,
     /// The build command and its arguments

@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The name to act as, such as hipcc, or the path of one in a generated toolchain
+    /// The compiler to act as: a name such as hipcc, or the path of a compiler in a generated toolchain
     #[arg(long = "as", value_name = "NAME")]
     name: Option<PathBuf>,
     /// Say whether the command would hit in the cache, and if not, what differs

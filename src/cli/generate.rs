@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(clap::Subcommand)]
 pub enum Generator {
-    /// Write DIR/toolchain.cmake
+    /// Write the CMake toolchain file DIR/toolchain.cmake
     Cmake {
         #[command(flatten)]
         common: Common,
@@ -31,7 +31,7 @@ pub enum Generator {
     Bazel {
         #[command(flatten)]
         common: Common,
-        /// The Bazel that --config=rocwrap is for [default: `bazel --version`, else .bazelversion]
+        /// The version of Bazel that will run the build [default: `bazel --version`, else .bazelversion]
         #[arg(long, value_name = "VERSION")]
         bazel_version: Option<String>,
     },

@@ -24,8 +24,10 @@ pub struct Options {
 }
 
 pub fn run(options: Options, host: Host) -> Result<ExitCode> {
-    let path =
-        config::user_file(&host).ok_or_else(|| Error::new("neither HOME nor XDG_CONFIG_HOME is set"))?;
+    let path = config::user_file(&host).ok_or_else(|| {
+        Error::new("there is no place for the config: neither HOME nor XDG_CONFIG_HOME is an absolute path")
+            .remedy("set one of them")
+    })?;
     let exists = path.symlink_metadata().is_ok();
     if exists && !options.force {
         return Err(Error::new(format!("{path} exists")).remedy("edit it, or pass --force to start again"));

@@ -19,16 +19,16 @@ pub struct Options {
     /// Executables, libraries, objects, archives, code objects, bundles or directories
     #[arg(value_name = "PATH", required_unless_present_any = ["expect", "runs_on"])]
     paths: Vec<PathBuf>,
-    /// Exit 1 unless the targets are exactly these [default: the configured ones]
+    /// Exit 1 unless the GPU targets are exactly these, such as gfx1030,gfx1100 [default: the configured targets]
     #[arg(long, value_name = "LIST")]
     expect: Option<Option<String>>,
-    /// With --expect, accept bundles that hold only some of the targets, and list them
+    /// With --expect, accept a bundle (one source file's GPU code) that has only some of the targets, and list it
     #[arg(long, requires = "expect")]
     allow_subsets: bool,
-    /// Exit 1 unless each of these cards can load the code [default: this machine's]
+    /// Exit 1 unless each of these GPUs can load the code [default: this machine's GPUs]
     #[arg(long, value_name = "LIST")]
     runs_on: Option<Option<String>>,
-    /// List each bundle, not their sums
+    /// List each bundle (one source file's GPU code) in place of the totals for each target
     #[arg(long)]
     bundles: bool,
     /// Print JSON

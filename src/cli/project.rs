@@ -22,16 +22,16 @@ enum Name {
 #[derive(clap::Args)]
 #[group(id = "project-options")]
 pub struct Options {
-    /// Also set up what this project needs
+    /// Also set up or check what this project needs
     #[arg(long = "for", value_name = "PROJECT")]
     project: Option<Name>,
-    /// The project's checkout, read to learn its version
+    /// The project's source tree, which is read to learn what that version needs
     #[arg(long, value_name = "DIR")]
     source: Option<Utf8PathBuf>,
-    /// For xla: add empty stand-ins for the ROCm components that are not installed
+    /// With --for xla: add empty libraries and headers in place of the ROCm components that are not installed
     #[arg(long, requires = "project")]
     stand_ins: bool,
-    /// For aotriton: the Triton wheel or Python environment that compiles its kernels
+    /// With --for aotriton: the Triton wheel or Python environment that compiles its kernels
     #[arg(long, value_name = "PATH", requires = "project")]
     triton: Option<Utf8PathBuf>,
 }
@@ -57,8 +57,9 @@ impl Options {
         Ok((project, context))
     }
 
-    /// Describes all that shapes a root besides the toolchain; `chain` is the user's CMake toolchain file. The
-    /// default root is named after this text, so a change of its form moves the root of every existing build.
+    /// Returns a text that holds everything besides the toolchain that decides a root's content. `chain` is the
+    /// user's CMake toolchain file. The default root is named after this text, so a change of its form moves the
+    /// root of every existing build.
     pub fn purpose(
         &self,
         project: &dyn Project,

@@ -22,12 +22,12 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The file that `trace` or ROCWRAP_TRACE named during the build
+    /// The trace: the file that ROCWRAP_TRACE or the config's `trace` named during the build
     trace: PathBuf,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Write a page with a timeline, the cost by target and a table of files
+    /// Write an HTML page with a timeline, the cost by target and a table of files
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Write the jobs in the Trace Event format, for Perfetto
@@ -41,7 +41,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
     if let Some(path) =
         options.html.iter().chain(&options.perfetto).find(|path| file_id(path) == file_id(trace))
     {
-        return Err(Error::new(format!("{} is the trace itself", path.display())).remedy("name another file"));
+        return Err(Error::new(format!("{} is the trace itself, and would be overwritten", path.display()))
+            .remedy("name another file"));
     }
     let summary = Summary::of(&build);
     if let Some(path) = &options.html {
@@ -54,7 +55,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Traces a build, reports on it however it has ended, and ends as it did. A configured trace is appended to.
+/// Runs a build with a trace, prints the report even if the build fails, and returns the build's status. If a trace
+/// is `configured`, the build is appended to it and only that part is reported.
 pub fn run_traced(mut command: Command, configured: Option<&Utf8Path>) -> Result<ExitCode> {
     let trace = configured.map_or_else(new_trace, |path| Ok(path.to_owned()))?;
     let opened = File::options().create(true).append(true).open(&trace).and_then(|file| file.metadata());
@@ -77,7 +79,8 @@ pub fn run_traced(mut command: Command, configured: Option<&Utf8Path>) -> Result
     Ok(run::end_like(status))
 }
 
-/// It is kept, for a later `rocwrap report`.
+/// Creates an empty trace in the temporary directory. The file is not deleted, so that `rocwrap report` can read it
+/// later.
 fn new_trace() -> Result<Utf8PathBuf> {
     let create = || {
         let (_, path) =
@@ -100,8 +103,10 @@ fn read(trace: &Path, offset: u64) -> Result<Build> {
         Build { newer_lines: 1.., .. } => {
             Err(Error::new(format!("{name} is of a newer format")).remedy("use the rocwrap that wrote it"))
         }
-        Build { damaged_lines: 1.., .. } => Err(Error::new(format!("{name} has no whole line of a trace"))
-            .remedy("name the file that ROCWRAP_TRACE named during the build, as UTF-8")),
+        Build { damaged_lines: 1.., .. } => {
+            Err(Error::new(format!("{name} has no whole line of a trace, which is one JSON object a line"))
+                .remedy("name the file that ROCWRAP_TRACE named during the build, as rocwrap wrote it"))
+        }
         _ => Err(Error::new(format!("no call of rocwrap is recorded in {name}"))
             .remedy("check that the build compiles something through rocwrap, and passes ROCWRAP_TRACE on")),
     }

@@ -13,7 +13,7 @@ use crate::{
 pub struct Options {
     /// The staged install, such as $pkgdir or $DESTDIR
     dir: PathBuf,
-    /// Change nothing; list the files that name a root, and exit 1 if there are any
+    /// Change nothing; list the files that name a directory which rocwrap generated, and exit 1 if there are any
     #[arg(long)]
     check: bool,
 }

@@ -1,4 +1,4 @@
-//! Checks the cluster with a real pass.
+//! Checks the cluster by having a worker compile one pass of the test kernel.
 
 use std::fs;
 
@@ -13,15 +13,15 @@ use crate::{
     wrapper::persona::Persona,
 };
 
-/// A worker that has not finished the small pass by then, in seconds, counts as missing.
+/// The check fails if no worker has finished the pass after this many seconds.
 const TIMEOUT: u64 = 120;
 
-/// `target` is one that the test build has built.
+/// `target` must be one for which the local test build succeeded, so that a failure can be put down to the cluster.
 pub fn check(context: &Context, target: &Target) -> Finding {
     match run_pass(context, target) {
         Ok(worker) => {
             let cause = format!(
-                "the worker {worker:?} has compiled a pass for {target}, to the same bytes as this machine"
+                "the worker {worker:?} compiled a test kernel for {target}, and got the same bytes as this machine"
             );
             Finding::new("cluster-works", Severity::Note, cause, "")
         }
@@ -30,7 +30,8 @@ pub fn check(context: &Context, target: &Target) -> Finding {
 }
 
 fn run_pass(context: &Context, target: &Target) -> Result<String> {
-    // Its name is new each time, so the action cache cannot answer in a worker's place.
+    // The directory's name is new each time and is part of the command, so the server cannot answer from its action
+    // cache.
     let dir = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;
     let source = dir.path().join("kernel.hip");
     fs::write(&source, test_build::PROGRAM).map_err(|error| Error::io("write", &source, error))?;

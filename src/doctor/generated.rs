@@ -28,7 +28,7 @@ pub fn check(context: &Context, dirs: &[Utf8PathBuf]) -> Result<Vec<Finding>> {
     {
         return Err(Error::new(format!(
             "{dir} is neither a generated toolchain nor a CMake build directory"
-        )));
+        )).remedy("name the directory that was given to --out or to `cmake -B`; a project's sources go after --source"));
     }
     let pins: BTreeSet<_> = leads(host, dirs).iter().filter_map(|path| pin::file_covering(path)).collect();
     let examine = |path: &Utf8PathBuf| {

@@ -34,7 +34,8 @@ fn in_variables(host: &Host) -> Vec<Finding> {
         let cache = cache_name(first).filter(|_| rest.iter().any(|word| is_rocwrap(word, host)))?;
         Some(finding(cache, name, &format!("take {cache} out of {name}")))
     });
-    let is_safe = is_generated(host.text("CMAKE_TOOLCHAIN_FILE").unwrap_or_default(), "".as_ref());
+    let has_generated_toolchain =
+        is_generated(host.text("CMAKE_TOOLCHAIN_FILE").unwrap_or_default(), "".as_ref());
     // Many users set a launcher for all their C and C++ builds, so those two are reported only if the
     // compiler is rocwrap.
     let launchers = LANGUAGES.iter().filter_map(|&language| {
@@ -42,7 +43,7 @@ fn in_variables(host: &Host) -> Vec<Finding> {
         let cache = cache_name(words(&name).first()?)?;
         let compiler = words(if language == "C" { "CC" } else { language });
         let applies = language == "HIP" || compiler.iter().any(|word| is_rocwrap(word, host));
-        (applies && !is_safe).then(|| finding(cache, &name, &format!("unset {name}")))
+        (applies && !has_generated_toolchain).then(|| finding(cache, &name, &format!("unset {name}")))
     });
     prefixed.chain(launchers).collect()
 }

@@ -76,7 +76,7 @@ fn buildable(toolchain: &Toolchain, targets: Option<&[Target]>) -> Vec<Target> {
     }
 }
 
-/// The user's settings, with this one target.
+/// Loads the user's settings, with `target` as the only target.
 pub fn context_for(target: &Target, host: &Host) -> Result<Context> {
     let mut context = Context::load(host.clone())?;
     context.config.policy = Policy { targets: vec![Item::Target(target.clone())], ..Policy::default() };
@@ -86,7 +86,7 @@ pub fn context_for(target: &Target, host: &Host) -> Result<Context> {
 fn build(target: &Target, dir: &Path, host: &Host) -> Result<()> {
     let [source, object, program] = ["kernel.hip", "kernel.o", "kernel"].map(|name| dir.join(name));
     fs::write(&source, PROGRAM).map_err(|error| Error::io("write", &source, error))?;
-    // Each plan runs directly, so the cache is not used.
+    // The commands are run here and not through the wrapper, so the cache is not used.
     let context = context_for(target, host)?;
     for (step, flag, input, output) in
         [("compile", "-c", &source, &object), ("link", "--hip-link", &object, &program)]

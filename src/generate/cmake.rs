@@ -169,10 +169,12 @@ fn check_root(root: &Utf8Path) -> Result<()> {
 fn check_chain(chain: Option<&Utf8Path>) -> Result<()> {
     match chain {
         Some(file) if !file.is_file() => {
-            Err(Error::new(format!("the toolchain file to chain to, {file}, does not exist")))
+            Err(Error::new(format!("the toolchain file to chain to, {file}, does not exist"))
+                .remedy("correct the path in --chain or CMAKE_TOOLCHAIN_FILE"))
         }
         Some(file) if is_generated(file) => {
-            Err(Error::new(format!("{file} is rocwrap's own, so it cannot be chained to")))
+            Err(Error::new(format!("{file} is rocwrap's own, so it cannot be chained to"))
+                .remedy("chain to a toolchain file of your own, or to none"))
         }
         _ => Ok(()),
     }

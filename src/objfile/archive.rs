@@ -105,7 +105,8 @@ fn long_name(table: &[u8], offset: u64) -> Option<&[u8]> {
     Some(name.strip_suffix(b"/").unwrap_or(name))
 }
 
-/// The members of an archive in memory, or any other file by itself.
+/// Returns the members of an archive, or the file itself if it is no archive. Returns `None` for a thin or damaged
+/// archive.
 pub fn members_or_whole(file: &[u8]) -> Option<Vec<&[u8]>> {
     match object::read::archive::ArchiveFile::parse(file) {
         Ok(archive) if archive.is_thin() => None,

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::objfile::model::{Bundle, Code, Container, Form};
 
-/// Clang uses one string for a bundle's magic number and for the names of its sections.
+/// clang uses the same string as a bundle's magic number and as the prefix of its sections' names.
 pub const MAGIC: &[u8] = sections::PER_TARGET_PREFIX;
 
 pub const MAX_ENTRIES: u64 = 4096;

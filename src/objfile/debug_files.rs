@@ -10,18 +10,21 @@ use super::{
 };
 
 const FILE: u64 = 16;
-/// Every other record of a module's metadata defines one node. These name nodes, attach them or index them.
+/// These records name metadata nodes, attach them or index them. Each record with another code defines one node,
+/// and so takes one number.
 const NOT_NODES: [u64; 6] = [4, 6, 10, 36, 38, 39];
 const MD5: u64 = 1;
 
 struct Reader<'a> {
     bitcode: &'a [u8],
     stream: Bitstream<'a>,
-    /// The bytes of each item of metadata that is a string. Those of the present function follow the module's.
+    /// One entry for each numbered item of metadata, which for a string is its range in the file. The items of the
+    /// function being read follow those of the module.
     items: Vec<Option<Range<u64>>>,
     checksums: Vec<Checksum>,
 }
 
+/// Returns the MD5 of each source file in the debug information, or `None` if the bitcode cannot be read.
 pub fn checksums(bitcode: &[u8]) -> Option<Vec<Checksum>> {
     let source = InMemory(bitcode);
     let (stream, module) = enter_module(source.span()).ok()?;
@@ -43,7 +46,7 @@ impl Reader<'_> {
         Some(self.checksums)
     }
 
-    /// What only one function uses is stored with that function, before its instructions.
+    /// Reads the metadata that only this function uses, which LLVM stores before the function's instructions.
     fn read_function(&mut self, mut function: Block) -> Option<()> {
         let of_module = self.items.len();
         loop {
@@ -61,7 +64,7 @@ impl Reader<'_> {
 
     fn read_metadata(&mut self, mut metadata: Block) -> Option<()> {
         while let Some(record) = self.stream.next_record(&mut metadata).ok()? {
-            // An item's number is one more than its index.
+            // A record refers to an item by its index plus one, since 0 means none.
             if let (FILE, &[_, _, _, MD5, number, ..]) = (record.code, &record.operands[..]) {
                 let range = self.items.get((number as usize).checked_sub(1)?)?.clone()?;
                 self.checksums

@@ -1,4 +1,5 @@
-//! The tables of a code object whose order lld takes from the hashes of its symbols' names.
+//! Sorts a code object's dynamic symbols as lld does. lld orders them by the hashes of their names, so after a
+//! symbol is renamed the symbol table, both hash tables and the relocations have to be written again.
 
 use object::{
     LittleEndian as LE, U64,
@@ -7,7 +8,8 @@ use object::{
     read::elf::{FileHeader, SectionHeader},
 };
 
-/// The file with its dynamic symbols in lld's order, and the hash tables and relocations that go with that.
+/// Returns the file with its dynamic symbols in lld's order, or `None` if it has a table that cannot be rebuilt in
+/// place.
 pub fn sort(file: &[u8]) -> Option<Vec<u8>> {
     let sections = FileHeader64::<LE>::parse(file).ok()?.sections(LE, file).ok()?;
     let table = sections.symbols(LE, file, elf::SHT_DYNSYM).ok()?;
@@ -69,7 +71,7 @@ fn gnu_hash_table(layout: &GnuHashHeader<LE>, names: &[&[u8]], size: usize) -> O
     Some(table)
 }
 
-/// The older table, for which lld takes as many buckets as there are symbols.
+/// Builds the System V hash table, to which lld gives as many buckets as there are symbols.
 fn hash_table(names: &[&[u8]]) -> Vec<u8> {
     let (mut buckets, mut chains) = (vec![0; names.len()], vec![0; names.len()]);
     for (index, name) in names.iter().enumerate().skip(1) {
@@ -78,7 +80,8 @@ fn hash_table(names: &[&[u8]]) -> Vec<u8> {
     [names.len() as u32; 2].into_iter().chain(buckets).chain(chains).flat_map(u32::to_le_bytes).collect()
 }
 
-/// They are sorted by their symbol, which is in the upper half of `r_info`, and then by their address.
+/// Gives the relocations their symbols' new indices, which are in the upper half of `r_info`. Like lld, it then
+/// sorts them by symbol and by address.
 fn relocations(table: &[u8], new_indices: &[u64]) -> Option<Vec<u8>> {
     let mut relocations = pod::slice_from_all_bytes::<Rela64<LE>>(table).ok()?.to_vec();
     for relocation in &mut relocations {

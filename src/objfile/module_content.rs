@@ -1,4 +1,6 @@
-//! What a link takes from a bitcode module, without the parts that only say where and under which names it was made.
+//! Extracts the content of a bitcode module that decides a link's result. The source's path, and the hashes and
+//! offsets that follow from it, are left out, so that the same code from another directory gives the same cache
+//! key.
 
 use std::collections::HashMap;
 
@@ -10,7 +12,8 @@ use super::{
     span::InMemory,
 };
 
-/// These two blocks, and the record of their position, are indices into the rest.
+/// These two blocks, and the record that holds the first one's offset, only index the rest of the file. They are
+/// left out.
 const FUNCTION_INDEX_BLOCK: u64 = 14;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
 const FUNCTION_INDEX_OFFSET: u64 = 13;
@@ -25,8 +28,9 @@ struct Reader<'a> {
     number_of_guid: &'a mut dyn FnMut(u64) -> u64,
 }
 
-/// The result is for a key only. From release 23, LLVM stores a GUID for each symbol, which is a hash of its name and
-/// for a static one of the source's path. Each is replaced by its number.
+/// Returns bytes to be hashed; they are not valid bitcode. From release 23, LLVM stores a GUID for each symbol: a
+/// hash of its name and, for a static symbol, of the source's path. Each GUID is replaced by what `number_of_guid`
+/// gives for it.
 pub fn read(file: &[u8], number_of_guid: &mut dyn FnMut(u64) -> u64) -> Option<Vec<u8>> {
     let source = InMemory(file);
     let (stream, mut top) = Bitstream::new(source.span());
@@ -38,9 +42,11 @@ pub fn read(file: &[u8], number_of_guid: &mut dyn FnMut(u64) -> u64) -> Option<V
             MODULE_BLOCK => reader.read_module(block)?,
             SYMBOL_TABLE_BLOCK => reader.stream.skip(&block),
             STRING_TABLE_BLOCK => {
-                // The symbol table has added the source's path to the names.
+                // LLVM appends the source's path to the string table for the symbol table's use, so the path is cut
+                // out below.
                 let start = reader.stream.next_record(&mut block).ok()??.blob_start as usize / 8;
-                // Zeroes fill the table's last word, and end the block.
+                // The zeroes after the table are padding and the block's end mark, and their number depends on the
+                // path's length.
                 let table = file.get(start..)?;
                 let table = &table[..table.rfind_not_byteset(b"\0")? + 1];
                 let (names, rest) = table.rsplit_once_str(&reader.source_path).unwrap_or((table, b""));
@@ -61,7 +67,8 @@ impl Reader<'_> {
                 }
                 Item::Block(block) => self.copy(&block)?,
                 Item::Record(record) if record.code == FUNCTION_INDEX_OFFSET => {}
-                // ThinLTO builds names from the module's path and hash.
+                // A module for ThinLTO is refused, because its link builds symbol names from the module's path and
+                // hash.
                 Item::Record(record) if record.code == MODULE_HASH => return None,
                 Item::Record(record) if record.code == SOURCE_PATH => {
                     self.source_path = bitcode::text(record)
@@ -100,7 +107,8 @@ impl Reader<'_> {
         Some(())
     }
 
-    /// A block starts at a whole word, so its bytes do not depend on what comes before it.
+    /// Adds a block's bytes unparsed. A block's content starts at a 32-bit boundary, so those bytes do not depend
+    /// on what precedes the block.
     fn copy(&mut self, block: &Block) -> Option<()> {
         let start = self.stream.position() as usize / 8;
         self.stream.skip(block);

@@ -1,5 +1,5 @@
-//! Replaces the [stamps](super::stamps) in the inputs of a link by their numbers, in the order in which they first
-//! come. Two links whose inputs are then the same give the same code, but for those stamps.
+//! Replaces the [stamps](super::stamps) in the inputs of a link by numbers, counted in the order in which the
+//! stamps first appear. Two links whose inputs are equal after that give code that differs only in those stamps.
 
 use std::collections::BTreeMap;
 
@@ -13,9 +13,11 @@ use super::{
     stamps::{Checksum, Stamps, UnitHash},
 };
 
-/// This symbol only marks the unit, so nothing depends on how its name sorts.
+/// The symbol with this prefix only marks its compilation unit, so the order in which its name sorts changes no
+/// code.
 const UNIT_MARKER: &[u8] = b"__hip_cuid_";
-/// Under `-fgpu-rdc`, static kernels and variables get one of these and the hash.
+/// Under `-fgpu-rdc`, clang appends one of these and the unit's hash to the name of each static kernel and
+/// variable.
 const POSTFIXES: [&[u8]; 2] = [b".intern.", b".static."];
 
 #[derive(Default)]
@@ -23,12 +25,13 @@ pub struct Numbering {
     unit_hashes: IndexSet<UnitHash>,
     checksums: IndexSet<Checksum>,
     guids: IndexSet<u64>,
-    /// The units that have each static name.
+    /// For each static name, the hash and the number of every unit that defines it.
     namesakes: BTreeMap<Vec<u8>, Vec<(UnitHash, usize)>>,
 }
 
 impl Numbering {
-    /// The result is for a key only. A file whose stamps cannot be changed stays as it is.
+    /// Returns bytes to be hashed in place of the file; they are not a valid object. If the file's stamps cannot be
+    /// replaced safely, it is returned unchanged.
     pub fn without_stamps(&mut self, file: &[u8]) -> Vec<u8> {
         let (mut own, mut numbered) = (Stamps::default(), Stamps::default());
         let names = retarget::names(file).unwrap_or_default();
@@ -62,7 +65,8 @@ impl Numbering {
             .unwrap_or(restamped)
     }
 
-    /// Also returns the order of the names that differ only in their hashes, since the code generator sorts by name.
+    /// Returns the stamps in the order of their numbers. The second value is the order in which names that differ
+    /// only in their unit's hash sort. It belongs in the key, because the code generator sorts symbols by name.
     pub fn finish(self) -> (Stamps, Vec<usize>) {
         let order = self.namesakes.into_values().flat_map(|units| units.into_iter().sorted());
         let stamps = Stamps {
@@ -73,7 +77,7 @@ impl Numbering {
     }
 }
 
-/// No real hash has these letters.
+/// Spells a number as a stamp. It uses the letters `g` to `v`, so that it cannot equal a real hash in hexadecimal.
 fn stamp_for(number: usize) -> [u8; 16] {
     std::array::from_fn(|digit| b'g' + ((number as u64) >> (4 * digit) & 15) as u8)
 }

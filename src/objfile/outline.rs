@@ -22,11 +22,11 @@ pub struct Outline {
     pub assembly: Vec<Vec<u8>>,
     /// The integers among the module's own constants.
     pub integers: Vec<i64>,
-    /// ThinLTO adds a hash of the module, and builds the names of symbols from it.
+    /// Whether the module has a hash of itself, from which ThinLTO builds the names of symbols.
     pub has_hash: bool,
-    /// From release 23, a module for LTO has a hash of each symbol's name.
+    /// Whether the module has GUIDs, the hashes of its symbols' names that LLVM 23 and later store for LTO.
     pub has_guids: bool,
-    /// The constant strings. It is `None` if one is too long to be read.
+    /// The constant strings, or `None` if any is too long to be read whole.
     pub strings: Option<Vec<Vec<u8>>>,
 }
 
@@ -85,7 +85,8 @@ impl Outline {
             let text = whole_text(group)?;
             for at in memchr::memmem::find_iter(&text, PROCESSOR_KEY) {
                 let start = at + PROCESSOR_KEY.len();
-                // LLVM writes these records in six-bit pieces, of which each holds five bits of a number.
+                // The value's position is counted back from the record's end. LLVM writes each operand in pieces of
+                // six bits, five of which hold the number.
                 let bits = |value: &u64| u64::from((value | 1).ilog2() / 5 + 1) * 6;
                 let position =
                     stream.position().checked_sub(operands.get(start..)?.iter().map(bits).sum())?;
@@ -95,7 +96,7 @@ impl Outline {
         Some(())
     }
 
-    /// A function's constants come before its instructions, which need not be read.
+    /// Reads a function's constants, and skips the instructions that follow them.
     fn read_function(&mut self, stream: &mut Bitstream, mut function: Block) -> Option<()> {
         loop {
             match stream.next(&mut function).ok()? {
@@ -110,7 +111,7 @@ impl Outline {
         Some(())
     }
 
-    /// Notes the inline assembly, and returns the integers.
+    /// Records the block's strings and inline assembly, and returns its integers.
     fn read_constants(&mut self, stream: &mut Bitstream, mut constants: Block) -> Option<Vec<i64>> {
         let mut integers = Vec::new();
         while let Some(record) = stream.next_record(&mut constants).ok()? {
@@ -120,7 +121,7 @@ impl Outline {
                     (Some(strings), Some(string)) => strings.push(string),
                     _ => self.strings = None,
                 },
-                // The text follows the type, the flags and its length.
+                // The operands are the type, the flags, the length of the text, and then the text.
                 (INLINE_ASSEMBLY, &[_, _, length, ..]) => {
                     self.assembly.push(whole_text(record)?.get(3..)?.get(..length as usize)?.to_vec());
                 }

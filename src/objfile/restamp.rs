@@ -14,7 +14,7 @@ use super::{
     string_table,
 };
 
-/// Each pair has an old stamp and the new one.
+/// The stamps to replace, as pairs of the old value and the new one.
 #[derive(Default)]
 pub struct Restamp {
     unit_hashes: Vec<(UnitHash, UnitHash)>,
@@ -22,7 +22,7 @@ pub struct Restamp {
 }
 
 impl Restamp {
-    /// Returns `None` unless the two have as many stamps.
+    /// Pairs the stamps by position. Returns `None` if `old` and `new` differ in how many they have.
     pub fn between(old: &Stamps, new: &Stamps) -> Option<Self> {
         let changes = |old: &[[u8; 16]], new: &[[u8; 16]]| {
             let pairs = old.iter().copied().zip(new.iter().copied());
@@ -34,20 +34,23 @@ impl Restamp {
         })
     }
 
-    /// A diagnostic may name a symbol.
+    /// Replaces the unit hashes in any bytes, such as a diagnostic that names a symbol.
     pub fn in_text(&self, text: &[u8]) -> Vec<u8> {
         let mut restamped = text.to_vec();
         self.unit_hashes.iter().for_each(|(old, new)| overwrite(text, &mut restamped, old, new));
         restamped
     }
 
-    /// Returns `None` if a stamp may have shaped some other part of the file.
-    /// Bitcode that is only linked may keep the GUIDs of its old names, since those just have to be unique.
+    /// Returns the file with the new stamps, or `None` if an old stamp may have shaped some other part of it.
+    ///
+    /// `is_only_linked` says that the file is an input of a link and is not delivered. Such bitcode may keep the
+    /// GUIDs of its old names, because a link only needs them to be unique.
     pub fn in_file(&self, file: Vec<u8>, is_only_linked: bool) -> Option<Vec<u8>> {
         if file.is_empty() || self.unit_hashes.is_empty() && self.checksums.is_empty() {
             return Some(file);
         }
-        // A value with no name may get one from a hash of all the other names.
+        // LLVM may name an anonymous global `anon.HASH`, where the hash covers all other names and so the old unit
+        // hash.
         let is_named_by_hash = file.find_iter("anon.").any(|at| {
             file[at + 5..].first_chunk::<32>().is_some_and(|hash| hash.iter().all(u8::is_ascii_hexdigit))
         });
@@ -62,7 +65,8 @@ impl Restamp {
         self.unit_hashes.iter().any(|(old, _)| bytes.contains_str(old))
     }
 
-    /// Names and metadata are stored as whole bytes, in the order in which they were made. Constants are not.
+    /// Bitcode stores names and metadata strings as whole bytes in the order of their creation, so they can be
+    /// overwritten in place. Constant strings are packed into bits, so one that holds a unit hash makes this fail.
     fn in_bitcode(&self, file: &[u8], is_only_linked: bool) -> Option<Vec<u8>> {
         let outline = Outline::read(file).filter(|outline| !outline.has_hash)?;
         (is_only_linked || !outline.has_guids || self.unit_hashes.is_empty()).then_some(())?;
@@ -79,7 +83,8 @@ impl Restamp {
         let (sections, is_linked) = (header.sections(LE, file).ok()?, header.e_type(LE) != elf::ET_REL);
         for section in sections.iter() {
             let (name, data) = (sections.section_name(LE, section).ok()?, section.data(LE, file).ok()?);
-            // A linker orders merged strings by their hashes, and debug information may have an index of names.
+            // A unit hash can be overwritten only in these sections. Elsewhere it may decide an order: a linker
+            // sorts merged strings by their hashes, and debug information may have a hashed index of names.
             let keeps_its_order = matches!(name, b".strtab" | b".dynstr" | b".note")
                 || !is_linked && (name.starts_with(b".rodata") || name.starts_with(b".llvm.rodata"));
             let hides_stamps = section.sh_flags(LE).0 & elf::SHF_COMPRESSED.0 != 0
@@ -93,7 +98,8 @@ impl Restamp {
         if !self.has_old_unit_hash(file) {
             return Some(restamped);
         }
-        // If the rules do not give the present tables, they are not this tool's rules.
+        // The tables are first rebuilt without any change. If that does not reproduce the file, another version of
+        // the compiler or linker lays them out differently, and the edit is refused.
         let rename = |name: &[u8]| self.in_text(name);
         if is_linked {
             (dynamic_symbols::sort(file)? == file).then(|| dynamic_symbols::sort(&rename(&restamped)))?

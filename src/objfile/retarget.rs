@@ -1,4 +1,5 @@
-//! Renames the processor in GPU code. Whether the code is right for the new one is for the caller to know.
+//! Renames the processor in GPU code, and reads the names in such code. The caller has to know that the code is
+//! also right for the new processor.
 
 use bstr::ByteSlice;
 use object::{
@@ -13,12 +14,15 @@ use super::{
     outline::Outline,
 };
 
+/// The offset of `e_flags` in the ELF header. Its low byte is the processor's number.
 const FLAGS_FIELD: usize = 48;
-/// The metadata's keys are sorted, so these are its last two. Each starts with MessagePack's byte for its length.
+/// LLVM sorts the keys of a code object's metadata, so these two come last. The first byte of each is MessagePack's
+/// header for a string of that length.
 const TARGET_KEY: &[u8] = b"\xadamdhsa.target";
 const VERSION_KEY: &[u8] = b"\xaeamdhsa.version";
 
-/// Returns `None` if the file is not all for `from`, or has a part that would have to change with the name.
+/// Returns the file with the processor `from` renamed to `to`. Returns `None` if the names differ in length, if any
+/// code is for another processor, or if the file has a hash of itself.
 pub fn rename(file: &[u8], from: &str, to: &str) -> Option<Vec<u8>> {
     (from.len() == to.len()).then_some(())?;
     if file.starts_with(bitcode::MAGIC) { in_bitcode(file, from, to) } else { in_elf(file, from, to) }
@@ -31,7 +35,8 @@ fn in_elf(file: &[u8], from: &str, to: &str) -> Option<Vec<u8>> {
     renamed[FLAGS_FIELD] = machine_number(to)?;
     for section in header.sections(LE, file).ok()?.iter() {
         for note in section.notes(LE, file).ok()?.into_iter().flatten() {
-            // Any other note may be a hash of the file, as a build ID is.
+            // A file with any note but the metadata is refused, because that note may be a hash of the file, as a
+            // build ID is.
             let metadata = note.ok().filter(|note| note.n_type(LE).0 == NOTE_METADATA)?.desc();
             // The version is an array of two small numbers, which takes three bytes.
             let before_version = metadata[..metadata.len().checked_sub(3)?].strip_suffix(VERSION_KEY)?;
@@ -58,7 +63,8 @@ fn in_bitcode(file: &[u8], from: &str, to: &str) -> Option<Vec<u8>> {
     Some(renamed)
 }
 
-/// A letter or digit is written as its low five bits, a one that says that more follows, and six further bits.
+/// Returns the bits in which bitcode stores a name. Each character takes twelve: its low five bits, a set bit that
+/// says that more follows, and its remaining bits padded to six.
 fn bits_of(name: &str) -> impl Iterator<Item = bool> {
     let letters = name.bytes().map(|letter| u16::from(letter & 31 | 32) | u16::from(letter >> 5) << 6);
     letters.flat_map(|letter| (0..12).map(move |bit| letter >> bit & 1 == 1))
@@ -77,7 +83,7 @@ pub fn names(file: &[u8]) -> Option<Vec<Vec<u8>>> {
         .collect()
 }
 
-/// The line in which a linker has signed a code object, such as `Debian LLD 22.1.8`.
+/// Returns the linker's name and version from a code object's `.comment` section, such as `Debian LLD 22.1.8`.
 pub fn linker(code_object: &[u8]) -> Option<&str> {
     let comment = ElfFile64::<LE>::parse(code_object).ok()?.section_by_name(".comment")?.data().ok()?;
     comment.split_str("\0").find_map(|line| line.strip_prefix(b"Linker: "))?.to_str().ok()

@@ -8,16 +8,19 @@ use object::{
 
 use super::sections::FATBIN;
 
-/// The placeholder has NULs inside and an odd size, as a real bundle may, so that LLVM treats the two alike.
+/// The host pass embeds this in place of the GPU code. Like a real bundle it has NULs inside and an odd size, so
+/// that LLVM emits the two in the same way.
 pub const PLACEHOLDER: &[u8] = b"rocwrap\0will\0put\0the\0GPU\0code\0in\0the\0place\0of\0this\0text\x01\x02";
 
+/// The offset of `e_shoff` in the ELF header. The next three are offsets in a section's header.
 const SECTION_TABLE_FIELD: usize = 0x28;
 const FLAGS_FIELD: usize = 0x08;
 const OFFSET_FIELD: usize = 0x18;
 const SIZE_FIELD: usize = 0x20;
 const SHF_EXCLUDE: usize = 0x8000_0000;
 
-/// The object that clang would have written around `fatbin`, or `None` if that is not certain.
+/// Replaces the placeholder by `fatbin`. Returns `None` unless the result is certain to be the object that clang
+/// would have written.
 pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
     let header = FileHeader64::<LE>::parse(object).ok()?;
     let sections = header.sections(LE, object).ok()?;
@@ -27,7 +30,7 @@ pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
         return (copies == 0).then(|| object.to_vec());
     };
     let old = section.data(LE, object).ok()?;
-    // Some releases end the section with a NUL.
+    // Some releases of clang end the section with a NUL, which is kept.
     let new = [fatbin, old.strip_prefix(PLACEHOLDER).filter(|rest| matches!(rest, [] | [0]))?].concat();
     let symbols = sections.symbols(LE, object, elf::SHT_SYMTAB).ok()?;
     let states_the_size = symbols.enumerate().any(|(number, symbol)| {
@@ -35,12 +38,13 @@ pub fn embed(object: &[u8], fatbin: &[u8]) -> Option<Vec<u8>> {
             && (symbol.st_size(LE), symbol.st_value(LE)) != (0, 0)
     });
     let headers = sections.iter().as_slice();
-    // If these rules do not give the present layout, they are not this compiler's rules.
+    // The object is first laid out with its old content. If that does not reproduce it, this compiler lays objects
+    // out differently, and the edit is refused.
     let is_understood = copies == 1 && !states_the_size && lay_out(object, headers, index.0, old)? == object;
     is_understood.then(|| lay_out(object, headers, index.0, &new))?
 }
 
-/// The object with the named section emptied, and marked so that a linker leaves it out.
+/// Returns the object with the named section emptied, and marked so that a linker leaves it out.
 pub fn exclude(object: &[u8], name: &str) -> Option<Vec<u8>> {
     let sections = FileHeader64::<LE>::parse(object).ok()?.sections(LE, object).ok()?;
     let (index, headers) = (sections.section_by_name(LE, name.as_bytes())?.0.0, sections.iter().as_slice());
@@ -50,7 +54,8 @@ pub fn exclude(object: &[u8], name: &str) -> Option<Vec<u8>> {
     Some(file)
 }
 
-/// Writes the sections in their present order, each at the next offset that its alignment allows.
+/// Returns the object with `content` in the section `replaced`. The sections keep their order, and each goes to the
+/// next offset that its alignment allows.
 fn lay_out(
     object: &[u8],
     headers: &[SectionHeader64<LE>],

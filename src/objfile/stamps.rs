@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
-/// Sixteen hexadecimal digits.
+/// The hash of a compilation unit's ID, as the sixteen hexadecimal digits that symbol names hold.
 pub type UnitHash = [u8; 16];
 /// A file's MD5.
 pub type Checksum = [u8; 16];
@@ -16,7 +16,8 @@ pub struct Stamps {
     pub checksums: Vec<Checksum>,
 }
 
-/// What clang puts into symbols for `-cuid=ID`. Returns `None` if that is shorter, as clang leaves out leading zeroes.
+/// Returns the hash that clang puts into symbol names for `-cuid=ID`. clang drops leading zeroes, and a shorter
+/// hash cannot be swapped in place, so that case gives `None`.
 pub fn unit_hash(id: &[u8]) -> Option<UnitHash> {
     format!("{:x}", u128::from_le_bytes(Md5::digest(id).into()) as u64).into_bytes().try_into().ok()
 }
@@ -25,7 +26,7 @@ pub fn checksum(content: &[u8]) -> Checksum {
     Md5::digest(content).into()
 }
 
-/// IR and bitcode have a checksum as text.
+/// Spells a checksum as IR and bitcode do.
 pub fn checksum_text(checksum: &Checksum) -> String {
     format!("{:032x}", u128::from_be_bytes(*checksum))
 }
@@ -35,7 +36,7 @@ pub fn parse_checksum(text: &[u8]) -> Option<Checksum> {
     Some(checksum).filter(|checksum| checksum_text(checksum).as_bytes() == text)
 }
 
-/// Overwrites each `old` in `original` with `new`, of the same length, in a copy of it.
+/// Writes `new` into `copy` at each place where `original` has `old`. The two must have the same length.
 pub fn overwrite(original: &[u8], copy: &mut [u8], old: &[u8], new: &[u8]) {
     original.find_iter(old).for_each(|at| copy[at..at + old.len()].copy_from_slice(new));
 }

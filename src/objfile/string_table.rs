@@ -1,4 +1,4 @@
-//! The one table in which LLVM keeps the names of an object's sections and symbols.
+//! Rebuilds the string table in which LLVM keeps the names of both an object's sections and its symbols.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,8 @@ use object::{
     read::elf::{FileHeader, SectionHeader},
 };
 
-/// Writes into `copy` the table that LLVM would have made for the renamed names of `object`. Returns `None` if that
-/// has another size.
+/// Returns `copy` with the string table that LLVM would have written if each name in `object` had passed through
+/// `rename`. Returns `None` if that table differs in size from the present one.
 pub fn rebuild(object: &[u8], mut copy: Vec<u8>, rename: &dyn Fn(&[u8]) -> Vec<u8>) -> Option<Vec<u8>> {
     let header = FileHeader64::<LE>::parse(object).ok()?;
     let sections = header.sections(LE, object).ok()?;
@@ -31,7 +31,7 @@ pub fn rebuild(object: &[u8], mut copy: Vec<u8>, rename: &dyn Fn(&[u8]) -> Vec<u
     }
     by_ending.remove(&[][..]);
 
-    // LLVM sorts the names from their ends, so that one which ends another can share its bytes.
+    // LLVM sorts the names by their endings, so that a name which is the suffix of another can share its bytes.
     let (mut table, mut previous) = (vec![0], &[][..]);
     for (reversed, fields) in by_ending.iter().rev() {
         if !previous.starts_with(reversed) {

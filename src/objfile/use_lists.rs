@@ -1,4 +1,5 @@
-//! The order of each value's uses, which bitcode records beside the module itself.
+//! Reads the order of each value's uses. Bitcode records that order and IR text does not, yet it can change the
+//! generated code.
 
 use super::{
     bitcode::{FUNCTION_BLOCK, enter_module},
@@ -8,8 +9,8 @@ use super::{
 
 const USE_LIST_BLOCK: u64 = 18;
 
-/// The use-list records of a module and of its functions, as numbers that are equal only if the records are.
-/// Returns `None` if the bitcode cannot be read whole.
+/// Returns the use-list records of a module and its functions as one list of numbers, for hashing. Returns `None`
+/// if the bitcode cannot be read whole.
 pub fn read(bitcode: &[u8]) -> Option<Vec<u64>> {
     let source = InMemory(bitcode);
     let (mut stream, module) = enter_module(source.span()).ok()?;

@@ -98,9 +98,10 @@ impl Project for Aotriton {
         }
         let wheel_dirs = python::wheel_dirs(host);
         if !wheel_dirs.is_empty() {
-            setup
-                .variables
-                .push(("PIP_FIND_LINKS".into(), join(wheel_dirs.iter().map(python::link), " ").into()));
+            setup.variables.push((
+                "PIP_FIND_LINKS".into(),
+                join(wheel_dirs.iter().map(python::as_find_link), " ").into(),
+            ));
         }
         if !checkout.dir.join(".git").exists() {
             // Without these two variables, aotriton asks git for its commit. That fails, or gives the commit of a

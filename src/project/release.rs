@@ -39,7 +39,7 @@ impl Release {
                 id,
                 Severity::Warning,
                 format!("{project} {self} is newer than any that rocwrap was tried with"),
-                format!("if its build downloads anything, use {}.{}", newest.major, newest.minor),
+                format!("if its build downloads anything, use {project} {}.{}", newest.major, newest.minor),
             )
         })
     }

@@ -7,25 +7,28 @@ use indexmap::IndexSet;
 use super::costs::{Costs, seconds};
 use crate::trace::format::{self, CallKind, How, JobKind};
 
-/// If nothing has run for this long, the trace holds another build, and the pause is left out.
+/// A gap of more than this many seconds is taken to lie between two builds, and is left out of the report.
 const PAUSE: f64 = 600.0;
 
+/// A trace may have millions of jobs, so the jobs and paths of all calls lie in two shared buffers, and each call
+/// holds a range of each.
 #[derive(Default)]
 pub struct Build {
-    /// In the order of their starts.
+    /// The calls, in the order of their starts.
     pub(super) calls: Vec<Call>,
     jobs: Vec<Job>,
     /// The names of all files, one after another.
     paths: String,
-    /// What all of those start with.
+    /// The directory that holds all the sources. Reports name files relative to it.
     pub(super) directory: String,
-    /// The names of targets and workers, and the reasons for misses and bypasses. Jobs and calls refer to them by index.
+    /// The names of targets and workers, and the reasons for misses and bypasses, each stored once.
     words: IndexSet<String>,
     pub(super) costs: Costs,
     pub(super) job_count: usize,
     pub(super) cores: u32,
     pub(super) elapsed: f64,
-    /// The processor time of whole builds, with the programs that are not rocwrap's.
+    /// The processor time that `run --report` measured for whole builds, which includes programs other than
+    /// rocwrap.
     pub(super) whole_cpu: Option<f64>,
     pub newer_lines: u64,
     pub damaged_lines: u64,
@@ -35,24 +38,24 @@ pub struct Call {
     pub kind: CallKind,
     path: Range<usize>,
     jobs: Range<usize>,
-    /// From the build's start.
+    /// The time since the build's start.
     pub start: f64,
     pub wall: f64,
     pub cpu: f64,
-    /// What its jobs took in the cluster, which `cpu` includes.
+    /// The time that the call's jobs took in the cluster. `cpu` includes it.
     pub remote: f64,
     pub has_failed: bool,
     pub bypass: Option<Word>,
     pub miss: Option<Word>,
 }
 
-/// A job that has taken any time.
+/// A job that ran. The jobs of a command that was a hit as a whole take no time, and count only in `Costs`.
 pub struct Job {
     pub kind: JobKind,
     pub how: How,
     pub target: Option<Word>,
     pub worker: Option<Word>,
-    /// From the call's start.
+    /// The time since the call's start.
     pub start: f32,
     pub wait: f32,
     pub wall: f32,
@@ -60,6 +63,7 @@ pub struct Job {
     pub peak: u64,
 }
 
+/// An index into `Build::words`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Word(u32);
 
@@ -125,9 +129,10 @@ impl Build {
         self.elapsed = end;
         self.calls.retain(|call| call.kind != CallKind::Build);
 
-        // Build systems compile their probes in temporary directories, which would leave little in common.
-        let costly = self.calls.iter().filter(|call| !call.path.is_empty() && call.bypass.is_none());
-        let mut paths = costly.map(|call| &self.paths[call.path.clone()]);
+        // Bypassed calls are left out. They include build systems' probes in temporary directories, which would
+        // leave the paths little in common.
+        let split = self.calls.iter().filter(|call| !call.path.is_empty() && call.bypass.is_none());
+        let mut paths = split.map(|call| &self.paths[call.path.clone()]);
         let mut common = paths.next().map_or("", directory_of);
         for path in paths {
             while !path.starts_with(common) {
@@ -147,7 +152,7 @@ impl Build {
         if path.is_empty() { "(a query)" } else { path.strip_prefix(&self.directory).unwrap_or(path) }
     }
 
-    /// In the order of their starts.
+    /// Returns the call's jobs in the order of their starts.
     pub(super) fn jobs_of(&self, call: &Call) -> &[Job] {
         &self.jobs[call.jobs.clone()]
     }
@@ -162,7 +167,7 @@ impl Build {
     }
 }
 
-/// With its last slash.
+/// Returns the path up to and including its last slash.
 fn directory_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |at| at + 1)]
 }

@@ -10,13 +10,13 @@ use crate::{
     trace::format::{How, Job, JobKind},
 };
 
-/// Times are processor seconds.
+/// The sums over all jobs of a build. Times are processor seconds.
 #[derive(Default)]
 pub struct Costs {
     pub targets: IndexMap<String, TargetCost>,
     pub generic: BTreeMap<&'static str, GenericSaving>,
     pub host: f64,
-    /// The commands that clang's driver has run whole.
+    /// The time of the commands that clang's driver ran whole.
     pub bypassed: f64,
     pub shared: Reuse,
     pub cached: Reuse,
@@ -59,14 +59,15 @@ pub struct Reuse {
     pub saved_seconds: f64,
 }
 
-/// One call's jobs of one kind for one target.
+/// The sum of one call's jobs of one kind for one target.
 #[derive(Default)]
-struct Share {
+struct TargetWork {
     seconds: f64,
-    /// What they would have taken with no cache.
+    /// The time that the jobs would have taken with no cache.
     uncached_seconds: f64,
     bytes: f64,
     is_shared: bool,
+    /// The target whose work the jobs reused, as an index into `Costs::targets`.
     donor: Option<usize>,
 }
 
@@ -74,7 +75,7 @@ pub fn seconds(microseconds: u64) -> f64 {
     microseconds as f64 / 1e6
 }
 
-/// Here and in the cluster together.
+/// Returns the job's time on this machine and in the cluster together.
 fn spent(job: &Job) -> f64 {
     seconds(job.cpu) + seconds(job.remote)
 }
@@ -84,7 +85,8 @@ impl Sizes {
         *(if kind == JobKind::Link { &mut self.code } else { &mut self.bitcode }) += bytes;
     }
 
-    /// The bitcode of `-fgpu-rdc` objects is in the result only if no link has made code of it.
+    /// Returns the size of the GPU code in what the build delivers. The bitcode of `-fgpu-rdc` objects counts only
+    /// if no link has turned it into code.
     fn in_result(self) -> u64 {
         (if self.code > 0.0 { self.code } else { self.bitcode }) as u64
     }
@@ -103,7 +105,7 @@ impl GenericSaving {
 }
 
 impl Costs {
-    /// Takes the jobs of one call.
+    /// Adds the jobs of one call.
     pub fn add(&mut self, jobs: &[Job]) {
         for job in jobs {
             self.wait_for_memory += seconds(job.wait);
@@ -125,17 +127,17 @@ impl Costs {
             }
         }
         for kind in [JobKind::Pass, JobKind::Link] {
-            let mut shares = BTreeMap::<usize, Share>::new();
+            let mut by_target = BTreeMap::<usize, TargetWork>::new();
             for job in jobs.iter().filter(|job| job.kind == kind && !job.target.is_empty()) {
-                let share = shares.entry(self.index_of(&job.target)).or_default();
-                share.seconds += spent(job);
-                share.uncached_seconds += spent(job).max(seconds(job.cost));
-                share.bytes += job.bytes as f64;
-                share.is_shared |= job.how == How::Shared;
-                share.donor = self.targets.get_index_of(&*job.donor).filter(|_| share.is_shared);
+                let work = by_target.entry(self.index_of(&job.target)).or_default();
+                work.seconds += spent(job);
+                work.uncached_seconds += spent(job).max(seconds(job.cost));
+                work.bytes += job.bytes as f64;
+                work.is_shared |= job.how == How::Shared;
+                work.donor = self.targets.get_index_of(&*job.donor).filter(|_| work.is_shared);
             }
-            self.add_shares(kind, &shares);
-            self.add_generic(kind, &shares);
+            self.add_to_targets(kind, &by_target);
+            self.add_generic(kind, &by_target);
         }
     }
 
@@ -146,43 +148,47 @@ impl Costs {
         })
     }
 
-    /// Work that others have taken over does not go away with its target. One of them would do it, and so dropping a
-    /// donor saves only what that one has cost. The same holds among those that have one donor.
-    fn add_shares(&mut self, kind: JobKind, shares: &BTreeMap<usize, Share>) {
-        let mut cheapest_follower = HashMap::new();
-        for (donor, share) in shares.values().filter_map(|share| Some((share.donor?, share))) {
-            let least = cheapest_follower.entry(donor).or_insert(f64::MAX);
-            *least = share.seconds.min(*least);
+    /// Adds one call's work to each target's sums.
+    ///
+    /// Dropping a donor does not save the work that other targets reuse, because one of them would then do it. So
+    /// dropping a donor, or any target that reuses its work, saves only the time of the cheapest of those targets.
+    fn add_to_targets(&mut self, kind: JobKind, by_target: &BTreeMap<usize, TargetWork>) {
+        let mut cheapest_recipient = HashMap::new();
+        for (donor, work) in by_target.values().filter_map(|work| Some((work.donor?, work))) {
+            let least = cheapest_recipient.entry(donor).or_insert(f64::MAX);
+            *least = work.seconds.min(*least);
         }
-        for (index, share) in shares {
-            let least = cheapest_follower.get(index).or_else(|| cheapest_follower.get(&share.donor?));
+        for (index, work) in by_target {
+            let least = cheapest_recipient.get(index).or_else(|| cheapest_recipient.get(&work.donor?));
             let cost = &mut self.targets[*index];
-            cost.seconds += share.seconds;
-            cost.dropping_saves += least.map_or(share.seconds, |least| least.min(share.seconds));
-            cost.sizes.add(kind, share.bytes);
-            if share.is_shared {
-                // A donor may have a donor, but there are only three stages to share.
-                let donors = std::iter::successors(Some(share), |share| shares.get(&share.donor?)).take(4);
+            cost.seconds += work.seconds;
+            cost.dropping_saves += least.map_or(work.seconds, |least| least.min(work.seconds));
+            cost.sizes.add(kind, work.bytes);
+            if work.is_shared {
+                // A donor may itself reuse another target's work. A real chain has at most three links, one for
+                // each stage that can be shared, and the limit ends a cycle in a damaged trace.
+                let donors = std::iter::successors(Some(work), |work| by_target.get(&work.donor?)).take(4);
                 self.shared.jobs += 1;
                 self.shared.saved_seconds +=
-                    donors.fold(0.0, |most, it| it.uncached_seconds.max(most)) - share.seconds;
+                    donors.fold(0.0, |most, it| it.uncached_seconds.max(most)) - work.seconds;
             }
         }
     }
 
-    /// A generic target is taken to cost as much as the dearest of those that it replaces.
-    fn add_generic(&mut self, kind: JobKind, shares: &BTreeMap<usize, Share>) {
-        let mut dearest = BTreeMap::new();
-        for (index, share) in shares.iter().filter(|_| shares.len() > 1) {
+    /// Adds what generic targets would have saved in one call. A generic target is assumed to cost as much as the
+    /// most expensive target that it replaces.
+    fn add_generic(&mut self, kind: JobKind, by_target: &BTreeMap<usize, TargetWork>) {
+        let mut costliest = BTreeMap::new();
+        for (index, work) in by_target.iter().filter(|_| by_target.len() > 1) {
             let Some(generic) = self.targets[*index].generic else { continue };
-            let Some((seconds, bytes)) = dearest.get_mut(generic) else {
-                dearest.insert(generic, (share.seconds, share.bytes));
+            let Some((seconds, bytes)) = costliest.get_mut(generic) else {
+                costliest.insert(generic, (work.seconds, work.bytes));
                 continue;
             };
             let saving = self.generic.entry(generic).or_default();
-            saving.seconds += share.seconds.min(*seconds);
-            saving.sizes.add(kind, share.bytes.min(*bytes));
-            (*seconds, *bytes) = (share.seconds.max(*seconds), share.bytes.max(*bytes));
+            saving.seconds += work.seconds.min(*seconds);
+            saving.sizes.add(kind, work.bytes.min(*bytes));
+            (*seconds, *bytes) = (work.seconds.max(*seconds), work.bytes.max(*bytes));
         }
     }
 }

@@ -12,7 +12,8 @@ const PAGE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
 const SCRIPT: &str = include_str!("page/page.js");
 
-/// `page.js` names the fields of the two kinds of row.
+/// The data that the page shows. The rows are arrays, to keep the page small, and `page.js` unpacks their fields in
+/// the same order.
 #[derive(Serialize)]
 struct Data<'a> {
     summary: &'a Summary<'a>,
@@ -57,7 +58,8 @@ pub fn write(build: &Build, summary: &Summary, to: &mut impl Write) -> io::Resul
     let data = Data { summary, text: text::render(summary), files: files.collect(), spans: spans.collect() };
     let page = PAGE.replace("@STYLE@", STYLE).replace("@SCRIPT@", SCRIPT);
     let (before, after) = page.split_once("@DATA@").unwrap_or_default();
-    // In JSON a `<` is always within a string. With none left, no file's name can end the element that holds the data.
+    // A file's name could hold `</script>` and end the element around the data. JSON has `<` only inside strings,
+    // so each can be escaped.
     let data = serde_json::to_vec(&data)?.replace("<", "\\u003c");
     [before.as_bytes(), &data, after.as_bytes()].iter().try_for_each(|part| to.write_all(part))
 }

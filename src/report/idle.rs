@@ -1,4 +1,4 @@
-//! When cores sat idle, and behind what.
+//! Finds the times at which cores were idle, and what they were waiting for.
 
 use super::{build::Build, costs::seconds};
 
@@ -10,10 +10,12 @@ pub enum Cause {
     Cluster,
     /// No call was running, so the build was busy with other programs.
     OtherPrograms,
-    /// The index of the running call that ended last. The build had too little to start beside it.
+    /// The build had too few jobs to fill the cores. This is the index of the call that ended last of those that
+    /// were running.
     Call(usize),
 }
 
+/// A period in which cores were idle for one cause.
 pub struct Stretch {
     pub start: f64,
     pub end: f64,
@@ -28,7 +30,7 @@ enum State {
     Remote,
 }
 
-/// One more job, or one fewer, is in a state.
+/// A moment at which a job enters a state (`change` is 1) or leaves it (-1).
 #[derive(PartialEq)]
 struct Event {
     microseconds: u64,
@@ -36,7 +38,7 @@ struct Event {
     change: i8,
 }
 
-/// All stretches in the order of time. One goes on for as long as the idle time has the same cause.
+/// Returns the idle stretches in the order of time. A stretch lasts until cores are idle for another cause.
 pub fn stretches(build: &Build) -> Vec<Stretch> {
     let mut stretches: Vec<Stretch> = Vec::new();
     let (mut counts, mut now) = ([0i64; 3], 0.0);
@@ -69,13 +71,15 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
     stretches
 }
 
-/// A call keeps one core busy whenever none of its jobs runs or waits.
+/// Returns every change of state in the order of time. A call counts as one running job whenever none of its own
+/// jobs runs or waits.
 fn events(build: &Build) -> Vec<Event> {
     let mut events = Vec::new();
     let mut span = |start: f64, end: f64, state: State| {
         let [start, end] = [start, end].map(|time| (time * 1e6) as u64);
         if start < end {
-            // Most spans follow on from the one before, and joining them leaves far fewer to sort.
+            // Most periods start where the previous one ended. Joining such periods leaves far fewer events to
+            // sort.
             if events.pop_if(|last| *last == Event { microseconds: start, state, change: -1 }).is_none() {
                 events.push(Event { microseconds: start, state, change: 1 });
             }

@@ -11,9 +11,9 @@ use crate::{
     trace::format::{Call, LINE_START, VERSION},
 };
 
-/// A call with 1,024 targets takes a thirtieth of this.
+/// No real line is this long: a call with 1,024 targets takes a thirtieth of it.
 const MAX_LINE: usize = 8 << 20;
-/// Each worker parses about this much at a time, and a block has several such pieces.
+/// The trace is read a block at a time. A block's pieces, each of about this size, are parsed in parallel.
 const PIECE: usize = 256 << 10;
 const PIECES_IN_BLOCK: usize = 16;
 
@@ -62,7 +62,7 @@ fn parse_lines(piece: &[u8]) -> Vec<Line<'_>> {
     {
         match parse(text) {
             _ if text.is_empty() => {}
-            // A writer that was killed has left no line end, so the next one's line follows at once.
+            // A call that was killed while it wrote leaves no line end, so the next call's line follows directly.
             Line::Damaged => {
                 lines.push(Line::Damaged);
                 lines.extend(text.rfind(LINE_START).filter(|at| *at > 0).map(|at| parse(&text[at..])));

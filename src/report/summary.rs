@@ -1,4 +1,5 @@
-//! The answers of a report, as `--json` has them. Times are in seconds, and on the processor unless named otherwise.
+//! The figures of a report, in the form that `--json` prints. Times are processor seconds, unless the field's name
+//! says otherwise.
 
 use std::collections::BTreeMap;
 
@@ -12,25 +13,25 @@ use super::{
 };
 use crate::sys::text::numbers;
 
-/// The length of each list of the worst.
+/// Each ranked list, such as that of the slowest files, has at most this many rows.
 const WORST: usize = 10;
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
-    /// The files' names start from here, unless they are absolute.
+    /// File names that are not absolute are relative to this directory.
     pub directory: &'a str,
     pub calls: usize,
     pub failed_calls: usize,
     pub jobs: usize,
     pub cores: u32,
     pub wall_seconds: f64,
-    /// All that the trace has seen. The next four, and the targets' seconds, add up to it.
+    /// The total time. It is the sum of the next four fields and the `seconds` of each target.
     pub processor_seconds: f64,
     pub host_seconds: f64,
     pub bypassed_seconds: f64,
-    /// Clang's driver, the bundlers and rocwrap itself.
+    /// The time of clang's driver, the bundlers and rocwrap itself.
     pub other_seconds: f64,
-    /// The build's other programs. Only `rocwrap run --report` sees them.
+    /// The time of the build's other programs, which only `rocwrap run --report` measures.
     pub outside_seconds: Option<f64>,
     pub targets: Vec<TargetRow<'a>>,
     pub generic_targets: Vec<GenericRow>,
@@ -42,7 +43,7 @@ pub struct Summary<'a> {
     pub restarts: u64,
     pub sharing: Reuse,
     pub cache: Reuse,
-    /// What has run in the cluster. All the times above include it.
+    /// What each worker in the cluster ran. The times above include it.
     pub workers: &'a BTreeMap<String, WorkerCost>,
     pub misses: Vec<ReasonRow<'a>>,
     pub bypasses: Vec<ReasonRow<'a>>,

@@ -12,8 +12,9 @@ use super::{
 use crate::sys::text::count;
 
 const WIDTH: usize = 80;
-/// With more targets than this the table has two columns, and with more than the next it ends early.
+/// With more targets than this, the table is printed in two columns.
 const TARGETS_IN_ONE_COLUMN: usize = 4;
+/// The table lists at most this many targets.
 const MAX_TARGETS: usize = 32;
 const MAX_WORKERS: usize = 2;
 
@@ -118,7 +119,7 @@ fn targets(summary: &Summary) -> Vec<String> {
     lines
 }
 
-/// This machine and the busiest workers, if any job has run in the cluster.
+/// Returns a row for this machine and for each of the busiest workers, or none if no job ran in the cluster.
 fn places(summary: &Summary) -> Vec<String> {
     let workers = summary
         .workers
@@ -158,7 +159,7 @@ fn row(figure: String, text: &str) -> String {
     format!("{figure:>9}  {text}")
 }
 
-/// A row in which `file` loses its start, if the line would be too long.
+/// Formats a row, and cuts the start off `file` if the line would be too long.
 fn with_file(figure: String, before: &str, file: &str, after: &str) -> String {
     let room = WIDTH.saturating_sub(20 + before.chars().count() + after.chars().count());
     row(figure, &format!("{before}{}{after}", last_chars(file, room.max(12))))

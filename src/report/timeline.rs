@@ -1,17 +1,17 @@
-//! Lays a build's jobs out in lanes, in which none overlap.
+//! Lays a build's jobs out in lanes, so that no two jobs in one lane overlap.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::build::{Build, Call, Job, Word};
 use crate::trace::format::{How, JobKind};
 
-/// A job, or a call that has run none.
+/// One bar of the timeline: a job, or a call that ran no job.
 pub struct Span<'a> {
     pub call: &'a Call,
     pub call_index: usize,
     pub job: Option<&'a Job>,
     pub lane: usize,
-    /// In microseconds, as are the next two. The wait comes before it.
+    /// `start`, `length` and `wait` are in microseconds. The wait for memory ends at `start`.
     pub start: u64,
     pub length: u64,
     pub wait: u64,
@@ -40,7 +40,8 @@ impl Span<'_> {
     }
 }
 
-/// In the order of their starts. Waits take no room, so that the number of lanes is that of jobs which ran at once.
+/// Returns the spans in the order of their starts. A wait for memory occupies no lane, so there are as many lanes
+/// as jobs that ever ran at once.
 pub fn spans(build: &Build) -> Vec<Span<'_>> {
     let microseconds = |seconds: f64| (seconds * 1e6) as u64;
     let mut spans = Vec::new();

@@ -1,4 +1,4 @@
-//! A source without its comments.
+//! Reads a C++ source into digests that ignore its comments, and text that is quick to search.
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
 
@@ -13,11 +13,11 @@ use super::{
 type Digest = [u8; 32];
 
 pub struct Code {
-    /// Covers every token with its line and column, and no comment.
+    /// A digest of every token with its line and column. No comment changes it.
     pub digest: Digest,
-    /// Covers what `digest` does, except the directives.
+    /// Like `digest`, but without the directives.
     pub outside_directives: Digest,
-    /// Covers the directives alone, and not the lines that they stand on.
+    /// A digest of the directives alone, which does not depend on their line numbers.
     pub directives: Digest,
     /// The text with its continued lines joined. Each comment is one blank, if comments could be told from code.
     pub text: Vec<u8>,
@@ -32,8 +32,8 @@ impl Code {
         Self { digest, outside_directives, directives, text: shorten_comments(&join_lines(&text)) }
     }
 
-    /// The name in each `#include`, whether or not its branch is taken. It is `None` where a macro gives the name, or
-    /// a comment hides it.
+    /// Returns the name in each `#include`, whether or not its branch is taken. An item is `None` where a macro
+    /// gives the name or a comment hides it.
     pub fn included_names(&self) -> impl Iterator<Item = Option<&Path>> {
         memchr_iter(b'#', &self.text).filter_map(|at| {
             let (directive, rest) = split_word(skip_blanks(&self.text[at + 1..]));
@@ -91,7 +91,8 @@ fn digests(Blanked { code, has_raw_lines }: &Blanked) -> [Digest; 3] {
     [all, outside, if *has_raw_lines { all } else { directives }]
 }
 
-/// Comments are more than half of most headers, and every later search is quicker without them.
+/// Reduces each comment to one byte. Comments are more than half of most headers, so this speeds up every later
+/// search.
 fn shorten_comments(mut text: &[u8]) -> Vec<u8> {
     let mut short = Vec::with_capacity(text.len());
     while let Some(start) = text.find_byte(COMMENT) {

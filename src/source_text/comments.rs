@@ -5,7 +5,8 @@ use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
 use super::words::{COMMENT, COMMENT_BREAK, is_word};
 
-/// How far back in a line to look for what a slash or a quote belongs to.
+/// To tell whether a slash or a quote starts a comment or a literal, at most this many bytes before it are
+/// examined.
 const CONTEXT: usize = 512;
 
 pub struct Blanked {
@@ -15,6 +16,7 @@ pub struct Blanked {
     pub has_raw_lines: bool,
 }
 
+/// Returns `None` if the text has anything that clang might split into comments and code in another way.
 pub fn blank(text: &[u8]) -> Option<Blanked> {
     if !is_plain(text) {
         return None;
@@ -43,7 +45,7 @@ pub fn blank(text: &[u8]) -> Option<Blanked> {
                 blanked.has_raw_lines |= rest[..length].contains(&b'\n');
                 length
             }
-            // In `1'000` the quote is a separator or opens a literal, according to -std.
+            // In `1'000` the quote separates digits or opens a literal, depending on `-std`.
             [b'\'', ..] if word.first().is_some_and(u8::is_ascii_digit) || before_word == Some(&b'.') => {
                 unread_line(rest)?
             }
@@ -86,7 +88,8 @@ fn line(text: &[u8]) -> &[u8] {
     &text[..memchr(b'\n', text).unwrap_or(text.len())]
 }
 
-/// Passes over the rest of a line, provided that no way of reading it reaches into the next.
+/// Returns the length of the rest of a line that cannot be parsed with certainty, so that it is kept as code.
+/// Returns `None` if a comment, a raw string or a backslash there might continue on the next line.
 fn unread_line(rest: &[u8]) -> Option<usize> {
     let line = line(rest);
     let may_go_on =
@@ -94,8 +97,9 @@ fn unread_line(rest: &[u8]) -> Option<usize> {
     (!may_go_on).then_some(line.len())
 }
 
+/// Blanks a comment and returns its length.
 fn erase(comment: &mut [u8]) -> usize {
-    // A comment that can draw a warning has to count as code.
+    // clang can warn of a nested `/*` and of invalid UTF-8, so such a comment is kept as code.
     let is_nested = comment.starts_with(b"/*") && memmem::find(&comment[2..], b"/*").is_some();
     if !is_nested && str::from_utf8(comment).is_ok() {
         for byte in comment.iter_mut() {

@@ -1,4 +1,4 @@
-//! The lines of the preprocessor's output, each with its place.
+//! Splits the preprocessor's output into lines, each with the file and line number that it came from.
 
 use bstr::ByteSlice;
 
@@ -19,7 +19,7 @@ pub enum LineKind<'a> {
     Boundary,
     /// A `#define`, with what follows that word.
     Definition(&'a [u8]),
-    /// Pragmas count as code.
+    /// Any other line, which may be a pragma.
     Code,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// `text` is from `-E -dD`. Blank lines and `#undef` are left out.
+/// Reads the output of `clang -E -dD`. Blank lines and `#undef` are left out.
 pub fn read(text: &[u8]) -> Vec<Line<'_>> {
     let (mut lines, mut file, mut number, mut is_system) = (Vec::new(), &b""[..], 0, false);
     for text in text.lines_with_terminator() {

@@ -1,17 +1,18 @@
-//! The warnings that `#pragma clang diagnostic` and its kin may turn on or off.
+//! Finds the warnings that `#pragma clang diagnostic` and `#pragma GCC diagnostic` may turn on or off.
 
 use bstr::ByteSlice;
 
 use super::words::{is_blank, is_word, skip_blanks, split_word, words_with};
 
-/// What one text says of diagnostic pragmas.
+/// The diagnostic pragmas of one source.
 #[derive(Default)]
 pub struct Pragmas {
-    /// The options that its pragmas name outright, such as `-Wall`.
+    /// The options that the pragmas name literally, such as `-Wall`.
     named: Vec<Vec<u8>>,
-    /// Whether a macro gives one of its pragmas the option, as in rocPRIM.
+    /// Whether any pragma takes its option from a macro's argument, as in rocPRIM.
     has_computed: bool,
-    /// Every option, or start of one, that it spells anywhere. A computed pragma may get any of them.
+    /// Every warning option, or start of one, that occurs anywhere in the source. A macro may pass any of them to a
+    /// pragma.
     spelled: Vec<Vec<u8>>,
 }
 

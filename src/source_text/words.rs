@@ -39,7 +39,7 @@ pub fn words_with<'a>(text: &'a [u8], part: &'a [u8]) -> impl Iterator<Item = [&
     })
 }
 
-/// What follows the name in each definition of each macro.
+/// Maps each macro's name to its definitions, each without the name.
 pub fn definitions<'a>(texts: &[&'a [u8]]) -> HashMap<&'a [u8], Vec<&'a [u8]>> {
     let mut definitions = HashMap::<_, Vec<_>>::new();
     for (_, rest) in texts.iter().flat_map(|text| directives(text)).filter(|(name, _)| *name == b"define") {
@@ -49,7 +49,7 @@ pub fn definitions<'a>(texts: &[&'a [u8]]) -> HashMap<&'a [u8], Vec<&'a [u8]>> {
     definitions
 }
 
-/// What [`directive`] gives for each line that has one.
+/// Returns the name and the rest of each directive in the text.
 pub fn directives(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     memchr_iter(b'#', text).filter_map(|at| {
         text[..at].iter().rfind(|byte| !is_blank(**byte)).is_none_or(|byte| *byte == b'\n').then_some(())?;
@@ -63,7 +63,7 @@ pub fn directive(line: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((name, skip_blanks(rest)))
 }
 
-/// Whether the text has `#line`, or its short form.
+/// Whether the text has a `#line` directive, or a line marker such as `# 12 "file"`.
 pub fn renumbers_lines(text: &[u8]) -> bool {
     directives(text).any(|(name, _)| matches!(name, b"line" | [b'0'..=b'9', ..]))
 }

@@ -14,9 +14,11 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
-/// Every line starts with this, and has it nowhere else.
+/// Every line starts with this text, which occurs nowhere else in a line. A reader can therefore find a line that
+/// follows a cut one.
 pub const LINE_START: &str = r#"{"format":"#;
 
+/// One call of rocwrap, which is one line of the trace.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Call<'a> {
     pub format: u32,
@@ -24,15 +26,15 @@ pub struct Call<'a> {
     /// The source, or the output of a link.
     #[serde(borrow)]
     pub file: Cow<'a, str>,
-    /// From 1970.
+    /// The time since the Unix epoch.
     pub start: u64,
     pub wall: u64,
-    /// All that the call has used, its jobs included.
+    /// The processor time of the call and all its jobs.
     pub cpu: u64,
     pub cores: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed: bool,
-    /// Why it ran without the cache, or was left to clang's driver.
+    /// Why the call ran without the cache, or was left to clang's driver.
     #[serde(default, borrow, skip_serializing_if = "is_default")]
     pub bypass: Cow<'a, str>,
     /// Why the cache did not have the whole command.
@@ -49,27 +51,28 @@ pub enum CallKind {
     Compile,
     Link,
     Query,
-    /// A whole build under `rocwrap run --report`. Its time includes that of its calls.
+    /// A whole build under `rocwrap run --report`. Its times include those of the build's calls.
     Build,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Job<'a> {
     pub kind: JobKind,
-    /// The processor. A job for the host, or for all targets, has none.
+    /// The GPU target, without features. It is empty in a job for the host or for all targets.
     #[serde(default, borrow, skip_serializing_if = "is_default")]
     pub target: Cow<'a, str>,
     pub how: How,
-    /// From the call's start.
+    /// The time since the call's start.
     #[serde(default, skip_serializing_if = "is_default")]
     pub start: u64,
-    /// The part of `wall` for which it has waited for memory.
+    /// The part of `wall` that the job spent waiting for memory.
     #[serde(default, skip_serializing_if = "is_default")]
     pub wait: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub wall: u64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cpu: u64,
+    /// The largest resident size of the job's process.
     #[serde(default, skip_serializing_if = "is_default")]
     pub peak: u64,
     /// The size of the target's code or bitcode that goes into the result.
@@ -83,10 +86,10 @@ pub struct Job<'a> {
     /// The processor time that a cached job took before it was stored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cost: u64,
-    /// The machine in the cluster that has run it. `cpu` is then only this machine's part.
+    /// The machine in the cluster that ran the job. `cpu` is then only what this machine spent on the job.
     #[serde(default, borrow, skip_serializing_if = "is_default")]
     pub worker: Cow<'a, str>,
-    /// The time that it took there.
+    /// The wall time that the job took on `worker`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub remote: u64,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -106,6 +109,7 @@ pub enum JobKind {
     Command,
 }
 
+/// How a job's output was obtained.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum How {
@@ -117,7 +121,8 @@ pub enum How {
 }
 
 impl Call<'_> {
-    /// One write to a file that is open for appending is never mixed with another process's.
+    /// Appends the call as one line. The line goes out in a single write to a file opened for appending, so the
+    /// lines of parallel calls do not mix.
     pub fn append_to(&self, path: &Path) -> io::Result<()> {
         let mut line = serde_json::to_vec(self)?;
         line.push(b'\n');

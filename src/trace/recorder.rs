@@ -22,21 +22,24 @@ use crate::{
     sys::{paths, stderr, workers},
 };
 
-/// Without a trace, it does nothing.
+/// Collects the jobs of one call and writes its line. If no trace is configured, every method does nothing.
 pub struct Recorder<'a> {
     path: Option<&'a Utf8Path>,
     has_cache: bool,
     pending: RefCell<Pending>,
 }
 
-/// What has happened since the last line. A command that is taken apart has a line for each part.
+/// What has happened since the last line was written. A command that rocwrap splits into several commands gets a
+/// line for each.
 struct Pending {
     call: Call<'static>,
     start: Instant,
+    /// The processor time that this process's earlier lines have accounted for.
     earlier_cpu: u64,
 }
 
-/// What the entry of a whole command keeps of a job, so that a hit can say what it has saved.
+/// What the cache entry of a whole command records about one of its jobs, so that a hit can report the time that it
+/// saved.
 #[derive(Serialize, Deserialize)]
 pub struct SavedJob {
     kind: format::JobKind,
@@ -92,7 +95,7 @@ impl<'a> Recorder<'a> {
         self.change(|pending| pending.call.miss = reason.to_string().into());
     }
 
-    /// The jobs' outputs have to exist still.
+    /// Records finished jobs. Their output files must still exist, because their sizes are read.
     pub fn add_jobs(&self, finished: &[(Job, JobResult)], graph: &Graph) {
         self.change(|pending| {
             for (job, result) in finished {
@@ -112,17 +115,18 @@ impl<'a> Recorder<'a> {
         });
     }
 
-    /// For a command that the cache has served whole.
+    /// Records the jobs of a command that was a hit as a whole, and so ran none of them.
     pub fn add_saved(&self, jobs: &[SavedJob]) {
         self.change(|pending| pending.call.jobs.extend(jobs.iter().map(|job| job.in_trace(How::Cached))));
     }
 
+    /// Records that clang's driver ran the whole command.
     pub fn add_driver(&self, usage: Usage) {
         let job = format::Job { kind: format::JobKind::Command, how: How::Bypassed, ..Default::default() };
         self.change(|pending| pending.add(job, usage));
     }
 
-    /// `status` is `None` if the command has ended with an error of rocwrap's.
+    /// Writes the call's line. `status` is `None` if the command ended with an error of rocwrap's own.
     pub fn finish(&self, compile: &Compile, status: Option<ExitStatus>) {
         self.change(|Pending { call, .. }| {
             call.kind = match compile.invocation.mode {
@@ -153,7 +157,8 @@ impl<'a> Recorder<'a> {
         self.write();
     }
 
-    /// A trace that cannot be written does not fail the build.
+    /// Writes the pending line and starts the next. A trace that cannot be written gives a message, and does not
+    /// fail the build.
     fn write(&self) {
         let Some(path) = self.path else { return };
         let used = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);

@@ -26,7 +26,7 @@ fn bazel_7_builds_both_ways_and_as_a_module() {
     starts_the_example_in_the_sandbox(&bazel);
     rebuilds_only_after_a_change(&bazel);
     follows_xlas_conventions(&bazel);
-    is_traced_and_booked_from_the_sandbox(&bazel);
+    is_traced_and_limited_in_memory_from_the_sandbox(&bazel);
     sees_a_header_that_only_gpu_code_includes(&bazel);
 
     // The steps above went through toolchain resolution and WORKSPACE.
@@ -69,7 +69,7 @@ fn rebuilds_only_after_a_change(bazel: &Bazel) {
 const OPTIMIZED: &str =
     "-c opt --force_pic --spawn_strategy=local --features=compiler_param_file //checks:report";
 
-/// Unsandboxed like XLA, through param files, into a shared library.
+/// Builds as XLA does: with no sandbox, through param files, and into a shared library.
 fn follows_xlas_conventions(bazel: &Bazel) {
     bazel.run(&format!("{BUILD} {OPTIMIZED}")).ok();
     assert_eq!(bazel.sandbox.ok("bazel-bin/checks/report"), "a \"b\" c\noptimized\ngcc\n");
@@ -91,7 +91,8 @@ fn links_a_test_dynamically_with_clang(bazel: &Bazel) {
     assert!(needed.contains("libmode.so") && !needed.contains("libamdhip64"), "{needed}");
 }
 
-/// The failure that a fixed list of directories causes, to show that the asked list is what prevents it.
+/// Takes clang's own directories out of the declared ones, to show that the build depends on having asked the
+/// compiler for them.
 fn needs_clangs_own_headers_declared(bazel: &Bazel) {
     let facts = bazel.sandbox.text("home/the toolchain/facts.bzl");
     let without: Vec<_> = facts.lines().filter(|line| !line.contains("/clang/")).collect();
@@ -116,7 +117,7 @@ fn uses_the_cache_from_the_sandbox(bazel: &Bazel) {
     bazel.run(&format!("{BUILD} --spawn_strategy=sandboxed --copt=-DAGAIN //:kernels")).ok();
 }
 
-fn is_traced_and_booked_from_the_sandbox(bazel: &Bazel) {
+fn is_traced_and_limited_in_memory_from_the_sandbox(bazel: &Bazel) {
     let [trace, log] =
         ["home/trace", "home/log"].map(|name| bazel.sandbox.write(name, "").display().to_string());
     let flags = [("TRACE", trace), ("LOG", log)]

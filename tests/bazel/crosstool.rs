@@ -8,7 +8,7 @@ use crate::{
     targets_in,
 };
 
-/// XLA's wrapper forces hip_runtime.h in. This one is quick to parse.
+/// With `-x rocm`, hip_runtime.h is always included. These flags select a small copy that is quick to parse.
 const QUICK_HEADERS: &str = "-nogpuinc -I quick";
 
 fn sandbox() -> Option<Sandbox> {

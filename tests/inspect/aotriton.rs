@@ -19,7 +19,8 @@ fn aks2(workshop: &Workshop, images: &[&[u8]]) -> Vec<u8> {
     [&b"AKS2"[..], &header, &workshop.read("plain.xz")].concat()
 }
 
-/// The members with their own headers, and the start of the directory.
+/// Writes as much of a zip file as inspect reads: each member with its header, and the first bytes of the central
+/// directory.
 fn zip(members: &[&[u8]]) -> Vec<u8> {
     let with_header = |data: &&[u8]| {
         let size = (data.len() as u32).to_le_bytes();

@@ -142,7 +142,7 @@ fn a_compressed_bundle_must_have_the_size_it_claims() {
     for method in [Method::Zlib, Method::Zstd] {
         assert!(cause(&made::compressed(&plain, plain.len() + 1, 2, method)).contains("ends before"));
         assert!(cause(&made::compressed(&plain, plain.len() - 1, 2, method)).contains("more than"));
-        // The decoder is shared, and must not remember those.
+        // The decoder's context is reused, so the two failures above must not affect this read.
         assert!(read_bytes(&made::compressed(&plain, plain.len(), 2, method)).is_ok());
     }
 }

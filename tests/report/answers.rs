@@ -13,7 +13,7 @@ fn link(target: &str, bytes: u64) -> Value {
 }
 
 #[test]
-fn dropping_a_donor_saves_only_what_its_heir_has_cost() {
+fn dropping_a_donor_saves_only_the_cost_of_the_cheapest_target_that_reuses_its_work() {
     let jobs = [
         job("gfx906", 9.0),
         job("gfx1030", 10.0),

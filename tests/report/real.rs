@@ -14,7 +14,7 @@ fn traced(mut project: Project) -> Project {
     project
 }
 
-/// The call that a line makes, and how each of its passes was got.
+/// Runs a command line, and returns its call in the trace and how each of its passes was obtained.
 #[track_caller]
 fn call_of(project: &Project, line: &str) -> (Value, String) {
     project.write("trace", "");

@@ -12,7 +12,7 @@ fn build_holds(sandbox: &Sandbox, targets: &str, greeting: &str) {
     assert_eq!(sandbox.ok("build/program").trim(), greeting);
 }
 
-/// Field failure 19. The project also gets features, an odd path and a change of flags.
+/// The build also has a target with features, a toolchain path with a space, and a change of flags.
 #[test]
 fn the_hip_language_builds_and_follows_the_settings() {
     let mut sandbox = need!(sandbox("gfx1030,gfx90a:xnack-"));
@@ -36,7 +36,7 @@ fn the_hip_language_builds_and_follows_the_settings() {
     build_holds(&sandbox, "gfx906", "changed");
 }
 
-/// Field failure 9: `hip::device` gives HIP flags to the C++ compiler.
+/// `hip::device` gives HIP flags to the C++ compiler, so that compiler has to be rocwrap too.
 #[test]
 fn the_hip_package_builds_from_a_preset_with_make_and_follows_the_targets() {
     let mut sandbox = need!(sandbox("gfx1030,gfx900"));

@@ -39,7 +39,7 @@ fn links_the_shared_llvm_once_and_builds_for_amd_alone() {
     let dynamic_section = sandbox.ok("readelf -d src/triton/build/libtriton.so");
     assert_says(&dynamic_section, &[&format!("runpath: [{LLVM}/lib]")]);
 
-    // Without the hook's main step the same project falls into the trap.
+    // Without the hook's `_rocwrap_link_one_llvm`, the same project holds LLVM twice and aborts when it is loaded.
     let undo = sandbox.write("undo.cmake", "function(_rocwrap_link_one_llvm)\nendfunction()\n");
     let project = sandbox.text("src/triton/CMakeLists.txt");
     sandbox.write("src/triton/CMakeLists.txt", format!("{project}include({})\n", undo.display()));
@@ -70,7 +70,7 @@ fn a_static_llvm_is_linked_with_the_code_generators_that_it_has() {
     assert!(!commands.contains("NVPTXDesc"), "{commands}");
 }
 
-/// Field failure 34: Triton looks for lld in /opt/rocm when it compiles a kernel.
+/// Without these variables, Triton looks for lld in /opt/rocm when it compiles a kernel.
 #[test]
 fn the_run_time_variables_name_a_working_lld_and_the_hip_library() {
     let sandbox = need!(sandbox("gfx1030"));

@@ -90,7 +90,7 @@ fn a_fork_is_bridged_while_every_rule_fits() {
     sandbox.write(format!("checkout/{scalarize}"), "\u{feff}IRBuilder b(c);");
     sandbox.write("checkout/python/triton/__init__.py", "__version__ = '3.4.1+vendor'");
     sandbox.write("checkout/cmake/llvm-hash.txt", "0123456789abcdef");
-    assert_says(&sandbox.run(ENV).ok().stderr, &["warning", "proven only with the pin 8957e64a20fc"]);
+    assert_says(&sandbox.run(ENV).ok().stderr, &["warning", "a Triton that wants commit 8957e64a20fc"]);
     let bridged = sandbox.text(format!("{SHADOW}/{IR_BINDINGS}"));
     assert_eq!(bridged.matches("make<ConstantIntOp>(type, f(1, 2));\r\n").count(), 11, "{bridged}");
     assert!(bridged.starts_with("\u{feff}// ConstantIntOp>(a, b)\r\n"), "{bridged}");
@@ -138,7 +138,7 @@ fn a_checkout_that_differs_is_refused_with_the_rule_and_the_file() {
 }
 
 #[test]
-fn the_pinned_llvm_and_a_snapshot_get_no_bridge() {
+fn the_wanted_llvm_commit_and_a_snapshot_get_no_bridge() {
     let mut sandbox = need!(bridged_pair());
     for (prefix, verdict) in
         [("/opt/llvm-8957e64a", "built from that commit"), ("/opt/snapshot", "not been tried")]
@@ -200,7 +200,7 @@ fn operations_that_mlir_23_rejects_unbridged_are_right_when_bridged() {
     );
     fs::remove_file(sandbox.path("checkout/third_party/nvidia/backend/generated.txt")).unwrap();
 
-    // As setup.py does it, and in the build directory that the checkout itself was just built in.
+    // CMake is called as setup.py calls it, in the build directory that has just built the unedited checkout.
     let print = "rocwrap run --for triton --source checkout --out root -- printenv TRITON_APPEND_CMAKE_ARGS";
     let arguments = sandbox.ok(print).trim_end().to_owned();
     sandbox.ok(&format!("cmake checkout -B checkout/build {arguments}"));

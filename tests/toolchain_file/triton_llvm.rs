@@ -2,7 +2,7 @@
 
 use crate::{assert_says, need, sandbox, support::Sandbox};
 
-const PIN_OF_3_4: &str = "8957e64a20fc7f4277565c6cfe3e555c119783ce";
+const LLVM_COMMIT_OF_3_4: &str = "8957e64a20fc7f4277565c6cfe3e555c119783ce";
 const ENV: &str = "rocwrap env --for triton --source src/triton";
 
 /// Puts an LLVM with MLIR under the simulated system's root.
@@ -44,7 +44,7 @@ fn settings(sandbox: &Sandbox) -> String {
 }
 
 #[test]
-fn takes_the_llvm_that_fits_the_pin_in_any_layout() {
+fn takes_the_llvm_that_fits_the_commit_in_any_layout() {
     let sandbox = need!(system("gfx1030"));
     install(&sandbox, "/usr/lib/llvm-21", "lib", "21.1.8");
     install(&sandbox, "/usr/lib64/llvm19", "lib64", "19.1.7");
@@ -58,11 +58,13 @@ fn takes_the_llvm_that_fits_the_pin_in_any_layout() {
     assert_says(&sandbox.run(ENV).ok().stderr, &[&exact, "built from that commit"]);
 }
 
-/// Field failure 35.
 #[test]
 fn stops_before_the_build_when_the_pair_is_known_to_fail() {
     let mut sandbox = need!(system("gfx1030"));
-    sandbox.write("src/triton/cmake/llvm-hash.txt", format!("\u{feff}{}\r\n", PIN_OF_3_4.to_uppercase()));
+    sandbox.write(
+        "src/triton/cmake/llvm-hash.txt",
+        format!("\u{feff}{}\r\n", LLVM_COMMIT_OF_3_4.to_uppercase()),
+    );
     let llvm = install(&sandbox, "/usr/lib/llvm-20", "lib", "20.1.8");
     let refused = sandbox.run("rocwrap run --for triton --source src/triton -- touch started").code(1);
     refused.fails_with(&[
@@ -106,7 +108,7 @@ fn keeps_the_nvidia_backend_only_where_the_core_needs_it() {
 }
 
 #[test]
-fn reads_the_pin_of_3_8_and_warns_of_an_untried_pair() {
+fn reads_the_llvm_commit_of_3_8_and_warns_of_an_untried_pair() {
     let sandbox = need!(system("gfx1030"));
     sandbox.write("src/triton/cmake/llvm-info.json", r#"{"llvm_hash": "0123456789abcdef0123"}"#);
     install(&sandbox, "/usr/local", "lib", "24.1.0");

@@ -36,12 +36,15 @@ impl Checkout {
                 .remedy("give --source the top directory of aotriton's sources")
         })?;
         if release < OLDEST {
-            return Err(Error::new(format!("{dir} holds aotriton {release}")).remedy("use 0.10b or later"));
+            return Err(
+                Error::new(format!("{dir} holds aotriton {release}")).remedy("use aotriton 0.10b or later")
+            );
         }
         let supported = supported(&text("python/gpu_targets.py")?)
             .or(supported(&text("v3python/gpu_targets.py")?))
             .ok_or_else(|| {
                 Error::new(format!("{dir} lists no AOTRITON_SUPPORTED_GPUS in a gpu_targets.py"))
+                    .remedy("restore that file from aotriton's sources, or use a release from 0.10b to 0.14")
             })?;
         Ok(Self {
             dir: dir.to_owned(),

@@ -76,7 +76,7 @@ pub fn not_offered<'a>(host: &Host, requirements: &'a [String]) -> Vec<&'a str> 
 
 /// Spells a directory as an item of `PIP_FIND_LINKS`. pip splits that variable at white space, so a path with
 /// a space has to become a URL.
-pub fn link(dir: &Utf8PathBuf) -> String {
+pub fn as_find_link(dir: &Utf8PathBuf) -> String {
     if dir.as_str().contains(' ') {
         format!("file://{}", dir.as_str().replace(' ', "%20"))
     } else {

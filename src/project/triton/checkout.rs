@@ -36,15 +36,18 @@ impl Checkout {
         let release = text(VERSION_FILE)?
             .lines()
             .find_map(|line| Release::parse(line.strip_prefix("__version__")?.split(['\'', '"']).nth(1)?))
-            .ok_or_else(|| Error::new(format!("{} sets no __version__", dir.join(VERSION_FILE))))?;
+            .ok_or_else(|| {
+                Error::new(format!("{} sets no __version__", dir.join(VERSION_FILE))).remedy(RESTORE)
+            })?;
         if release < OLDEST {
-            return Err(Error::new(format!("{dir} holds Triton {release}")).remedy("use 3.2 or later"));
+            return Err(Error::new(format!("{dir} holds Triton {release}")).remedy("use Triton 3.2 or later"));
         }
         let llvm_commit = commit_in(&text("cmake/llvm-info.json")?, &text("cmake/llvm-hash.txt")?)
             .ok_or_else(|| {
                 Error::new(format!(
                     "{dir} names no LLVM commit in cmake/llvm-info.json or cmake/llvm-hash.txt"
                 ))
+                .remedy(RESTORE)
             })?;
         Ok(Self {
             dir: dir.to_owned(),
@@ -91,6 +94,7 @@ impl Checkout {
 }
 
 const OLDEST: Release = Release::new(3, 2);
+const RESTORE: &str = "restore that file from Triton's sources, or use a release from 3.2 to 3.8";
 const VERSION_FILE: &str = "python/triton/__init__.py";
 
 fn commit_in(info_json: &str, hash_txt: &str) -> Option<String> {

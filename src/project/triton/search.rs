@@ -54,8 +54,11 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
         // The user may have patched Triton for the LLVM that they named, so the build is allowed to go on.
         true => found("triton-llvm-mismatch", Severity::Warning, verdict, matching(checkout)),
         false => {
-            let remedy =
-                format!("{}; to try this LLVM anyway, name it there", supply(host, checkout, &incomplete));
+            let remedy = format!(
+                "{}; to try this LLVM anyway, set toolchain.triton_llvm to {}",
+                supply(host, checkout, &incomplete),
+                llvm.prefix
+            );
             found("triton-llvm-mismatch", Severity::Error, verdict, remedy)
         }
     };
@@ -66,16 +69,17 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
             "triton-llvm-untried",
             Severity::Warning,
             &format!(
-                "for which there is the bridge {}, proven only with the pin {}",
+                "for which there is the bridge {}, tested only with a Triton that wants commit {}",
                 bridge.name(),
                 bridge.llvm_commit
             ),
             format!("test the result well, or {}", matching(checkout)),
         ),
         Fit::Exact => suits("which is built from that commit"),
-        Fit::Works(pair) => {
-            suits(&format!("and Triton {} with this pin builds against {}", pair.triton, pair.llvm))
-        }
+        Fit::Works(pair) => suits(&format!(
+            "and Triton {}, which wants the same commit, builds against LLVM {}",
+            pair.triton, pair.llvm
+        )),
         Fit::Untried => found(
             "triton-llvm-untried",
             Severity::Warning,
@@ -83,7 +87,7 @@ pub fn choose(context: &Context, checkout: &Checkout) -> Result<(Option<Choice>,
             format!("if it does, {}", matching(checkout)),
         ),
         Fit::Fails(pair) => {
-            mismatch(&format!("and Triton {} fails against {}: {}", pair.triton, pair.llvm, pair.fails))
+            mismatch(&format!("and Triton {} fails against LLVM {}: {}", pair.triton, pair.llvm, pair.fails))
         }
         Fit::Distant => mismatch("which is too far from that commit for Triton to compile"),
     };
