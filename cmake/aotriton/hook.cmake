@@ -2,11 +2,6 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/pinned.cmake")
 
-if(_rocwrap_builds_no_kernels AND NOT AOTRITON_NOIMAGE_MODE)
-  message(FATAL_ERROR "rocwrap: these settings build no kernel of aotriton. Run rocwrap again with a target that "
-    "aotriton supports, or pass -DAOTRITON_NOIMAGE_MODE=ON for a library without kernels.")
-endif()
-
 # aotriton clones ROCm/aiter into its build directory, unless a repository at the tag that it wants is there
 # already.
 function(_rocwrap_supply_aiter)

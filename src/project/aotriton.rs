@@ -11,11 +11,7 @@ mod targets;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use self::{
-    checkout::Checkout,
-    kernel_compiler::KernelCompiler,
-    targets::{NO_IMAGE_MODE, Targets},
-};
+use self::{checkout::Checkout, kernel_compiler::KernelCompiler, targets::Targets};
 use super::{
     interface::{Project, ToolchainFile},
     release::Release,
@@ -27,7 +23,7 @@ use crate::{
     finding::{Finding, Severity},
     generate::{
         Setup, Tree, cmake,
-        cmake_syntax::{assignments, is_on, switch},
+        cmake_syntax::{assignments, switch},
     },
     sys::{glob, host::Host, text},
     target::join,
@@ -43,7 +39,7 @@ const AITER: &str = "AITER_SOURCE_DIR";
 struct Build {
     checkout: Checkout,
     targets: Targets,
-    /// `None` if no kernel is to be compiled: in no-image mode, or if aotriton supports none of the targets.
+    /// `None` if aotriton supports none of the targets, and is built without kernels ("no-image mode").
     compiler: Option<KernelCompiler>,
 }
 
@@ -80,7 +76,7 @@ impl Project for Aotriton {
         let mut setup = Setup {
             cmake: cmake::entries([
                 ("AOTRITON_TARGET_ARCH", &build.targets.setting(&checkout.supported)),
-                (NO_IMAGE_MODE, switch(build.targets.is_no_image_mode)),
+                ("AOTRITON_NOIMAGE_MODE", switch(build.compiler.is_none())),
                 // With a timeout, a kernel that fails to compile becomes an empty file and the build passes.
                 ("AOTRITON_GPU_BUILD_TIMEOUT", "0"),
                 // The bindings serve aotriton's own tests, and need PyTorch or a submodule.
@@ -122,7 +118,10 @@ impl Project for Aotriton {
         ]);
         match &build.compiler {
             Some(compiler) => pinned += &compiler.add(tree, context, checkout, &mut setup)?,
-            None => pinned += &assignments([("_rocwrap_builds_no_kernels", "ON")]),
+            None => {
+                pinned +=
+                    &assignments([("_rocwrap_no_triton", "aotriton supports none of the configured targets")])
+            }
         }
         tree.file("aotriton/pinned.cmake", pinned);
         tree.file("aotriton/hook.cmake", include_str!("../../cmake/aotriton/hook.cmake"));
@@ -159,9 +158,8 @@ impl Build {
                 .map_err(|error| error.remedy("name aotriton's checkout with --source"))?,
         };
         let configured = context.targets()?.ok_or_else(crate::target::no_target)?.targets;
-        let wants_no_image = context.host.text(NO_IMAGE_MODE)?.is_some_and(is_on);
-        let targets = Targets::new(&configured, &checkout.supported, wants_no_image);
-        let compiler = (!targets.is_no_image_mode && !targets.built.is_empty())
+        let targets = Targets::new(&configured, &checkout.supported);
+        let compiler = (!targets.built.is_empty())
             .then(|| KernelCompiler::choose(project.triton.as_deref(), &checkout, &targets, context))
             .transpose()?;
         Ok(Self { checkout, targets, compiler })

@@ -24,18 +24,10 @@ fn generate(sandbox: &Sandbox, more: &str) -> Outcome {
 }
 
 #[test]
-fn an_unsupported_card_gets_a_library_without_kernels_only_on_request() {
-    let mut sandbox = need!(sandbox("gfx1010"));
+fn an_unsupported_card_gets_the_no_image_library_and_the_reason() {
+    let sandbox = need!(sandbox("gfx1010"));
     need!(tool("python3"));
-    generate(&sandbox, "").code(1).fails_with(&[
-        "no kernels for gfx1010",
-        "gfx1151",
-        "AOTRITON_NOIMAGE_MODE=ON",
-    ]);
-    cmake(&sandbox, CONFIGURE).fails_with(&["build no kernel"]);
-
-    sandbox.set("AOTRITON_NOIMAGE_MODE", "on");
-    assert_says(&generate(&sandbox, "").ok().stderr, &["holds no GPU kernel"]);
+    assert_says(&generate(&sandbox, "").ok().stderr, &["no kernels for gfx1010", "no-image mode", "gfx1151"]);
     cmake(&sandbox, &format!("{CONFIGURE} -DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld")).ok();
     cmake(&sandbox, "--build build").ok();
     let library = sandbox.path("build/v3src/libaotriton_v2.so");

@@ -103,7 +103,7 @@ fn chains_to_another_toolchain_file_however_it_is_named() {
     cmake(&sandbox, "-G Ninja -S src/bare -B build --toolchain ../out/toolchain.cmake").ok();
     chained(&sandbox);
 
-    sandbox.set("CMAKE_TOOLCHAIN_FILE", mine).set("AOTRITON_NOIMAGE_MODE", "ON");
+    sandbox.set("CMAKE_TOOLCHAIN_FILE", mine);
     let run = "rocwrap run --for aotriton --source src/aotriton --";
     sandbox.ok(&format!("{run} {run} cmake -G Ninja -S src/bare -B build"));
     chained(&sandbox);

@@ -6,26 +6,21 @@ use crate::{
     target::{Target, join},
 };
 
-/// aotriton's CMake variable for a library without kernels. rocwrap reads the environment variable of the same name.
-pub const NO_IMAGE_MODE: &str = "AOTRITON_NOIMAGE_MODE";
 const NO_IMAGE_TARGET: &str = table!("aotriton.no_image_target");
 
 pub struct Targets {
     /// The targets to build. They carry no features, because aotriton ignores a name that has one.
     pub built: Vec<Target>,
     dropped: Vec<Target>,
-    /// Whether the user wants no kernels: by asking for that mode, or by configuring no GPU code.
-    pub is_no_image_mode: bool,
 }
 
 impl Targets {
-    pub fn new(configured: &[Target], supported: &[Target], wants_no_image: bool) -> Self {
+    pub fn new(configured: &[Target], supported: &[Target]) -> Self {
         let meets =
             |target: &Target, others: &[Target]| others.iter().any(|other| target.overlap(other).is_some());
         Self {
             built: supported.iter().filter(|target| meets(target, configured)).cloned().collect(),
             dropped: configured.iter().filter(|target| !meets(target, supported)).cloned().collect(),
-            is_no_image_mode: wants_no_image || configured.is_empty(),
         }
     }
 
@@ -39,24 +34,22 @@ impl Targets {
         preferred.or(supported.first()).map(Target::to_string).unwrap_or_default()
     }
 
-    /// Reports the targets that get no kernels. It is an error if that is all of them and the user has not asked
-    /// for such a library, which would build and load and then fail at its first call.
     pub fn finding(&self, checkout: &Checkout) -> Option<Finding> {
-        const NO_IMAGE: &str = "no-image mode, in which the library links and loads but holds no GPU kernel";
-        if self.is_no_image_mode {
-            let cause = format!("as requested, aotriton is built in {NO_IMAGE}");
-            return Some(Finding::new("aotriton-no-image", Severity::Note, cause, ""));
-        }
         let lacks = format!("aotriton {} has no kernels for {}", checkout.release, join(&self.dropped, ", "));
-        let supported = format!("this checkout supports {}", join(&checkout.supported, ", "));
-        if self.built.is_empty() {
-            let remedy =
-                format!("{supported}; configure one of those, or set {NO_IMAGE_MODE}=ON for {NO_IMAGE}");
-            return Some(Finding::new("aotriton-no-image", Severity::Error, lacks, remedy));
-        }
-        let cause = format!("{lacks}; building for {}", join(&self.built, ", "));
-        (!self.dropped.is_empty())
-            .then(|| Finding::new("aotriton-target-dropped", Severity::Warning, cause, supported))
+        let no_image =
+            "so it is built in no-image mode: the library links and loads, but holds no GPU kernel";
+        let (id, cause) = match (self.built.is_empty(), self.dropped.is_empty()) {
+            (false, true) => return None,
+            (false, false) => {
+                ("aotriton-target-dropped", format!("{lacks}; building for {}", join(&self.built, ", ")))
+            }
+            (true, false) => ("aotriton-no-image", format!("{lacks}, {no_image}")),
+            (true, true) => {
+                ("aotriton-no-image", format!("no GPU target is configured for aotriton, {no_image}"))
+            }
+        };
+        let remedy = format!("this checkout supports {}", join(&checkout.supported, ", "));
+        Some(Finding::new(id, Severity::Warning, cause, remedy))
     }
 }
 
@@ -67,7 +60,7 @@ mod tests {
 
     fn outcome(configured: &str) -> (String, String) {
         let supported = parse_list("gfx90a gfx1100 gfx1151 gfx1201").unwrap();
-        let targets = Targets::new(&parse_list(configured).unwrap(), &supported, false);
+        let targets = Targets::new(&parse_list(configured).unwrap(), &supported);
         (targets.setting(&supported), join(targets.dropped, ";"))
     }
 
