@@ -39,8 +39,9 @@ pub mod wrapper;
 use std::{ffi::OsString, process::ExitCode};
 
 use cmdline::run;
+use context::Context;
 use error::Result;
-use sys::{host::Host, stderr};
+use sys::{host::Host, log, stderr, text};
 use wrapper::persona::Persona;
 
 pub fn main(argv: impl Iterator<Item = OsString>) -> ExitCode {
@@ -61,6 +62,12 @@ fn dispatch(mut argv: impl Iterator<Item = OsString>) -> Result<ExitCode> {
     }
     match Persona::of(&host.argv0) {
         Persona::Rocwrap if cli::takes(&words) => cli::run(words, host),
-        persona => wrapper::run(&persona, words, host),
+        persona => {
+            let context = Context::of_wrapper(host)?;
+            context.config.log.as_deref().map_or(Ok(()), log::start)?;
+            tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
+            generate::cmake_reply::give(&words, &context)?;
+            wrapper::run(&persona, words, &context)
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs};
 use camino::Utf8PathBuf;
 
 use crate::{
-    generate::cmake_syntax,
+    source_text::cmake,
     sys::{glob, host::Host},
 };
 
@@ -32,7 +32,7 @@ impl CMakeCache {
         // A compiler that a toolchain file sets is not in CMakeCache.txt. CMake records it in the first
         // `set()` of these files.
         for record in glob::expand(dir, "CMakeFiles/*/CMake*Compiler.cmake").iter().filter_map(text) {
-            let first = cmake_syntax::variables_set_in(&record).next();
+            let first = cmake::variables_set_in(&record).next();
             entries.extend(first.map(|(key, value)| (key.to_owned(), value.to_owned())));
         }
         Some(Self { path, entries })

@@ -2,6 +2,7 @@
 
 pub(crate) mod bazel;
 pub(crate) mod cmake;
+pub(crate) mod cmake_reply;
 pub(crate) mod cmake_syntax;
 pub(crate) mod default_dir;
 pub(crate) mod environment;

@@ -13,21 +13,15 @@ use crate::{
     cmdline::run,
     context::Context,
     error::{Error, Result},
-    sys::{host::Host, log, stderr, text},
+    sys::stderr,
 };
 use persona::Persona;
 
-pub(crate) fn run(persona: &Persona, words: Vec<OsString>, host: Host) -> Result<ExitCode> {
-    let context = Context::of_wrapper(host)?;
-    context.config.log.as_deref().map_or(Ok(()), log::start)?;
-    tracing::info!("called as {} {}", context.host.argv0.display(), text::shown(&words));
+pub(crate) fn run(persona: &Persona, words: Vec<OsString>, context: &Context) -> Result<ExitCode> {
     if *persona == Persona::Rocwrap && words == ["--version"] {
-        return version(persona, words, &context);
+        return version(persona, words, context);
     }
-    if let Some(question) = probe::cmake::Question::of(&words) {
-        probe::cmake_reply::give(question, &context)?;
-    }
-    let answer = persona.answer_with_pending_id(words, &context)?;
+    let answer = persona.answer_with_pending_id(words, context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;
     }

@@ -5,8 +5,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::flydsl::FlyDsl;
 use crate::{
     error::{Error, Result},
-    generate::cmake_syntax,
     project::release::Release,
+    source_text::cmake,
     sys::text,
     target::Target,
 };
@@ -60,8 +60,7 @@ impl Checkout {
 }
 
 fn release(project: &str) -> Option<Release> {
-    let number =
-        |part| cmake_syntax::value_in(project, &format!("AOTRITON_VERSION_{part}_INT"))?.parse().ok();
+    let number = |part| cmake::value_in(project, &format!("AOTRITON_VERSION_{part}_INT"))?.parse().ok();
     Some(Release { major: number("MAJOR")?, minor: number("MINOR")?, patch: number("PATCH")? })
 }
 

@@ -5,7 +5,7 @@ use std::{fmt, fs};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{checkout::Checkout, need::Need};
-use crate::{generate::cmake_syntax, project::release::Release};
+use crate::{project::release::Release, source_text::cmake};
 
 pub struct Llvm {
     pub prefix: Utf8PathBuf,
@@ -28,8 +28,8 @@ impl Llvm {
         let package = fs::read_to_string(lib.join("cmake/llvm/LLVMConfig.cmake")).ok()?;
         Some(Self {
             prefix: lib.parent()?.to_owned(),
-            release: Release::parse(cmake_syntax::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
-            code_generators: cmake_syntax::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
+            release: Release::parse(cmake::value_in(&package, "LLVM_PACKAGE_VERSION")?)?,
+            code_generators: cmake::value_in(&package, "LLVM_TARGETS_TO_BUILD")?
                 .split(';')
                 .map(str::to_owned)
                 .collect(),

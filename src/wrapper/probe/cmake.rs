@@ -1,31 +1,14 @@
 //! Recognises CMake's probes.
 
-use std::{ffi::OsString, os::unix::ffi::OsStrExt};
+use std::os::unix::ffi::OsStrExt;
 
 use super::signs::{Files, Probe, name, stem};
 use crate::{
     cmdline::invocation::Invocation,
-    generate::cmake_syntax::variables_set_in,
+    source_text::cmake::variables_set_in,
     sys::{host::Host, text},
     target::{self, Item},
 };
-
-/// The probes whose stderr CMake reads to set up its HIP language, in the order in which it runs them.
-#[derive(Clone, Copy)]
-pub enum Question {
-    DefaultTarget,
-    RocmRoot,
-}
-
-impl Question {
-    /// Recognises these probes by their arguments alone, so that ordinary calls read no file.
-    pub fn of(words: &[OsString]) -> Option<Self> {
-        match words {
-            [.., source] if source == "CMakeHIPCompilerId.hip" => Some(Self::DefaultTarget),
-            _ => (words == ["-v", "-print-targets"]).then_some(Self::RocmRoot),
-        }
-    }
-}
 
 /// CMake identifies a compiler in a directory of its own. Each other test is a project with one target,
 /// whose name is `cmTC_` and five hexadecimal digits.

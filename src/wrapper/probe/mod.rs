@@ -3,7 +3,6 @@
 //! that the build system uses.
 
 pub mod cmake;
-pub mod cmake_reply;
 mod signs;
 
 use std::path::Path;

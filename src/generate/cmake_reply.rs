@@ -2,6 +2,7 @@
 //! the `hip-lang` package and the default targets from there; rocwrap answers with a root of its own.
 
 use std::{
+    ffi::OsString,
     fs,
     os::unix::fs::{MetadataExt, symlink},
     path::{Path, PathBuf},
@@ -9,21 +10,23 @@ use std::{
 
 use camino::Utf8PathBuf;
 
-use super::cmake::Question;
+use super::{Tree, follow_config, root};
 use crate::{
     context::Context,
     error::Result,
-    generate::{Tree, follow_config, root},
     sys::{ancestors, host::Host, stderr},
     target::{Target, join},
     toolchain::pin::Pin,
 };
 
-/// Prints rocwrap's reply. The caller still has to run clang, whose output CMake reads too.
-pub fn give(question: Question, context: &Context) -> Result<()> {
-    match question {
-        Question::DefaultTarget => default_target(context),
-        Question::RocmRoot => rocm_root(context)?,
+/// Prints rocwrap's reply if `words` are one of the two probes whose stderr CMake reads to set up its HIP language.
+/// They are told by their arguments alone, so that ordinary calls read no file. The caller still has to run clang,
+/// whose output CMake reads too.
+pub fn give(words: &[OsString], context: &Context) -> Result<()> {
+    match words {
+        [.., source] if source == "CMakeHIPCompilerId.hip" => default_target(context),
+        _ if words == ["-v", "-print-targets"] => rocm_root(context)?,
+        _ => {}
     }
     Ok(())
 }
