@@ -2,7 +2,8 @@
 
 use std::{
     ffi::OsString,
-    os::unix::process::CommandExt,
+    os::unix::{ffi::OsStrExt, process::CommandExt},
+    path::Path,
     process::{Command, ExitCode},
 };
 
@@ -61,7 +62,7 @@ pub struct RunOptions {
 }
 
 pub fn print(options: EnvOptions, host: Host) -> Result<ExitCode> {
-    let (variables, status) = set_up(&options.common, host)?;
+    let (variables, status) = set_up(&options.common, host, false)?;
     let mut script = Vec::new();
     for (name, value) in variables {
         // fish accepts `export` too. The semicolon keeps the commands apart when an unquoted `eval` joins the
@@ -78,7 +79,11 @@ pub fn print(options: EnvOptions, host: Host) -> Result<ExitCode> {
 }
 
 pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
-    let (variables, status) = set_up(&options.common, host.clone())?;
+    // Meson writes the compiler into its build files as it was named. By its name alone, a later `ninja` would run
+    // the stock hipcc, which builds for a target of its own choice. Arch calls Meson through `arch-meson`.
+    let is_meson =
+        Path::new(&options.command[0]).file_stem().is_some_and(|name| name.as_bytes().ends_with(b"meson"));
+    let (variables, status) = set_up(&options.common, host.clone(), is_meson)?;
     if status != ExitCode::SUCCESS {
         return Ok(status);
     }
@@ -91,7 +96,7 @@ pub fn run(options: RunOptions, host: Host) -> Result<ExitCode> {
 }
 
 /// Writes the root, and returns the variables for the build. The status is 1 if the project cannot be built.
-fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
+fn set_up(common: &Common, mut host: Host, names_compilers_by_path: bool) -> Result<(Variables, ExitCode)> {
     let (mut project, mut context) = common.project.load(host.clone())?;
     let mut variables = Variables::new();
     if let Some(list) = package_list::targets(&context)? {
@@ -115,6 +120,9 @@ fn set_up(common: &Common, mut host: Host) -> Result<(Variables, ExitCode)> {
     }
     tree.write()?;
     variables.extend(environment::hand_over_targets(tree.dir(), &context)?);
+    if names_compilers_by_path {
+        variables.extend(environment::compilers_by_path(tree.dir(), &context.host)?);
+    }
     let status = project::print_findings(&setup.findings);
     variables.retain(|(name, _)| setup.variables.iter().all(|(own, _)| own != name));
     variables.extend(setup.variables);

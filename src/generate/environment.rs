@@ -1,6 +1,6 @@
 //! The variables that point a build at a generated root.
 
-use std::{ffi::OsString, fs, io::Write};
+use std::{ffi::OsString, fs, io::Write, os::unix::ffi::OsStringExt};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -8,7 +8,7 @@ use super::package_list;
 use crate::{
     context::Context,
     error::{Error, Result},
-    sys::host::Host,
+    sys::{host::Host, text},
     target::{
         Target,
         variables::{self, VARIABLES},
@@ -46,6 +46,23 @@ pub fn for_root(root: &Utf8Path, context: &Context) -> Result<Variables> {
                 .filter(|path| !path.as_encoded_bytes().starts_with(b"~"))
                 .map(|path| (name.into(), host.cwd.join(path).into())),
         );
+    }
+    Ok(variables)
+}
+
+/// Returns `CC` and `CXX` with the full path of each of the root's compilers that they name, as in `ccache hipcc`.
+/// The root must be on disk already.
+pub fn compilers_by_path(root: &Utf8Path, host: &Host) -> Result<Variables> {
+    let by_path = |word: String| {
+        let path = root.join("bin").join(&word);
+        if !word.contains('/') && path.is_file() { path.into() } else { word }
+    };
+    let mut variables = Variables::new();
+    for name in ["CC", "CXX"] {
+        if let Some(words) = host.text(name)?.and_then(shlex::split) {
+            variables
+                .push((name.into(), OsString::from_vec(text::shell_line(words.into_iter().map(by_path)))));
+        }
     }
     Ok(variables)
 }
