@@ -39,6 +39,13 @@ pub struct Options {
 impl Options {
     /// Makes the named project, and gives it the options that are its own.
     pub fn project(&self, host: &Host) -> Result<Box<dyn Project>> {
+        if self.stand_ins && !matches!(self.project, Some(Name::Xla)) {
+            return Err(Error::new("--stand-ins is only for --for xla"));
+        }
+        if self.triton.is_some() && !matches!(self.project, Some(Name::Aotriton)) {
+            let error = Error::new("--triton is only for --for aotriton");
+            return Err(error.remedy("to name the checkout of Triton that is to be built, use --source"));
+        }
         let source = existing("--source", self.source.as_deref(), host)?;
         let triton = existing("--triton", self.triton.as_deref(), host)?;
         Ok(match self.project {

@@ -1,6 +1,7 @@
 //! `--for triton`: builds unpatched Triton offline, against an LLVM that is already here.
 
 mod bridge;
+mod build_tools;
 mod checkout;
 mod llvm;
 mod need;
@@ -94,11 +95,7 @@ fn findings(context: &Context, build: Option<Build>) -> Vec<Finding> {
             findings.push(fit);
             findings.extend(checkout.release.warn_if_after(NEWEST, "Triton", "triton-newer"));
             findings.extend(missing_code_generator(&checkout, &context.host));
-            findings.extend(checkout.build_requirements().filter(|_| choice.is_some()).map(|names| {
-                let cause =
-                    format!("pip will download nothing, so these have to be installed: {}", names.join(" "));
-                Finding::new("triton-build-requirements", Severity::Note, cause, "")
-            }));
+            findings.extend(choice.and_then(|_| build_tools::missing(&checkout, &context.host)));
         }
     }
     if context.toolchain().is_ok_and(|toolchain| toolchain.lld.is_none()) {

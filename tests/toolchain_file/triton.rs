@@ -87,3 +87,22 @@ fn the_run_time_variables_name_a_working_lld_and_the_hip_library() {
     assert!(library.ends_with("libamdhip64.so") && Path::new(&library).is_file(), "{library}");
     assert_eq!(variable("TRITON_OFFLINE_BUILD"), "1");
 }
+
+#[test]
+fn names_the_build_tools_that_are_missing_and_no_others() {
+    let sandbox = need!(with_mlir());
+    let requires = |list: &str| {
+        sandbox.write("src/triton/python/pyproject.toml", format!("[build-system]\nrequires = [{list}]\n"));
+        sandbox.run("rocwrap run --for triton --source src/triton -- true").ok().stderr
+    };
+    let said = requires("'pip>=1', 'cmake>=3.20', 'not_installed>=2.13'");
+    assert_says(&said, &["warning: Triton's build needs 'not_installed>=2.13', which", "pip install"]);
+    assert!(!requires("'pip>=1', 'cmake>=3.20'").contains("build needs"));
+}
+
+#[test]
+fn an_option_of_another_project_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.run("rocwrap env --for triton --triton .").code(2).fails_with(&["--for aotriton", "--source"]);
+    sandbox.run("rocwrap env --for triton --stand-ins").code(2).fails_with(&["--for xla"]);
+}
