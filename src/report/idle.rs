@@ -71,6 +71,20 @@ pub fn stretches(build: &Build) -> Vec<Stretch> {
     stretches
 }
 
+/// Takes the time for which other programs, such as GCC, have used the cores out of the idle time. The trace does
+/// not say when they ran. They are taken to have run while no call did, and then beside the calls.
+pub fn deduct_other_programs(stretches: &mut [Stretch], mut busy_seconds: f64) {
+    for while_no_call_ran in [true, false] {
+        let is_chosen = |stretch: &Stretch| (stretch.cause == Cause::OtherPrograms) == while_no_call_ran;
+        let idle: f64 = stretches.iter().filter(|it| is_chosen(it)).map(|it| it.core_seconds).sum();
+        let deducted = busy_seconds.min(idle);
+        for stretch in stretches.iter_mut().filter(|it| is_chosen(it)) {
+            stretch.core_seconds *= 1.0 - deducted / idle;
+        }
+        busy_seconds -= deducted;
+    }
+}
+
 /// Returns every change of state in the order of time. A call counts as one running job whenever none of its own
 /// jobs runs or waits.
 fn events(build: &Build) -> Vec<Event> {

@@ -97,7 +97,7 @@ pub struct ReasonRow<'a> {
 
 impl<'a> Summary<'a> {
     pub fn of(build: &'a Build) -> Self {
-        let (costs, stretches) = (&build.costs, idle::stretches(build));
+        let (costs, mut stretches) = (&build.costs, idle::stretches(build));
         let targets = costs.targets.iter().map(|(target, cost)| TargetRow {
             target,
             seconds: cost.seconds,
@@ -113,6 +113,8 @@ impl<'a> Summary<'a> {
         let in_calls = build.calls.iter().fold(0.0, |sum, call| sum + call.cpu);
         let whole_cpu =
             build.whole_cpu.map(|here| build.calls.iter().fold(here, |sum, call| sum + call.remote));
+        let outside_seconds = whole_cpu.map(|whole| (whole - in_calls).max(0.0));
+        idle::deduct_other_programs(&mut stretches, outside_seconds.unwrap_or(0.0));
         let in_jobs = targets.iter().fold(costs.host + costs.bypassed, |sum, row| sum + row.seconds);
         let peak = |call: &&Call| build.largest_job(call).map_or(0.0, |job| job.peak as f64);
         let idle = worst(stretches.iter(), |stretch| stretch.core_seconds).map(|stretch| {
@@ -142,7 +144,7 @@ impl<'a> Summary<'a> {
             host_seconds: costs.host,
             bypassed_seconds: costs.bypassed,
             other_seconds: (in_calls - in_jobs).max(0.0),
-            outside_seconds: whole_cpu.map(|whole| (whole - in_calls).max(0.0)),
+            outside_seconds,
             targets,
             generic_targets: generic_targets.sorted_by_cached_key(|row| numbers(row.target)).collect(),
             slowest: worst(build.calls.iter(), |call| call.cpu).map(file_row).collect(),

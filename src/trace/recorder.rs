@@ -77,7 +77,9 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn writing_to(path: Option<&'a Utf8Path>) -> Self {
-        let pending = Pending { call: Call::default(), start: Instant::now(), earlier_cpu: 0 };
+        // A shell runs its last command by `exec`, so this process inherits the time of the shell's earlier children.
+        let earlier_cpu = path.map_or(0, |_| processor_time(UsageWho::RUSAGE_CHILDREN));
+        let pending = Pending { call: Call::default(), start: Instant::now(), earlier_cpu };
         Self { path, has_cache: false, pending: pending.into() }
     }
 
@@ -161,8 +163,7 @@ impl<'a> Recorder<'a> {
     /// fail the build.
     fn write(&self) {
         let Some(path) = self.path else { return };
-        let used = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
-        let cpu = used.map(|used| (used.user_time() + used.system_time()).num_microseconds() as u64).sum();
+        let cpu = processor_time(UsageWho::RUSAGE_SELF) + processor_time(UsageWho::RUSAGE_CHILDREN);
         let next = Pending { call: Call::default(), start: Instant::now(), earlier_cpu: cpu };
         let Pending { call, start, earlier_cpu } = self.pending.replace(next);
         let (wall, now) = (start.elapsed(), SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
@@ -178,6 +179,11 @@ impl<'a> Recorder<'a> {
             stderr::say(format!("this call is not in the trace, as {path} cannot be written: {error}"));
         }
     }
+}
+
+/// Returns user and system time together, in microseconds.
+fn processor_time(who: UsageWho) -> u64 {
+    getrusage(who).map_or(0, |used| (used.user_time() + used.system_time()).num_microseconds() as u64)
 }
 
 impl Pending {

@@ -62,6 +62,20 @@ fn idle_cores_are_put_down_to_a_file_to_memory_or_to_other_programs() {
 }
 
 #[test]
+fn cores_that_other_programs_have_used_were_not_idle() {
+    let idle_with = |others: f64| {
+        let whole =
+            json!({ "kind": "build", "wall": microseconds(50.0), "cpu": microseconds(10.0 + others) });
+        let report =
+            report(&traced(&[call("k.hip", 40.0, &[job("gfx906", 10.0)]), with(call("", 0.0, &[]), whole)]));
+        (report["idle_core_seconds"].clone(), column(&report["idle"], "behind"))
+    };
+    assert_eq!(idle_with(0.0), (json!(90.0), json!(["other-programs", "file"])));
+    assert_eq!(idle_with(40.0), (json!(50.0), json!(["other-programs", "file"])));
+    assert_eq!(idle_with(85.0), (json!(5.0), json!(["file"])));
+}
+
+#[test]
 fn the_worst_files_misses_and_bypasses_come_first() {
     let noted = |file, seconds, note| with(call(file, 0.0, &[job("gfx906", seconds)]), note);
     let report = report(&traced(&[

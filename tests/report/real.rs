@@ -135,3 +135,14 @@ fn run_reports_on_its_own_build_alone_and_ends_as_that_does() {
     assert!(both["calls"] == 2 && both["outside_seconds"].as_f64() > Some(0.0), "{both}");
     assert!(project.run("rocwrap run --report -- true").ok().stderr.contains("no call of rocwrap"));
 }
+
+#[test]
+fn time_that_a_shell_has_spent_before_is_not_counted() {
+    let project = traced(need!(Project::new()));
+    // The limit ends the loop after one second on the processor.
+    let script = "(ulimit -t 1; while :; do :; done); exec rocwrap -nogpuinc -c -x c /dev/null -o /dev/null";
+    project.run_words(["bash", "-c", script]).ok();
+    let call: Value = serde_json::from_str(&project.text("trace")).unwrap();
+    let [cpu, in_job] = [&call["cpu"], &call["jobs"][0]["cpu"]].map(|time| time.as_u64().unwrap());
+    assert!(cpu - in_job < 900_000, "{call}");
+}
