@@ -72,7 +72,7 @@ pub fn run(options: Options, host: Host) -> Result<ExitCode> {
         Ok(file.persist_noclobber(&path)?)
     };
     write().map_err(|error| Error::io("write", &path, error))?;
-    run::print(format!("wrote {path}\n"))?;
+    run::print(format!("wrote {path}\nit turns on a compile cache in {cache}\n"))?;
     if targets.is_empty() {
         stderr::say("note: no GPU was found; set `targets` in that file");
     }

@@ -12,6 +12,9 @@ use crate::{
 };
 
 /// The type of a key's value, which decides how the value is parsed and shown.
+/// A size below this many bytes needs a unit, since no cache or compile fits in it.
+const MIN_BARE_SIZE: f64 = 100_000.0;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ValueType {
     Targets,
@@ -77,9 +80,7 @@ impl ValueType {
             }
             // In ccache's config a bare 5 means 5 GiB. Taken as bytes, it would empty the cache. A limit of 1 is
             // accepted, since it is a way to run one compile at a time.
-            Self::Size
-                if word.parse().is_ok_and(|bytes: f64| 1.0 < bytes && bytes < bytesize::MIB as f64) =>
-            {
+            Self::Size if word.parse().is_ok_and(|bytes: f64| 1.0 < bytes && bytes < MIN_BARE_SIZE) => {
                 return Err(Error::new(format!("{word} has no unit, and would mean {word} bytes"))
                     .remedy(format!("add a unit, as in \"{word}GiB\" or \"{word}MiB\"")));
             }
