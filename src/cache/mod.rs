@@ -31,5 +31,4 @@ mod tools;
 
 pub use compile::Cache;
 pub use forecast::{Forecast, Verdict};
-pub use manifest::{FileStat, Moment};
-pub use storage::{FaultClass, FaultLog, LocalStorage, statistics, url};
+pub use storage::{LocalStorage, statistics};

@@ -12,7 +12,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 
 use super::api::Digest;
 use crate::{
-    cache::{FileStat, Moment},
+    disk::{FileStat, Moment},
     sys::{dir::Access, host::Host, state_dir},
 };
 

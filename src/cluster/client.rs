@@ -17,7 +17,7 @@ use super::{
     },
     fault::Fault,
 };
-use crate::{cache::url, config::ClusterSettings};
+use crate::{config::ClusterSettings, server::url};
 
 /// How long the server may be silent over a request that needs no worker.
 const PATIENCE: Duration = Duration::from_secs(20);

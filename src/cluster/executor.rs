@@ -13,11 +13,11 @@ use super::{
     turns::{Turn, Turns},
 };
 use crate::{
-    cache::{FaultClass, FaultLog},
     config::{ClusterSettings, Config},
     error::Error,
     jobs::{Compile, Executor, Job, JobResult, Monitor, NotStarted, Slots, Stop, UNWATCHED, signals},
     memory::Booking,
+    server::{CERTIFICATE_VARIABLES, FaultClass, FaultLog},
     sys::{stderr, workers},
 };
 
@@ -54,7 +54,7 @@ impl<'a> ClusterExecutor<'a> {
     pub fn new(config: &'a Config, compile: &'a Compile<'a>) -> Option<Self> {
         let (settings, host) = (&config.cluster, compile.host);
         // This covers all that a remedy may ask the user to change, so that the change ends a pause.
-        let certificates = ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| host.var(name));
+        let certificates = CERTIFICATE_VARIABLES.map(|name| host.var(name));
         let ClusterSettings { url, token, instance, platform, timeout, .. } = settings;
         let setup = format!("{:?}", (url.as_ref()?, token, instance, platform, timeout, certificates));
         Some(Self {

@@ -5,6 +5,7 @@ use std::{error::Error as _, fmt, io, iter};
 use tonic::{Code, Status};
 
 use super::api::rpc;
+use crate::server::CERTIFICATE_REMEDY;
 
 /// A fault holds no text from the server, which could repeat a secret. That goes to the log.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,9 +39,7 @@ impl Fault {
                 "check cluster.token"
             }
             Self::ClearText => "use grpcs in cluster.url",
-            Self::Certificate => {
-                "check its name and dates, or name its issuer's certificate in SSL_CERT_FILE"
-            }
+            Self::Certificate => CERTIFICATE_REMEDY,
             Self::TimedOut => "check that it has workers for cluster.platform, or raise cluster.timeout",
             Self::Status(Code::ResourceExhausted) => "give it more room, or lower -j",
             Self::Status(Code::InvalidArgument | Code::FailedPrecondition | Code::NotFound) => {

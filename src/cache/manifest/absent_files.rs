@@ -15,12 +15,15 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{dot_dot::DotDotRemover, hasher::FileHasher, search_tree::SearchTree, stat::FileStat};
-use crate::cache::{
-    key::{Digest, Key},
-    location::Relocation,
-    mismatch::Mismatch,
-    stored_path::StoredPath,
+use super::{dot_dot::DotDotRemover, hasher::FileHasher, search_tree::SearchTree};
+use crate::{
+    cache::{
+        key::{Digest, Key},
+        location::Relocation,
+        mismatch::Mismatch,
+        stored_path::StoredPath,
+    },
+    disk::FileStat,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,8 +6,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::stat::FileStat;
-use crate::cache::{location::Location, stored_path::StoredPath};
+use crate::{
+    cache::{location::Location, stored_path::StoredPath},
+    disk::FileStat,
+};
 
 /// `DIR/..` leads back only if `DIR` is no link, so the manifest has to record each directory that is left out.
 #[derive(Clone)]

@@ -6,16 +6,14 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use super::{
-    reader::BoundedReader,
-    stat::{FileStat, Moment},
-};
+use super::reader::BoundedReader;
 use crate::{
     cache::{
         key::{Digest, Key},
         scan::Source,
         storage::{Backend, Storage},
     },
+    disk::{FileStat, Moment},
     objfile::stamps::{self, Checksum},
 };
 

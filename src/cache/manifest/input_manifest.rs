@@ -13,10 +13,11 @@ use super::{
     absent_files::AbsentFiles,
     dot_dot::{self, DotDotRemover},
     hasher::FileHasher,
-    stat::{FileStat, StatReader},
+    stat_reader::StatReader,
 };
 use crate::{
     cache::{key::Digest, location::Relocation, mismatch::Mismatch, scan::Source, stored_path::StoredPath},
+    disk::FileStat,
     objfile::stamps::Checksum,
     sys::host::file_id,
 };

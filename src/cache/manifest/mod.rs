@@ -7,11 +7,10 @@ mod hasher;
 mod input_manifest;
 mod reader;
 mod search_tree;
-mod stat;
+mod stat_reader;
 
 pub use absent_files::AbsentFiles;
 pub use dot_dot::DotDotRemover;
 pub use hasher::FileHasher;
 pub use input_manifest::{Checked, CommentEffect, InputManifest, REFRESH_AFTER, SourceFile};
 pub use reader::BoundedReader;
-pub use stat::{FileStat, Moment};

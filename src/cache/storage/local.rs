@@ -16,12 +16,12 @@ use nix::{
     unistd::{Whence, lseek},
 };
 
-use super::{
-    entry,
-    root::{self, Root},
+use super::{entry, root::Root};
+use crate::{
+    cache::key::{self, Digest},
+    disk::personal_name,
+    sys::dir::{self, Dir},
 };
-use crate::cache::key::{self, Digest};
-use crate::sys::dir::{self, Dir};
 
 pub(super) const ENTRIES: &str = "entries";
 /// An entry used within this many seconds is far from eviction already, and touching it costs a journal write.
@@ -64,7 +64,7 @@ impl LocalStorage {
         let shard = root.dir.ensure_subdir(ENTRIES, access)?.ensure_subdir(shard, access)?;
         let is_taken = root.is_per_user() && shard.status(name).is_ok_and(|status| !dir::is_mine(&status));
         let name = own_copy(&root, &shard, name)
-            .unwrap_or_else(|| if is_taken { root::personal(name) } else { name.to_owned() });
+            .unwrap_or_else(|| if is_taken { personal_name(name) } else { name.to_owned() });
         let replaced = shard.status(&name).map_or(0, |old| old.st_size as u64);
         shard.replace(&name, entry, root.file_access())?;
         Ok((entry.len() as u64).saturating_sub(replaced))
@@ -75,14 +75,14 @@ impl LocalStorage {
         let (root, hex) = (Root::open(&self.path)?, key::hex(key));
         let (shard, name) = hex.split_at(2);
         let shard = root.dir.subdir(ENTRIES)?.subdir(shard)?;
-        _ = shard.remove(&root::personal(name));
+        _ = shard.remove(&personal_name(name));
         shard.remove(name).or_else(|_| self.write(key, &[]).map(drop))
     }
 }
 
 /// The name of this user's own version of an entry. There is one only if another user's holds the usual name.
 fn own_copy(root: &Root, shard: &Dir, name: &str) -> Option<String> {
-    root.is_per_user().then(|| root::personal(name)).filter(|name| shard.status(name).is_ok())
+    root.is_per_user().then(|| personal_name(name)).filter(|name| shard.status(name).is_ok())
 }
 
 /// The seconds since a file was last written or used.

@@ -7,7 +7,6 @@ mod local;
 pub mod output;
 mod remote;
 mod root;
-mod state_file;
 pub mod statistics;
 mod uploads;
 
@@ -16,4 +15,3 @@ pub use entry::{MAX_SIZE, Stored};
 #[cfg(any(test, feature = "fuzzing"))]
 pub use entry::{decode, encode};
 pub use local::LocalStorage;
-pub use remote::{FaultClass, FaultLog, url};

@@ -2,9 +2,10 @@
 
 use std::{fs, io, path::Path};
 
-use nix::unistd::geteuid;
-
-use crate::sys::dir::{Access, Dir};
+use crate::{
+    disk::personal_name,
+    sys::dir::{Access, Dir},
+};
 
 const STICKY: u32 = 0o1000;
 const GROUP_WRITE: u32 = 0o020;
@@ -46,11 +47,6 @@ impl Root {
 
     /// The name of a file that every writer has to change, and of which each user may therefore need a copy.
     pub fn writable_name(&self, name: &str) -> String {
-        if self.is_per_user() { personal(name) } else { name.to_owned() }
+        if self.is_per_user() { personal_name(name) } else { name.to_owned() }
     }
-}
-
-/// `NAME.UID`.
-pub fn personal(name: &str) -> String {
-    format!("{name}.{}", geteuid())
 }

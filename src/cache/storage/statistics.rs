@@ -2,11 +2,8 @@
 
 use std::{collections::BTreeMap, io};
 
-use super::{
-    local::LocalStorage,
-    root::Root,
-    state_file::{State, StateFile},
-};
+use super::{local::LocalStorage, root::Root};
+use crate::disk::{State, StateFile};
 
 pub type Counts = BTreeMap<String, u64>;
 

@@ -11,13 +11,14 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use super::{fault::Fault, proxy, s3::S3, url};
+use super::{fault::Fault, proxy, s3::S3};
 use crate::{
     cache::{
         key::{self, Digest},
         storage::entry,
     },
     config::CacheSettings,
+    server::url,
     sys::host::Host,
 };
 

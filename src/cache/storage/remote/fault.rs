@@ -2,8 +2,9 @@
 
 use std::{fmt, io::ErrorKind};
 
-use serde::{Deserialize, Serialize};
 use ureq::{Error, http::StatusCode};
+
+use crate::server::{CERTIFICATE_REMEDY, FaultClass};
 
 /// A fault holds no text from the HTTP client or the server, either of which could repeat a secret.
 /// A `&str` is the name of a variable, such as the one that set the proxy.
@@ -23,36 +24,6 @@ pub enum Fault {
     Connection(ErrorKind),
     BadAnswer,
     Proxy(&'static str),
-}
-
-/// Each class of fault is reported once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FaultClass {
-    /// The store may come back by itself.
-    Outage,
-    /// The settings have to change.
-    Refusal,
-    /// The store may still be read.
-    UploadRefusal,
-    Warning,
-}
-
-impl FaultClass {
-    pub fn pauses(self, is_upload: bool) -> bool {
-        match self {
-            Self::Outage | Self::Refusal => true,
-            Self::UploadRefusal => is_upload,
-            Self::Warning => false,
-        }
-    }
-
-    pub fn consequence(self) -> &'static str {
-        match self {
-            Self::Outage | Self::Refusal => ", so builds go on without it",
-            Self::UploadRefusal => " on an upload, so builds only read from it",
-            Self::Warning => "",
-        }
-    }
 }
 
 impl Fault {
@@ -135,9 +106,7 @@ impl Fault {
                 "rocwrap follows no redirect, so set cache.remote_url to the final address"
             }
             Self::TimedOut => "check the server, or raise cache.remote_timeout",
-            Self::Certificate => {
-                "check its name and dates, or name its issuer's certificate in SSL_CERT_FILE"
-            }
+            Self::Certificate => CERTIFICATE_REMEDY,
             Self::Proxy(_) => "check the proxy and its password, or add the store's host to no_proxy",
             _ => "check the server and cache.remote_url",
         }

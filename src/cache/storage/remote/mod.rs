@@ -2,16 +2,11 @@
 
 mod client;
 mod fault;
-mod fault_log;
 mod proxy;
 mod s3;
-mod state_dir;
-pub mod url;
 
 use client::Client;
 use fault::Fault;
-pub use fault::FaultClass;
-pub use fault_log::FaultLog;
 use tracing::debug;
 
 use crate::{
@@ -20,10 +15,9 @@ use crate::{
         key::{Digest, Key},
     },
     config::CacheSettings,
+    server::{CERTIFICATE_VARIABLES, FaultClass, FaultLog, url},
     sys::{host::Host, stderr},
 };
-
-const CERTIFICATE_VARIABLES: &[&str] = &["SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 /// The error of a request that fails, or that is not made, is the counter to raise for it.
 pub struct Remote {
@@ -44,7 +38,7 @@ impl Remote {
             None => "the remote cache".to_owned(),
         };
         let variables =
-            proxy::variables().chain(CERTIFICATE_VARIABLES).copied().chain(s3::variables().filter(|_| is_s3));
+            proxy::variables().copied().chain(CERTIFICATE_VARIABLES).chain(s3::variables().filter(|_| is_s3));
         // This digest covers all that a remedy may ask the user to change, so that the change ends a pause.
         let setup = Key::new("remote")
             .bytes(text)
@@ -90,12 +84,12 @@ impl Remote {
 
     fn report(&self, fault: &Fault, class: FaultClass) {
         if self.log.record(class) {
-            stderr::say(format!(
-                "{} {fault}{}; {}",
-                self.title,
-                class.consequence(),
-                fault.remedy(class, self.is_s3)
-            ));
+            let consequence = match class {
+                FaultClass::Outage | FaultClass::Refusal => ", so builds go on without it",
+                FaultClass::UploadRefusal => " on an upload, so builds only read from it",
+                FaultClass::Warning => "",
+            };
+            stderr::say(format!("{} {fault}{consequence}; {}", self.title, fault.remedy(class, self.is_s3)));
         }
     }
 }

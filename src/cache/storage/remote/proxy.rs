@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use ureq::{Proxy, http::Uri};
 
-use super::{fault::Fault, url};
-use crate::sys::host::Host;
+use super::fault::Fault;
+use crate::{server::url, sys::host::Host};
 
 /// A CGI program gets `HTTP_PROXY` from a request's header, so only the lower-case name counts.
 const FOR_HTTP: &[&str] = &["http_proxy", "all_proxy", "ALL_PROXY"];

@@ -5,8 +5,8 @@ use std::{ffi::OsStr, time::Duration};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use ureq::http::Uri;
 
-use super::{fault::Fault, url};
-use crate::sys::host::Host;
+use super::fault::Fault;
+use crate::{server::url, sys::host::Host};
 
 const ENDPOINT: [&str; 2] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"];
 const REGION: [&str; 2] = ["AWS_REGION", "AWS_DEFAULT_REGION"];

@@ -11,7 +11,10 @@ use std::{
     time::Duration,
 };
 
-use nix::fcntl::{Flock, FlockArg, OFlag};
+use nix::{
+    fcntl::{Flock, FlockArg, OFlag},
+    unistd::geteuid,
+};
 
 use crate::sys::dir::{self, Access, Dir};
 
@@ -33,6 +36,11 @@ pub struct StateFile {
     pub access: Access,
     /// Whether a file that belongs to another user is refused.
     pub is_personal: bool,
+}
+
+/// Returns `NAME.UID`, the name of this user's own file in a directory that several users share.
+pub fn personal_name(name: &str) -> String {
+    format!("{name}.{}", geteuid())
 }
 
 impl StateFile {

@@ -1,4 +1,4 @@
-//! The store's recent faults, in a file that all of one user's builds share and no other user can read.
+//! A server's recent faults, in a file that all of one user's builds share and no other user can read.
 
 use std::{
     sync::Mutex,
@@ -7,41 +7,57 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{fault::FaultClass, state_dir::StateDir};
+use super::log_dir::LogDir;
 use crate::{
-    cache::{
-        key::Digest,
-        storage::{
-            root,
-            state_file::{State, StateFile},
-        },
-    },
     config::CacheSettings,
+    disk::{State, StateFile, personal_name},
     sys::{
         dir::{Access, Dir},
         host::Host,
     },
 };
 
-/// How long builds leave the store alone after a fault.
+/// How long builds leave a server alone after a fault.
 const PAUSE: Duration = Duration::from_secs(60);
 /// A fault is reported again only after it has not been seen for this long.
 const MEMORY: Duration = Duration::from_secs(3600);
 const MAX_RECORDS: usize = 100;
 const FILE: &str = "remote-faults-v1";
 
+/// Each class of fault is reported once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultClass {
+    /// The server may come back by itself.
+    Outage,
+    /// The settings have to change.
+    Refusal,
+    /// The server takes no uploads, but may still be read.
+    UploadRefusal,
+    Warning,
+}
+
+impl FaultClass {
+    pub fn pauses(self, is_upload: bool) -> bool {
+        match self {
+            Self::Outage | Self::Refusal => true,
+            Self::UploadRefusal => is_upload,
+            Self::Warning => false,
+        }
+    }
+}
+
 pub struct FaultLog {
     /// A digest of the settings, secrets included. It is never written.
-    setup: Digest,
+    setup: [u8; 32],
     /// The first of these directories that can be written to takes the records.
-    dirs: Vec<StateDir>,
+    dirs: Vec<LogDir>,
     /// This process's own faults, for when no dir can be written.
     own: Mutex<Vec<FaultClass>>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Records {
-    salt: Digest,
+    salt: [u8; 32],
     faults: Vec<Record>,
 }
 
@@ -54,8 +70,8 @@ struct Record {
 }
 
 impl FaultLog {
-    pub fn new(setup: Digest, settings: &CacheSettings, host: &Host) -> Self {
-        Self { setup, dirs: StateDir::candidates(settings, host), own: Mutex::default() }
+    pub fn new(setup: [u8; 32], settings: &CacheSettings, host: &Host) -> Self {
+        Self { setup, dirs: LogDir::candidates(settings, host), own: Mutex::default() }
     }
 
     /// The classes of fault that any build has met within the pause.
@@ -76,7 +92,7 @@ impl FaultLog {
         }
         // Holding the lock to the end keeps this process's other threads from reporting the fault too.
         let mut own = self.own.lock().unwrap();
-        let record_in = |dir: &StateDir| {
+        let record_in = |dir: &LogDir| {
             file(dir.create()?).update(Records::new, |records| records.add(&self.setup, class)).ok()
         };
         let is_news = !own.contains(&class) && self.dirs.iter().find_map(record_in).unwrap_or(true);
@@ -86,24 +102,24 @@ impl FaultLog {
 }
 
 fn file(dir: Dir) -> StateFile {
-    StateFile { dir, name: root::personal(FILE), access: Access::Exactly(0o600), is_personal: true }
+    StateFile { dir, name: personal_name(FILE), access: Access::Exactly(0o600), is_personal: true }
 }
 
 impl Records {
     fn new() -> Self {
-        let mut salt = Digest::default();
+        let mut salt = [0; 32];
         // If no random bytes can be had, the fingerprints still work with a salt of zeroes.
         _ = getrandom::fill(&mut salt);
         Self { salt, faults: Vec::new() }
     }
 
-    fn fingerprint(&self, setup: &Digest) -> [u8; 2] {
+    fn fingerprint(&self, setup: &[u8; 32]) -> [u8; 2] {
         let [first, second, ..] = *blake3::keyed_hash(&self.salt, setup).as_bytes();
         [first, second]
     }
 
     /// Returns whether the fault is new.
-    fn add(&mut self, setup: &Digest, class: FaultClass) -> bool {
+    fn add(&mut self, setup: &[u8; 32], class: FaultClass) -> bool {
         let setup = self.fingerprint(setup);
         self.faults.retain(|fault| fault.is_within(MEMORY));
         let known = self.faults.extract_if(.., |fault| (fault.setup, fault.class) == (setup, class)).count();

@@ -1,4 +1,4 @@
-//! The URLs of the store and of proxies. They may hold a password, so messages show only `origin`.
+//! The URLs of servers and of proxies. They may hold a password, so messages show only `origin`.
 
 use std::net::IpAddr;
 

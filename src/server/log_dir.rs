@@ -1,4 +1,4 @@
-//! The directories in which the store's faults can be remembered from one compile to the next.
+//! The directories in which a server's faults can be remembered from one compile to the next.
 
 use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::PathBuf};
 
@@ -14,7 +14,7 @@ use crate::{
 
 const TEMPORARY_PREFIX: &str = "rocwrap-state-";
 
-pub enum StateDir {
+pub enum LogDir {
     Cache {
         path: PathBuf,
         read_only: bool,
@@ -25,7 +25,7 @@ pub enum StateDir {
     Temporary(PathBuf),
 }
 
-impl StateDir {
+impl LogDir {
     /// The cache comes first, since a build's sandbox may let it write nowhere else that lasts.
     pub fn candidates(settings: &CacheSettings, host: &Host) -> Vec<Self> {
         let cache =

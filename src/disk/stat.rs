@@ -1,19 +1,15 @@
 //! What `stat` says of a file, as a cheap sign that it has not changed.
 
 use std::{
-    os::fd::OwnedFd,
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
 
 use nix::{
-    fcntl::{AtFlags, OFlag, open},
     libc::{S_IFDIR, S_IFMT, S_IFREG},
-    sys::stat::{FileStat as RawStat, Mode, fstatat, lstat, stat},
+    sys::stat::{FileStat as RawStat, lstat, stat},
 };
 use serde::{Deserialize, Serialize};
-
-use crate::cache::stored_path::StoredPath;
 
 const SECOND: i64 = 1_000_000_000;
 /// The clock that dates files lags behind the real one by up to a tick of the kernel.
@@ -40,7 +36,7 @@ impl Moment {
 }
 
 impl FileStat {
-    fn new(status: RawStat) -> Self {
+    pub fn new(status: RawStat) -> Self {
         let time =
             |seconds: i64, nanoseconds: i64| seconds.saturating_mul(SECOND).saturating_add(nanoseconds);
         Self {
@@ -79,29 +75,5 @@ impl FileStat {
     /// Whether this is a directory whose last change was to its entries, and not a rename.
     pub fn is_unmoved_dir(&self) -> bool {
         self.is_dir() && self.modified == self.changed
-    }
-}
-
-/// Reads the stats of a sorted list of files, and walks the path to each directory only once. Otherwise most of a
-/// hit's time would go on paths such as `/usr/lib/gcc/TRIPLE/14/../../../../include/c++/14/bits`.
-#[derive(Default)]
-pub struct StatReader {
-    dir: Vec<u8>,
-    handle: Option<OwnedFd>,
-}
-
-impl StatReader {
-    pub fn read(&mut self, path: &StoredPath) -> Option<FileStat> {
-        let (dir, name) = path.split();
-        if dir != self.dir {
-            // A directory with one file to stat is not worth opening.
-            (self.dir, self.handle) = (dir.to_vec(), None);
-        } else if self.handle.is_none() {
-            self.handle = open(dir, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()).ok();
-        }
-        match &self.handle {
-            Some(handle) => fstatat(handle, name, AtFlags::empty()).ok().map(FileStat::new),
-            None => FileStat::of(path),
-        }
     }
 }
