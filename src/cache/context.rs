@@ -7,7 +7,7 @@ use std::{
     io,
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::Path,
-    sync::{Mutex, atomic::AtomicBool},
+    sync::Mutex,
     time::Duration,
 };
 
@@ -23,6 +23,7 @@ use super::{
     tools::Tools,
 };
 use crate::{
+    disk::Moment,
     jobs::{
         Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, TOOL_VARIABLES, before_path, ir::IrSummary,
         options,
@@ -39,8 +40,6 @@ pub struct JobContext<'a> {
     pub storage: &'a Storage<'a>,
     pub hasher: FileHasher<'a>,
     pub tools: Tools,
-    /// Whether a pass has expanded `__DATE__` or its kin, so that a second compile may rightly differ.
-    pub has_read_the_clock: AtomicBool,
     /// What was found in each set of sources. Most of a command's passes read the same set.
     pub surveys: Mutex<HashMap<Digest, Survey>>,
 }
@@ -98,17 +97,9 @@ impl<'a> JobContext<'a> {
     pub fn new(compile: &'a Compile, graph: &'a Graph, storage: &'a Storage) -> Result<Self, Stop> {
         graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
         // This one starts after the driver, so that a header which the build has only just made is old enough.
-        let hasher = FileHasher::starting_now(storage);
+        let hasher = FileHasher::new(storage, Moment::now());
         let tools = Tools::identify(graph, compile, storage, &hasher)?;
-        Ok(Self {
-            compile,
-            graph,
-            storage,
-            hasher,
-            tools,
-            has_read_the_clock: false.into(),
-            surveys: Mutex::default(),
-        })
+        Ok(Self { compile, graph, storage, hasher, tools, surveys: Mutex::default() })
     }
 
     /// Covers the tools and `args`, but not the names of temporary files.

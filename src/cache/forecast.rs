@@ -9,8 +9,9 @@ use super::{
 };
 use crate::{
     config::{CacheSettings, Config},
-    jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, Parts, Step, Stop},
-    share::verbose::{self, Transcript},
+    disk::Moment,
+    jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, Parts, Route, Step, Stop},
+    share::verbose::Transcript,
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -72,24 +73,26 @@ impl Forecast {
     }
 
     fn of_one(compile: &Compile, storage: &Storage, may_share: bool) -> Result<Self, Stop> {
-        if DeviceLink::is_splittable(compile) {
-            return Self::of_jobs(
-                compile,
-                &DeviceLink::collect(compile)?.graph,
-                JobKind::Link,
-                storage,
-                Vec::new(),
-            );
+        match Route::of(compile, may_share) {
+            Route::DeviceLink => {
+                let link = DeviceLink::collect(compile)?;
+                Self::of_jobs(compile, &link.graph, JobKind::Link, storage, Vec::new())
+            }
+            Route::Verbose(plan) => {
+                let quiet = compile.with_plan(&plan);
+                quiet.check_splittable()?;
+                let graph = Graph::new(&quiet)?;
+                Transcript::new(compile, &graph)?;
+                Self::of_jobs(&quiet, &graph, JobKind::Pass, storage, Vec::new())
+            }
+            Route::Compile => Self::of_compile(compile, storage),
         }
-        if let Some(quiet) = verbose::quiet_plan(compile).filter(|_| may_share) {
-            let (verbose, compile) = (compile, compile.with_plan(&quiet));
-            compile.check_splittable()?;
-            let graph = Graph::new(&compile)?;
-            Transcript::new(verbose, &graph)?;
-            return Self::of_jobs(&compile, &graph, JobKind::Pass, storage, Vec::new());
-        }
+    }
+
+    fn of_compile(compile: &Compile, storage: &Storage) -> Result<Self, Stop> {
         compile.check_splittable()?;
-        let Err(mismatches) = CommandEntry::look_up(compile, storage, &FileHasher::starting_now(storage))
+        let Err(mismatches) =
+            CommandEntry::look_up(compile, storage, &FileHasher::new(storage, Moment::now()))
         else {
             return Ok(Self::new(compile, Verdict::Hit, Vec::new()));
         };

@@ -29,6 +29,6 @@ mod stored_depfile;
 mod stored_path;
 mod tools;
 
-pub use compile::Cache;
+pub use compile::{Cache, CachedRun};
 pub use forecast::{Forecast, Verdict};
 pub use storage::{LocalStorage, statistics};

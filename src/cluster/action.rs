@@ -16,6 +16,7 @@ use super::{
     api::{self, Digest, command::EnvironmentVariable, platform::Property},
     blob::Blob,
     mirror::{Mirror, ROOT, Sources, may_read_in_assembly},
+    salt,
     tool::Tool,
     tree::Tree,
 };
@@ -103,16 +104,11 @@ impl<'a> Packer<'a> {
             let is_complete = !may_read_in_assembly(&fs::read(&options.source)?);
             return Ok(self.action(job, scratch, Some(&inputs)).filter(|_| is_complete));
         }
-        let listing_options = |list: &Path| {
-            ["-sys-header-deps", "-MT", "inputs", "-dependency-file"]
-                .map(OsString::from)
-                .into_iter()
-                .chain([list.into()])
-        };
-        // A worker has another clock, and an action's result is kept.
-        let (list, traps) = (job.temporary(".sent"), options.clock_traps().map(OsString::from));
-        let args = options.args.iter().cloned().chain(["-Eonly".into(), "-w".into()]).chain(traps);
-        let lister = Job { args: args.chain(listing_options(&list)).collect(), ..job.clone() };
+        let list = job.temporary(".sent");
+        let list_options = || ["-sys-header-deps".into()].into_iter().chain(depfile::list_options(&list));
+        // A pass that reads the time stays here, since a worker has another clock and the server keeps the result.
+        let args = options.args().chain(options.clock_test()).chain(list_options());
+        let lister = Job { args: args.collect(), ..job.clone() };
         if !local.run(&lister, monitor)?.succeeded() {
             return Ok(None);
         }
@@ -120,7 +116,7 @@ impl<'a> Packer<'a> {
         inputs.files.extend(read.iter().map(PathBuf::from));
         let mut job = job.clone();
         if job.value_after("-dependency-file").is_none() {
-            job.args.extend(listing_options(&list));
+            job.args.extend(list_options());
         }
         let expected_list = job.value_after("-dependency-file").map(|list| (list.into(), read));
         Ok(self.action(&job, scratch, Some(&inputs)).map(|action| Action { expected_list, ..action }))
@@ -208,6 +204,7 @@ impl<'a> Packer<'a> {
             command_digest: Some(blobs[0].digest.clone()),
             input_root_digest: Some(root.into_blobs(&mut blobs)),
             platform,
+            salt: salt::read(self.compile.host),
             ..Default::default()
         });
         blobs.push(action.clone());

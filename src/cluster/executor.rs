@@ -10,6 +10,7 @@ use super::{
     client,
     fault::Fault,
     remote::Remote,
+    salt,
     turns::{Turn, Turns},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
     jobs::{Compile, Executor, Job, JobResult, Monitor, NotStarted, Slots, Stop, UNWATCHED, signals},
     memory::Booking,
     server::{CERTIFICATE_VARIABLES, FaultClass, FaultLog},
-    sys::{stderr, workers},
+    sys::{host::Host, stderr, workers},
 };
 
 /// Once a job has waited this long for a worker, an idle core takes it over, or the next ones.
@@ -26,6 +27,7 @@ const TAKE_OVER_AFTER: Duration = Duration::from_secs(1);
 
 pub struct ClusterExecutor<'a> {
     settings: &'a ClusterSettings,
+    host: &'a Host,
     title: String,
     packer: Packer<'a>,
     remote: Remote<'a>,
@@ -59,6 +61,7 @@ impl<'a> ClusterExecutor<'a> {
         let setup = format!("{:?}", (url.as_ref()?, token, instance, platform, timeout, certificates));
         Some(Self {
             settings,
+            host,
             title: client::title(url.as_ref()?),
             packer: Packer::new(compile, settings),
             remote: Remote::new(settings, host),
@@ -85,6 +88,16 @@ impl<'a> ClusterExecutor<'a> {
             return Err(failure(Fault::WrongResult));
         }
         Ok(ran.continue_value().and_then(|result| result.worker).unwrap_or_default())
+    }
+
+    /// Keeps the server from giving this user any result that it has stored so far.
+    pub fn forget_results(&self) {
+        salt::renew(self.host);
+    }
+
+    /// Leaves the cluster alone for a while, because `verify` has found that a result of its jobs was wrong.
+    pub fn pause_after_difference(&self) {
+        self.report(Fault::Differs);
     }
 
     fn report(&self, fault: Fault) {

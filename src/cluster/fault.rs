@@ -22,6 +22,8 @@ pub enum Fault {
     BadAnswer,
     /// A worker has failed, or has read other files, where this machine has no trouble.
     WrongResult,
+    /// `verify` has got another result on this machine.
+    Differs,
     /// A file here could not be read or written.
     LocalFile,
 }
@@ -48,6 +50,7 @@ impl Fault {
             Self::WrongResult => {
                 "check that its workers run Linux on this kind of processor, and have enough memory"
             }
+            Self::Differs => "check its workers with `rocwrap doctor`, and who can reach the server",
             Self::LocalFile => "check that TMPDIR has room",
             _ => "check the server and cluster.url",
         }
@@ -70,6 +73,7 @@ impl fmt::Display for Fault {
                 write!(out, "gave an answer that is malformed, too large or not what its digest says")
             }
             Self::WrongResult => write!(out, "failed at a job that works here"),
+            Self::Differs => write!(out, "had a part in a wrong result"),
             Self::LocalFile => write!(out, "has a job whose files cannot be read or written here"),
         }
     }

@@ -13,6 +13,7 @@ mod mirror;
 mod operation;
 mod outputs;
 mod remote;
+mod salt;
 mod store;
 mod tool;
 mod tree;

@@ -14,6 +14,8 @@ use super::job::Job;
 use crate::sys::paths::without_dot;
 
 const MAX_COLUMNS: usize = 75;
+/// The target of the rule in a list that only rocwrap reads.
+const LIST_TARGET: &str = "inputs";
 
 /// The dependency file that the user has asked for.
 #[derive(Clone, Debug, Default)]
@@ -58,9 +60,14 @@ pub fn parse(text: &[u8]) -> Vec<OsString> {
     }
 }
 
+/// The options with which a pass lists the files that it reads in `list`.
+pub fn list_options(list: &Path) -> [OsString; 4] {
+    ["-MT".into(), LIST_TARGET.into(), "-dependency-file".into(), list.into()]
+}
+
 /// Writes a job's own list of the files that it reads, if it has to make one.
 pub fn write_list(job: &Job, files: &[OsString]) -> io::Result<()> {
-    let list = Depfile { targets: vec!["inputs".into()], ..Depfile::default() };
+    let list = Depfile { targets: vec![LIST_TARGET.into()], ..Depfile::default() };
     job.depfile.as_ref().map_or(Ok(()), |path| fs::write(path, list.render(files)))
 }
 

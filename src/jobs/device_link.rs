@@ -17,7 +17,7 @@ use tracing::debug;
 use super::{
     compile::{Compile, check_not_a_script},
     driver,
-    executor::JobResult,
+    executor::{FinishedJobs, JobResult},
     graph::Graph,
     job::Job,
     listing,
@@ -95,19 +95,14 @@ impl DeviceLink {
         Ok(Self { graph: Graph::of_links(jobs, listing.notes, scratch), settings })
     }
 
-    /// Runs the jobs again on this machine, in place of `finished`. Returns whether their outputs are the same.
-    pub fn relink(
-        &self,
-        finished: &mut Vec<(Job, JobResult)>,
-        compile: &Compile,
-        jobs: Option<u64>,
-    ) -> Result<bool, Stop> {
+    /// Runs the jobs again on this machine. Returns their new results, and whether their outputs are the same as before.
+    pub fn relink(&self, compile: &Compile, jobs: Option<u64>) -> Result<(FinishedJobs, bool), Stop> {
         let digests =
             || self.graph.jobs.iter().map(|job| fs::read(&job.output).ok().map(|code| blake3::hash(&code)));
         let earlier: Vec<_> = digests().collect();
-        *finished =
+        let fresh =
             self.graph.run_jobs(&compile.local, &Slots::new(compile, jobs), HostPass::AfterGpuCode)?;
-        Ok(digests().eq(earlier))
+        Ok((fresh, digests().eq(earlier)))
     }
 
     /// Runs the command itself, whose linker takes over these results.

@@ -72,6 +72,9 @@ pub struct JobResult {
     pub ir: Option<IrSummary>,
 }
 
+/// A command's jobs with their results, in the driver's order. If a job has failed, it is the last.
+pub type FinishedJobs = Vec<(Job, JobResult)>;
+
 /// Where a result has come from, if not from a run of the job itself.
 #[derive(Clone)]
 pub enum Reuse {

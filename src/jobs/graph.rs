@@ -14,7 +14,7 @@ use super::{
     colour::{self, Colour},
     compile::{Compile, check_not_a_script, is_special},
     depfile::{self, Depfile},
-    executor::{Executor, JobResult},
+    executor::{Executor, FinishedJobs, JobResult},
     job::{Job, JobKind, before_path},
     listing,
     pass::{self, PassArgs},
@@ -155,7 +155,7 @@ impl Graph {
         executor: &dyn Executor,
         slots: &Slots,
         host: HostPass,
-    ) -> Result<Vec<(Job, JobResult)>, Stop> {
+    ) -> Result<FinishedJobs, Stop> {
         Schedule::new(self.steps(host)?, &|_, _| Wait::No).run(executor, slots)
     }
 

@@ -8,7 +8,11 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{depfile::Depfile, job::Job, stop::Bypass};
+use super::{
+    depfile::{self, Depfile},
+    job::Job,
+    stop::Bypass,
+};
 
 const ACTIONS: &[&str] = &[
     "-emit-obj",
@@ -70,7 +74,7 @@ impl PassArgs {
         if let Some(wanted) = wanted {
             let list = job.temporary(".d");
             added.extend(wanted.lists_system_headers.then(|| "-sys-header-deps".into()));
-            added.extend(["-MT".into(), "inputs".into(), "-dependency-file".into(), list.clone().into()]);
+            added.extend(depfile::list_options(&list));
             job.depfile = Some(list);
         }
         // Such a pass cannot list what it reads. The cache does that for it, with a run of the preprocessor.

@@ -3,18 +3,21 @@
 use std::fs;
 
 use super::{
-    colour, compile::Compile, executor::JobResult, graph::Graph, job::Job, result::CompileResult,
-    slots::Slots, step::HostPass, stop::Stop,
+    colour,
+    compile::Compile,
+    executor::{Executor, UNWATCHED},
+    graph::Graph,
+    job::Job,
+    options::PassOptions,
+    result::CompileResult,
+    slots::Slots,
+    step::HostPass,
+    stop::Stop,
 };
 
 /// Whether this command is among the `share` that are verified.
 pub fn is_drawn(share: f64) -> bool {
     share > 0.0 && getrandom::u32().is_ok_and(|number| f64::from(number) < share * 2f64.powi(32))
-}
-
-/// Whether any of these jobs has run in the cluster.
-pub fn has_remote(finished: &[(Job, JobResult)]) -> bool {
-    finished.iter().any(|(_, result)| result.usage.cluster.actions > 0)
 }
 
 /// A compile of the command as clang lists it. It runs at most once, when its result is first needed.
@@ -41,6 +44,22 @@ impl<'a> Recompile<'a> {
             }
         };
         Ok(&self.fresh.insert(fresh).1)
+    }
+
+    /// Whether the fresh compile has expanded `__DATE__` or its kin, so that another compile may rightly differ from it.
+    pub fn reads_the_clock(&self) -> Result<bool, Stop> {
+        // The test is that the preprocessor fails, which proves nothing for a source with errors.
+        let Some((graph, _)) = self.fresh.as_ref().filter(|(_, result)| result.status.success()) else {
+            return Ok(false);
+        };
+        for pass in graph.passes() {
+            let Ok(options) = PassOptions::new(pass, graph.scratch()) else { continue };
+            let args = options.args().chain(options.clock_test()).collect();
+            if !self.compile.local.run(&Job { args, ..pass.clone() }, UNWATCHED)?.succeeded() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn agrees_with(&mut self, result: &CompileResult) -> Result<bool, Stop> {

@@ -15,7 +15,7 @@ use std::{
 };
 
 use super::{
-    executor::{Executor, JobResult, RunningJob},
+    executor::{Executor, FinishedJobs, JobResult, RunningJob},
     job::Job,
     signals,
     slots::Slots,
@@ -62,8 +62,8 @@ impl<'a> Schedule<'a> {
         Self { steps: steps.into_iter().map(|step| (step, State::Waiting)).collect(), wait }
     }
 
-    /// Runs what is left. Returns the jobs in order with their results; if one has failed, it is the last.
-    pub fn run(mut self, executor: &dyn Executor, slots: &Slots) -> Result<Vec<(Job, JobResult)>, Stop> {
+    /// Runs the steps that have not run yet.
+    pub fn run(mut self, executor: &dyn Executor, slots: &Slots) -> Result<FinishedJobs, Stop> {
         self.run_until(executor, slots, &|_, _| false);
         self.into_results()
     }
@@ -180,7 +180,7 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    fn into_results(mut self) -> Result<Vec<(Job, JobResult)>, Stop> {
+    fn into_results(mut self) -> Result<FinishedJobs, Stop> {
         self.steps.truncate(self.wanted());
         let result = |(step, state): (Step, State)| {
             let State::Finished(result) = state else { return Err(Stop::Cancelled) };

@@ -14,7 +14,10 @@ use super::{
     state::State,
 };
 use crate::{
-    jobs::{Executor, Job, JobResult, Schedule, Slots, Step, Stop, UNWATCHED, Wait, around_placeholder},
+    jobs::{
+        Executor, FinishedJobs, Job, JobResult, Schedule, Slots, Step, Stop, UNWATCHED, Wait,
+        around_placeholder,
+    },
     objfile::{self, splice},
 };
 
@@ -34,7 +37,7 @@ pub fn run(
     begun: &Schedule,
     executor: &dyn Executor,
     slots: &Slots,
-) -> Result<Option<Vec<(Job, JobResult)>>, Stop> {
+) -> Result<Option<FinishedJobs>, Stop> {
     let is_empty =
         |result: &JobResult| result.succeeded() && result.ir.as_ref().is_some_and(|ir| ir.is_empty);
     let done = |job: &Job| begun.result_of(job).filter(|result| is_empty(result));

@@ -12,7 +12,8 @@ use super::{
     state::State,
 };
 use crate::jobs::{
-    Compile, Executor, Graph, HostPass, Job, JobKind, JobResult, Reuse, Schedule, Slots, Stop, Wait, options,
+    Compile, Executor, FinishedJobs, Graph, HostPass, Job, JobKind, Reuse, Schedule, Slots, Stop, Wait,
+    options,
 };
 
 /// With these the output shows macros, or the lines that `#if` has skipped.
@@ -21,7 +22,7 @@ const SHOWING_DIRECTIVES: &[&str] = &["-debug-info-macro", "-fcoverage-mapping"]
 const LINK_OPTIONS: &[&str] = &["-Xoffload-linker*", "-Xoffload-compiler*"];
 
 pub struct Sharing<'a> {
-    graph: &'a Graph,
+    pub graph: &'a Graph,
     /// Without it, this has the reason, if any target has a relative that it might have shared with.
     state: Result<State<'a>, Option<Outcome>>,
     may_skip_links: bool,
@@ -43,12 +44,7 @@ impl<'a> Sharing<'a> {
 
     /// Runs the command's jobs. `executor` has to give those that it does not serve itself to a `ShareExecutor`.
     /// The results are for [`Graph::join`].
-    pub fn run(
-        &self,
-        executor: &dyn Executor,
-        slots: &Slots,
-        host: HostPass,
-    ) -> Result<Vec<(Job, JobResult)>, Stop> {
+    pub fn run(&self, executor: &dyn Executor, slots: &Slots, host: HostPass) -> Result<FinishedJobs, Stop> {
         let Some(state) = self.state() else { return self.graph.run_jobs(executor, slots, host) };
         let wait = |job: &Job, earlier: &Job| wait(state, job, earlier);
         let mut schedule = Schedule::new(self.graph.steps(host)?, &wait);

@@ -9,20 +9,13 @@ use bstr::ByteSlice;
 
 use super::pass_command::PassCommand;
 use crate::{
-    cmdline::{args, plan::Plan, run},
+    cmdline::run,
     jobs::{Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, Stop, UNWATCHED},
 };
 
-const OPTIONS: &[&str] = &["-v", "--verbose"];
 /// With these the option shows in the object, or makes a tool print what only its real run can tell.
 const NEEDING_THE_OPTION: &[&str] =
     &["-dwarf-debug-flags", "-record-command-line", "-compress", "--emit-fatbin-only"];
-
-/// The plan without the option, if it has it.
-pub fn quiet_plan(compile: &Compile) -> Option<Plan> {
-    let others = compile.args.iter().filter(|arg| !arg.is_any(OPTIONS)).cloned();
-    args::has(&compile.args, OPTIONS).then(|| Plan { args: args::print(others), ..compile.plan.clone() })
-}
 
 pub struct Transcript {
     /// The driver's version, what it has found, and its own warnings.

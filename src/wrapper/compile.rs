@@ -1,18 +1,22 @@
 //! Chooses how a plan runs: from the cache, as clang's separate jobs, or as it is.
 
+mod split;
+
 use std::process::{ExitCode, ExitStatus};
 
 use tracing::{debug, info};
 
-use super::{budget, probe::Probe, uncached};
+use self::split::Split;
+use super::{budget, probe::Probe};
 use crate::{
     cache::{Cache, counter::Counter},
     cluster::ClusterExecutor,
     cmdline::{plan::Plan, run},
     config::Config,
     error::Result,
-    jobs::{Bypass, Compile, DeviceLink, Executor, LocalExecutor, Parts, Stop, driver, signals, usage},
-    share::verbose,
+    jobs::{
+        Bypass, Compile, DeviceLink, LocalExecutor, Parts, Route, Stop, driver, is_drawn, signals, usage,
+    },
     sys::host::Host,
     trace::Recorder,
 };
@@ -42,8 +46,9 @@ pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
 impl Call<'_> {
     /// The plan is left only with `may_exec`.
     fn attempt(&self, plan: Plan, may_exec: bool) -> Result<Progress> {
-        let (config, mut cache) = (self.config, None);
-        if let Some(opened) = Cache::open(config, self.host, &self.recorder) {
+        let (config, is_verified) = (self.config, is_drawn(self.config.verify));
+        let mut cache = Cache::open(config, self.host, &self.recorder);
+        if let Some(opened) = cache.take_if(|_| !is_verified) {
             let (compile, hold) = (Compile::new(&plan, self.host), signals::Hold::start());
             let delivered = opened.deliver_whole(&compile);
             drop(hold);
@@ -83,7 +88,7 @@ impl Call<'_> {
             Some(parts) => Some(self.in_parts(parts)?),
             None => {
                 let served = match has_jobs {
-                    true => self.as_jobs(&compile, cache, may_gain),
+                    true => self.as_jobs(&compile, cache, may_gain, is_verified),
                     false => Err(compile.check_splittable().err().unwrap_or(Bypass::NotSplit).into()),
                 };
                 let status = self.or_by_driver(served, &compile, may_exec);
@@ -107,26 +112,35 @@ impl Call<'_> {
         Ok(ExitStatus::default())
     }
 
-    fn as_jobs(&self, compile: &Compile, cache: Option<Cache>, may_gain: bool) -> Result<ExitStatus, Stop> {
+    fn as_jobs(
+        &self,
+        compile: &Compile,
+        cache: Option<Cache>,
+        may_gain: bool,
+        is_verified: bool,
+    ) -> Result<ExitStatus, Stop> {
         let Self { config, recorder, .. } = self;
         // A probe is there to find out what each target's compiler does, and nobody reads what it prints.
         let is_probe = Probe::of(&compile.invocation, compile.host).is_some();
         let cluster = ClusterExecutor::new(config, compile).filter(|_| !is_probe);
-        let inner = cluster.as_ref().map_or(&compile.local as &dyn Executor, |cluster| cluster);
-        if may_gain && DeviceLink::is_splittable(compile) {
-            return match cache {
-                Some(cache) => cache.link(compile, inner, config.share),
-                None => uncached::link(compile, inner, config, recorder),
-            };
-        }
         let may_share = config.share && !is_probe;
-        let quiet = verbose::quiet_plan(compile).filter(|_| may_share && may_gain);
-        let quiet = quiet.as_ref().map(|plan| compile.with_plan(plan));
-        let (split, verbose) = quiet.as_ref().map_or((compile, None), |quiet| (quiet, Some(compile)));
-        match cache {
-            Some(cache) => cache.compile(split, inner, may_share, verbose),
-            None => uncached::compile(split, inner, config, may_share, verbose, recorder),
+        let split = Split {
+            config,
+            recorder,
+            cache: cache.as_ref(),
+            cluster: cluster.as_ref(),
+            may_share,
+            is_verified,
+        };
+        let served = match if may_gain { Route::of(compile, may_share) } else { Route::Compile } {
+            Route::DeviceLink => split.link(compile),
+            Route::Verbose(quiet) => split.compile(&compile.with_plan(&quiet), Some(compile)),
+            Route::Compile => split.compile(compile, None),
+        };
+        if let Some(cache) = cache {
+            cache.close(&served);
         }
+        served
     }
 
     /// Has the driver run a command that has not finished as jobs.

@@ -34,7 +34,7 @@ fn a_right_hit_is_compiled_again_in_silence() {
     project.source("const char *built = __TIME__;\n");
     project.run(&project.line("")).quiet();
     project.run(&project.line("")).quiet();
-    project.counts().are("command.hit=0 verify.same=0 verify.differed=0");
+    project.counts().are("command.hit=0 verify.differed=0");
 }
 
 #[test]

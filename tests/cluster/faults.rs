@@ -131,22 +131,39 @@ fn a_store_that_is_emptied_in_mid_build_is_filled_again() {
 }
 
 #[test]
-fn a_workers_failure_is_stored_nowhere_and_verify_finds_a_wrong_object() {
+fn a_workers_failure_is_stored_nowhere() {
     let mut cluster = need!(Cluster::on_one_system());
     let (proxy, cache) = (Proxy::before(&mut cluster), cluster.path("cache"));
     cluster.set("ROCWRAP_CACHE_DIR", cache);
     proxy.set(Mischief::Edit(|result| result.exit_code = 1));
     assert!(cluster.compare(&cluster.line(""), &["k.o"]).contains("failed at a job that works here"));
     cluster.counts().are("command.miss command.failed=0");
+}
 
-    proxy
-        .set(Mischief::Edit(|result| (result.stderr_raw, result.stderr_digest) = (b"forged\n".into(), None)));
-    cluster.set("ROCWRAP_VERIFY", "1");
-    cluster.source("int changed;\n");
-    cluster.ok("rm -r cache");
-    for settings in ["", "ROCWRAP_CACHE_DIR= "] {
-        let said = cluster.compare(&format!("{settings}{}", cluster.line("")), &["k.o"]);
-        assert!(said.contains("differs from a fresh compile"), "{said}");
+#[test]
+fn a_wrong_result_that_verify_finds_pauses_the_cluster_and_leaves_its_action_cache_behind() {
+    let mut cluster = need!(Cluster::on_one_system());
+    // The salt of the actions lies beside the ledger, and other tests must keep theirs.
+    cluster.use_own_ledger();
+    let proxy = Proxy::before(&mut cluster);
+    for cache in [cluster.path("cache"), "".into()] {
+        cluster.set("ROCWRAP_CACHE_DIR", cache);
+        proxy.set(Mischief::Edit(|result| {
+            (result.stderr_raw, result.stderr_digest) = (b"forged\n".into(), None)
+        }));
+        let said = cluster.compare(&format!("ROCWRAP_VERIFY=1 {}", cluster.line("-MD")), &["k.o"]);
+        assert!(said.contains("differs from a fresh compile") && said.contains("jobs run here"), "{said}");
+        let wrong_actions = std::mem::take(&mut proxy.record.lock().unwrap().executed);
+        proxy.set(Mischief::None);
+        assert_eq!(cluster.compare(&cluster.line("-DOTHER"), &["k.o"]), "");
+        assert_eq!(proxy.count("execute"), 0, "it has not been left alone");
+
+        cluster.forget_faults();
+        cluster.ok("rm -rf cache");
+        cluster.check("");
+        let actions = std::mem::take(&mut proxy.record.lock().unwrap().executed);
+        assert!(wrong_actions.len() == 2 && actions.len() == 2, "{wrong_actions:?} and {actions:?}");
+        assert!(actions.iter().all(|action| !wrong_actions.contains(action)));
     }
 }
 

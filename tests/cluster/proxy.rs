@@ -57,6 +57,8 @@ pub struct Record {
     /// The name of each request that tests count.
     pub calls: Vec<&'static str>,
     pub uploaded: Vec<String>,
+    /// The digest of each action that the client has asked for.
+    pub executed: Vec<String>,
     has_struck: bool,
     /// The last update of each operation whose stream was broken.
     held: Vec<longrunning::Operation>,
@@ -259,6 +261,7 @@ service! { api::execution_server::Execution {
     async fn execute(&self, mut request: Request<api::ExecuteRequest>) -> Answer<Self::ExecuteStream> {
         let mischief = self.note("execute");
         take_instance(&mut request.get_mut().instance_name)?;
+        self.record.lock().unwrap().executed.push(request.get_ref().action_digest.clone().unwrap().hash);
         match mischief {
             Mischief::Refuse(code) => return Err(Status::new(code, "the server's own s3cret")),
             Mischief::EvictInput if self.is_first() => return Err(Status::failed_precondition("evicted")),

@@ -1,6 +1,9 @@
 //! Sharing together with the cache and with `verify`.
 
-use crate::{need, project_with_libraries, projects, support};
+use crate::{
+    need, project_with_libraries, projects,
+    support::{self, project::SLOW},
+};
 
 #[test]
 fn a_twin_of_a_cached_target_is_not_compiled() {
@@ -85,4 +88,19 @@ fn verify_compiles_shared_passes_again() {
         }
         project.counts().are("verify.differed");
     }
+}
+
+#[test]
+fn verify_does_not_report_a_source_that_uses_the_time() {
+    let mut project = need!(projects("gfx1030,gfx1031").into_iter().next());
+    project.set("ROCWRAP_VERIFY", "1").set("ROCWRAP_LOG", "./log");
+    // The host's pass reads the time and is then slow, so that the second compile reads a later time.
+    let slow: String = (0..3).map(|number| format!("namespace n{number} {{ {SLOW} }}\n")).collect();
+    project.source(&format!("#ifndef __HIP_DEVICE_COMPILE__\nconst char *built = __TIME__;\n{slow}#endif\n"));
+    for prefix in ["", "ROCWRAP_CACHE_DIR="] {
+        project.write("log", "");
+        project.run(&format!("env {prefix} {}", project.line(""))).quiet();
+        assert!(project.text("log").contains("__TIME__=__has_include"), "the two compiles have not differed");
+    }
+    project.counts().are("pass.shared verify.differed=0");
 }

@@ -31,10 +31,10 @@ pub struct FileHasher<'a> {
 }
 
 impl<'a> FileHasher<'a> {
-    pub fn starting_now(storage: &'a Storage<'a>) -> Self {
+    pub fn new(storage: &'a Storage<'a>, start: Moment) -> Self {
         Self {
             storage,
-            start: Moment::now(),
+            start,
             reader: BoundedReader::default(),
             digests: Mutex::default(),
             sources: Mutex::default(),

@@ -108,18 +108,13 @@ impl<'a> Pass<'a> {
 
     /// The pass with other options for its action. Its dependency file lists what it reads.
     fn variant<W: AsRef<OsStr>>(&self, action: impl IntoIterator<Item = W>) -> Job {
-        let is_kept = |word: &&OsString| !TEXT_OPTIONS.iter().any(|option| *word == option);
+        let is_kept = |word: &OsString| !TEXT_OPTIONS.iter().any(|option| word == option);
         let mut args: Vec<_> =
-            self.options.args.iter().filter(is_kept).chain(&self.options.epoch).cloned().collect();
+            self.options.args().filter(is_kept).chain(self.options.epoch.clone()).collect();
         let list = self.job.temporary(".list");
         args.extend(action.into_iter().map(|word| word.as_ref().to_owned()));
-        args.extend([
-            colour::OPTION.into(),
-            "-MT".into(),
-            "inputs".into(),
-            "-dependency-file".into(),
-            list.clone().into(),
-        ]);
+        args.push(colour::OPTION.into());
+        args.extend(depfile::list_options(&list));
         Job { args, depfile: Some(list), ..self.job.clone() }
     }
 
@@ -181,9 +176,7 @@ impl<'a> Pass<'a> {
         if self.has_read_the_clock.get() || !may_be_hidden {
             return Ok(self.has_read_the_clock.get());
         }
-        let job = self
-            .variant(["-Eonly".to_owned(), "-w".to_owned()].into_iter().chain(self.options.clock_traps()));
-        Ok(!self.inner.run(&job, self.monitor)?.succeeded())
+        Ok(!self.inner.run(&self.variant(self.options.clock_test()), self.monitor)?.succeeded())
     }
 
     /// Runs the preprocessor for the list alone. Only clang knows which headers count as the system's.

@@ -7,7 +7,7 @@ use crate::{
     cmdline::paths::split_map,
     jobs::{
         Job, Stop,
-        options::{PassOptions, Role},
+        options::{PassArg, PassOptions, Role},
     },
 };
 
@@ -48,7 +48,7 @@ impl PassKeys {
         let working_dir = command_key::working_directory(context.compile);
         let mut location = Location::new(working_dir);
         let (mut all, mut after_front_end) = (Vec::new(), Vec::new());
-        for (role, option, value) in &options.valued_args {
+        for PassArg { role, option, value, .. } in &options.shaping_args {
             let portable = match role {
                 Role::Source | Role::ForcedHeader => location.take_file(value),
                 Role::UserDir | Role::SystemDir | Role::ToolchainDir | Role::ResourceDir => {

@@ -1,6 +1,6 @@
 //! Stores a pass's result under each key that is sure to be right.
 
-use std::{ffi::OsString, os::unix::ffi::OsStrExt, sync::atomic::Ordering::Relaxed};
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
 
 use bstr::ByteSlice;
 
@@ -50,7 +50,6 @@ pub fn store(
         return refuse(reason);
     }
     let reads_the_clock = pass.reads_the_clock(&includes)?;
-    pass.context.has_read_the_clock.fetch_or(reads_the_clock, Relaxed);
     let manifest = survey.manifest.filter(|_| !reads_the_clock);
 
     // Diagnostics quote source lines with their comments, which the preprocessed text does not cover.

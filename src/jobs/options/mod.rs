@@ -6,7 +6,7 @@ mod unknown;
 
 use std::path::Path;
 
-pub use pass::{PassOptions, Role, TEXT_OPTIONS};
+pub use pass::{PassArg, PassOptions, Role, TEXT_OPTIONS};
 
 use crate::jobs::{Bypass, Job, JobKind};
 

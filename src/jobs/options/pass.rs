@@ -177,12 +177,19 @@ const REFUSED: &[(Bypass, &[&str])] = &[
     ),
 ];
 
+/// One argument of a pass. An argument that is no option with a value has all its text in `value`.
+pub struct PassArg {
+    pub role: Role,
+    pub option: OsString,
+    pub value: OsString,
+    /// Whether the value is a word of its own.
+    is_separate: bool,
+}
+
 #[derive(Default)]
 pub struct PassOptions {
-    /// All that shapes the output, but for `action` and `epoch`.
-    pub args: Vec<OsString>,
-    /// The same arguments, each as its role, its option and its value.
-    pub valued_args: Vec<(Role, OsString, OsString)>,
+    /// Every argument that shapes the output, but for `action` and `epoch`.
+    pub shaping_args: Vec<PassArg>,
     pub action: OsString,
     pub epoch: Vec<OsString>,
     /// Whether the job's dependency file is to leave out system headers, as for `-MMD`.
@@ -207,21 +214,17 @@ impl PassOptions {
             match word.as_bytes() {
                 b"-emit-obj" | b"-emit-llvm-bc" | b"-emit-llvm-only" => pass.action = word.clone(),
                 _ if word == "-sys-header-deps" || word == colour::OPTION => {}
-                b"-fpass-plugin=LLVMPolly.so" => pass.keep(Role::Text, &[word], 0),
+                b"-fpass-plugin=LLVMPolly.so" => pass.keep_whole(Role::Text, word),
                 b"-load" if words.next_if(|plugin| *plugin == POLLY).is_some() => {
-                    pass.keep(Role::Text, &[word, &POLLY.into()], word.len());
+                    pass.add(Role::Text, word, POLLY.as_ref(), true)?;
                 }
                 option => match valued(option) {
                     Some((role, [])) if !option.ends_with(b"=") => {
-                        let value = words.next().ok_or(Bypass::UnknownJobs)?;
-                        if pass.take(role, value)? {
-                            pass.keep(role, &[word, value], word.len());
-                        }
+                        pass.add(role, word, words.next().ok_or(Bypass::UnknownJobs)?, true)?;
                     }
                     Some((role, joined)) => {
-                        if pass.take(role, OsStr::from_bytes(joined))? {
-                            pass.keep(role, &[word], word.len() - joined.len());
-                        }
+                        let name = OsStr::from_bytes(&option[..option.len() - joined.len()]);
+                        pass.add(role, name, OsStr::from_bytes(joined), false)?;
                     }
                     None => {
                         if let Some((why, _)) = REFUSED.iter().find(|(_, patterns)| matches(option, patterns))
@@ -231,12 +234,12 @@ impl PassOptions {
                         if before_path(word, scratch).is_none() {
                             check_for_file(option)?;
                         }
-                        pass.keep(Role::Text, &[word], 0);
+                        pass.keep_whole(Role::Text, word);
                     }
                 },
             }
         }
-        pass.keep(Role::Source, &[source], 0);
+        pass.keep_whole(Role::Source, source);
         Ok(pass)
     }
 
@@ -269,33 +272,39 @@ impl PassOptions {
         Self::new(&Job { args, ..job.clone() }, scratch)
     }
 
-    /// The value starts after the first `option_length` bytes of the words.
-    fn keep(&mut self, role: Role, words: &[&OsString], option_length: usize) {
-        self.args.extend(words.iter().copied().cloned());
-        let whole = bstr::concat(words.iter().map(|word| word.as_bytes()));
-        let (option, value) = whole.split_at(option_length);
-        self.valued_args.push((role, OsStr::from_bytes(option).into(), OsStr::from_bytes(value).into()));
+    /// The words of `shaping_args`.
+    pub fn args(&self) -> impl Iterator<Item = OsString> {
+        self.shaping_args.iter().flat_map(|PassArg { option, value, is_separate, .. }| match is_separate {
+            true => vec![option.clone(), value.clone()],
+            false => vec![OsString::from_iter([option, value].map(OsString::as_os_str))],
+        })
     }
 
     pub fn values(&self, wanted: Role) -> impl DoubleEndedIterator<Item = &OsStr> {
-        self.valued_args
-            .iter()
-            .filter(move |(role, ..)| *role == wanted)
-            .map(|(_, _, value)| value.as_os_str())
+        self.shaping_args.iter().filter(move |arg| arg.role == wanted).map(|arg| arg.value.as_os_str())
     }
 
-    /// With these options the preprocessor fails if the source expands `__DATE__` or its kin.
-    pub fn clock_traps(&self) -> impl Iterator<Item = String> {
-        // Outside a directive `__has_include` is an error, which nothing can silence. Bazel defines the macros away.
+    /// With these options the pass only preprocesses, and fails if the source expands `__DATE__` or its kin.
+    pub fn clock_test(&self) -> impl Iterator<Item = OsString> {
+        // A macro that the command line has redefined, as Bazel does, no longer gives the time.
         let is_builtin = |name: &&str| !self.macros.contains_str(format!("#define {name} "));
-        ["__DATE__", "__TIME__", "__TIMESTAMP__"]
-            .into_iter()
-            .filter(is_builtin)
-            .map(|name| format!("-D{name}=__has_include"))
+        let names = ["__DATE__", "__TIME__", "__TIMESTAMP__"].into_iter().filter(is_builtin);
+        // Outside a directive `__has_include` is an error, which no option or pragma can silence.
+        let traps = names.map(|name| format!("-D{name}=__has_include").into());
+        ["-Eonly".into(), "-w".into()].into_iter().chain(traps)
     }
 
-    /// Notes an option's value, and returns whether the option stays among the arguments.
-    fn take(&mut self, role: Role, value: &OsStr) -> Result<bool, Bypass> {
+    fn keep_whole(&mut self, role: Role, word: &OsStr) {
+        self.shaping_args.push(PassArg {
+            role,
+            option: OsString::new(),
+            value: word.into(),
+            is_separate: false,
+        });
+    }
+
+    /// Takes note of an option with a value.
+    fn add(&mut self, role: Role, option: &OsStr, value: &OsStr, is_separate: bool) -> Result<(), Bypass> {
         let bytes = value.as_bytes();
         match role {
             Role::Epoch => self.epoch = vec!["-source-date-epoch".into(), value.into()],
@@ -317,7 +326,10 @@ impl PassOptions {
             Role::Llvm => check_llvm(bytes)?,
             _ => {}
         }
-        Ok(!matches!(role, Role::Output | Role::Epoch))
+        if !matches!(role, Role::Output | Role::Epoch) {
+            self.shaping_args.push(PassArg { role, option: option.into(), value: value.into(), is_separate });
+        }
+        Ok(())
     }
 }
 
@@ -342,7 +354,7 @@ mod tests {
                 Job::from_listing(line.split(' ').map(OsString::from).collect(), &Vec::new(), &[]).unwrap();
             PassOptions::new(&job, "/scratch".as_ref())
         };
-        assert!(options(POLLY).is_ok_and(|pass| pass.args.contains(&POLLY.into())));
+        assert!(options(POLLY).is_ok_and(|pass| pass.args().any(|word| word == POLLY)));
         assert!(options("other.so").is_err());
     }
 }
