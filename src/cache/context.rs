@@ -18,15 +18,14 @@ use super::{
     counter,
     key::{self, Digest, Key},
     location::Ties,
-    manifest::{FileHasher, InputManifest},
-    storage::{MAX_SIZE, Storage, output},
+    manifest::{CompileStart, FileHasher, InputManifest},
+    storage::{Backend, MAX_SIZE, Storage, output},
     tools::Tools,
 };
 use crate::{
-    disk::Moment,
     jobs::{
-        Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, TOOL_VARIABLES, before_path, ir::IrSummary,
-        options,
+        Compile, Graph, Job, JobKind, JobResult, Reuse, Stop, TOOL_VARIABLES, ir::IrSummary, is_executable,
+        options, without_temporary,
     },
     objfile::{
         restamp::Restamp,
@@ -40,6 +39,7 @@ pub struct JobContext<'a> {
     pub storage: &'a Storage<'a>,
     pub hasher: FileHasher<'a>,
     pub tools: Tools,
+    start: CompileStart,
     /// What was found in each set of sources. Most of a command's passes read the same set.
     pub surveys: Mutex<HashMap<Digest, Survey>>,
 }
@@ -96,10 +96,14 @@ impl<'a> JobContext<'a> {
     /// Fails with the reason if these jobs cannot be cached.
     pub fn new(compile: &'a Compile, graph: &'a Graph, storage: &'a Storage) -> Result<Self, Stop> {
         graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
-        // This one starts after the driver, so that a header which the build has only just made is old enough.
-        let hasher = FileHasher::new(storage, Moment::now());
+        // The start is taken after the driver has run, so that a header which the build has only just made is old enough.
+        let start = match storage.may_write(Backend::Local) && graph.passes().next().is_some() {
+            true => CompileStart::new(compile, &graph.output),
+            false => CompileStart::by_this_machine(),
+        };
+        let hasher = FileHasher::new(storage, start.moment);
         let tools = Tools::identify(graph, compile, storage, &hasher)?;
-        Ok(Self { compile, graph, storage, hasher, tools, surveys: Mutex::default() })
+        Ok(Self { compile, graph, storage, hasher, tools, start, surveys: Mutex::default() })
     }
 
     /// Covers the tools and `args`, but not the names of temporary files.
@@ -108,10 +112,11 @@ impl<'a> JobContext<'a> {
             .bytes(self.tools.digest)
             .word(job.program.file_name().unwrap_or_default())
             .words(self.compile.variables(TOOL_VARIABLES));
-        key.words(args.into_iter().map(|word| {
-            let word = OsStr::from_bytes(word.as_ref());
-            before_path(word, self.graph.scratch()).unwrap_or(word).to_owned()
-        }))
+        key.words(
+            args.into_iter().map(|word| {
+                without_temporary(OsStr::from_bytes(word.as_ref()), self.graph.scratch()).to_owned()
+            }),
+        )
     }
 
     /// The stamps of a pass: the unit's hash if rocwrap has chosen it, and `checksums`.
@@ -123,9 +128,10 @@ impl<'a> JobContext<'a> {
         }
     }
 
-    /// Stores a job's output. Returns `None` if the result cannot be given again.
-    pub fn save(&self, job: &Job, result: &JobResult, stamps: Stamps) -> Option<CachedResult> {
-        if !self.tools.files.is_untouched() {
+    /// Stores a job's output. Returns the result for an entry and the output's bytes, or `None` if the result cannot be
+    /// given again.
+    pub fn save(&self, job: &Job, result: &JobResult, stamps: Stamps) -> Option<(CachedResult, Vec<u8>)> {
+        if !self.tools.files.is_untouched() || !self.start.known_inputs_are_untouched() {
             self.storage.count(counter::INPUT_CHANGED);
             return None;
         }
@@ -133,25 +139,29 @@ impl<'a> JobContext<'a> {
             self.storage.count(counter::PRINTED);
             return None;
         }
-        Some(CachedResult {
-            output: self.save_file(&job.output)?,
-            split_debug_output: job
-                .split_debug_output()
-                .map_or(Some(None), |path| self.save_file(path).map(Some))?,
-            is_executable: job.output.metadata().ok()?.permissions().mode() & 0o100 != 0,
+        let (output, bytes) = self.save_file(&job.output)?;
+        let split_debug_output = match job.split_debug_output() {
+            Some(path) => Some(self.save_file(path)?.0),
+            None => None,
+        };
+        let cached = CachedResult {
+            output,
+            split_debug_output,
+            is_executable: is_executable(&job.output),
             stderr: result.stderr.clone(),
             ir: result.ir.clone(),
             cost: result.cost(),
             stamps,
-        })
+        };
+        Some((cached, bytes))
     }
 
-    fn save_file(&self, path: &Path) -> Option<Digest> {
+    fn save_file(&self, path: &Path) -> Option<(Digest, Vec<u8>)> {
         path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_SIZE)?;
         let bytes = fs::read(path).ok()?;
         let digest = key::digest(&bytes);
         self.storage.put(&output_key(&digest), &(), &output::pack(&bytes)?);
-        Some(digest)
+        Some((digest, bytes))
     }
 
     fn load_file(&self, digest: &Digest) -> Option<Vec<u8>> {
@@ -161,8 +171,10 @@ impl<'a> JobContext<'a> {
     /// Returns `None` if the output has been evicted, or cannot be given these stamps.
     pub fn reuse(&self, job: &Job, cached: &CachedResult, stamps: &Stamps) -> Option<Reused> {
         let restamp = Restamp::between(&cached.stamps, stamps)?;
-        let split_debug_output =
-            cached.split_debug_output.map_or(Some(None), |it| self.load_file(&it).map(Some))?;
+        let split_debug_output = match &cached.split_debug_output {
+            Some(digest) => Some(self.load_file(digest)?),
+            None => None,
+        };
         let Some(output) =
             restamp.in_file(self.load_file(&cached.output)?, !self.graph.delivers_bitcode(job))
         else {

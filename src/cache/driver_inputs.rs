@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 
 use super::manifest::{AbsentFiles, FileHasher, InputManifest};
 use crate::{
-    jobs::{Compile, Graph, listing::labelled, options::PassOptions},
+    jobs::{Compile, Graph, is_elf, listing::labelled, options::PassOptions},
     sys::host::file_id,
 };
 
@@ -74,8 +74,7 @@ fn is_link_of_a_wheel(program: &Path) -> bool {
     const MAX_BYTES: u64 = 64 << 10;
     program.metadata().is_ok_and(|metadata| metadata.len() < MAX_BYTES)
         && fs::read(program).is_ok_and(|bytes| {
-            bytes.starts_with(b"\x7fELF")
-                && bytes.contains_str("could not find path component of main program")
+            is_elf(program) && bytes.contains_str("could not find path component of main program")
         })
 }
 

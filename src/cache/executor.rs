@@ -46,7 +46,7 @@ impl<'a> CacheExecutor<'a> {
     fn pass(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop> {
         let (result, tier, dependencies) = pass::run(job, self.context, &self.on_miss(), monitor)?;
         let is_miss = tier == counter::PASS_COMPILED;
-        let tier = if is_miss && self.sharing.reuse_of(job).is_some() { counter::PASS_SHARED } else { tier };
+        let tier = if is_miss && result.is_shared() { counter::PASS_SHARED } else { tier };
         if result.succeeded() {
             self.context.storage.count(tier);
         }
@@ -69,13 +69,9 @@ impl<'a> CacheExecutor<'a> {
         }
         let result = self.on_miss().run(job, monitor)?;
         if result.succeeded() {
-            storage.count(if self.sharing.reuse_of(job).is_some() {
-                counter::LINK_SHARED
-            } else {
-                counter::LINK_RUN
-            });
+            storage.count(if result.is_shared() { counter::LINK_SHARED } else { counter::LINK_RUN });
             let (key, stamps) = key;
-            self.context.save(job, &result, stamps).inspect(|cached| storage.put(&key, cached, &[]));
+            self.context.save(job, &result, stamps).inspect(|(cached, _)| storage.put(&key, cached, &[]));
         }
         Ok(result)
     }

@@ -2,6 +2,8 @@
 
 use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
+use crate::jobs::hash_field;
+
 /// The format of the entries. It has to change with the layout of any stored type, which the test in `formats`
 /// checks, and whenever a key is found to cover too little.
 pub const VERSION: &str = "rocwrap8";
@@ -18,7 +20,7 @@ pub fn hex(digest: &Digest) -> String {
 
 /// A hash of fields, each with its length, so that two lists of fields never run together.
 #[derive(Clone)]
-pub struct Key(blake3::Hasher);
+pub struct Key(pub blake3::Hasher);
 
 impl Key {
     /// Every key covers the format's version, so releases share their entries until that changes.
@@ -27,8 +29,7 @@ impl Key {
     }
 
     pub fn bytes(mut self, field: impl AsRef<[u8]>) -> Self {
-        let field = field.as_ref();
-        self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
+        hash_field(&mut self.0, field.as_ref());
         self
     }
 

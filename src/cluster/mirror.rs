@@ -5,6 +5,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    fs,
     path::Path,
     sync::Mutex,
 };
@@ -120,8 +121,9 @@ impl Sources {
         if let Some(known) = self.0.lock().unwrap().get(&id) {
             return Some(known.clone());
         }
-        let blob = Blob::of_file(path.as_ref()).ok()?;
-        (!may_read_in_assembly(&blob.bytes().ok()?)).then_some(())?;
+        // Reading a pipe would take its text from the compiler.
+        let text = path.is_file().then(|| fs::read(path))?.ok().filter(|text| !may_read_in_assembly(text))?;
+        let blob = Blob::of_bytes(text);
         self.0.lock().unwrap().insert(id, blob.clone());
         Some(blob)
     }

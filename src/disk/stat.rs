@@ -7,7 +7,7 @@ use std::{
 
 use nix::{
     libc::{S_IFDIR, S_IFMT, S_IFREG},
-    sys::stat::{FileStat as RawStat, lstat, stat},
+    sys::stat::{FileStat as RawStat, fstat, lstat, stat},
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ const TICK: i64 = SECOND / 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileStat {
+    /// The numbers of the device and of the inode.
     inode: (u64, u64),
     mode: u32,
     pub size: u64,
@@ -25,13 +26,29 @@ pub struct FileStat {
     changed: i64,
 }
 
-/// A time, in nanoseconds since 1970.
+/// A point in time, by the clocks that may date files. Each time is in nanoseconds since 1970.
 #[derive(Clone, Copy)]
-pub struct Moment(i64);
+pub struct Moment {
+    on_this_machine: i64,
+    /// The stat of a file that was made at this moment. On a network file system, its time is the server's.
+    new_file: Option<FileStat>,
+}
 
 impl Moment {
     pub fn now() -> Self {
-        Self(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64))
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64);
+        Self { on_this_machine: now, new_file: None }
+    }
+
+    /// Also reads the clock of the file system that holds `dir`, by making a temporary file there.
+    pub fn now_in(dir: &Path) -> Self {
+        let new_file = tempfile::tempfile_in(dir).ok().and_then(|file| fstat(&file).ok());
+        Self { new_file: new_file.map(FileStat::new), ..Self::now() }
+    }
+
+    /// The time by the clock of the file system that holds `file`, if that clock has been read.
+    pub fn by_clock_of(&self, file: &FileStat) -> Option<i64> {
+        self.new_file.filter(|new| new.inode.0 == file.inode.0).map(|new| new.changed)
     }
 }
 
@@ -69,7 +86,9 @@ impl FileStat {
     pub fn predates(&self, moment: Moment) -> bool {
         // Some file systems keep whole seconds, and FAT only even ones.
         let precision = if self.changed % SECOND == 0 { 2 * SECOND } else { 0 };
-        self.changed.saturating_add(precision + TICK) < moment.0
+        let changed = self.changed.saturating_add(precision);
+        changed.saturating_add(TICK) < moment.on_this_machine
+            && moment.by_clock_of(self).is_none_or(|time| changed < time)
     }
 
     /// Whether this is a directory whose last change was to its entries, and not a rename.

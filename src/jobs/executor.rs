@@ -112,6 +112,10 @@ impl JobResult {
         }
     }
 
+    pub fn is_shared(&self) -> bool {
+        matches!(self.reuse, Some(Reuse::Shared { .. }))
+    }
+
     pub fn succeeded(&self) -> bool {
         self.status.is_some_and(|status| status.success())
     }

@@ -34,7 +34,8 @@ pub struct Graph {
     pub jobs: Vec<Job>,
     /// What the driver has printed beside its jobs: its version, its config files and its own warnings.
     pub notes: Vec<u8>,
-    output: PathBuf,
+    /// Where the object belongs. The graph of an `-fgpu-rdc` link has an empty path here.
+    pub output: PathBuf,
     pub depfile: Option<Depfile>,
     colour: Colour,
     scratch: Scratch,

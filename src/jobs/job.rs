@@ -227,6 +227,11 @@ pub fn before_path<'a>(word: &'a OsStr, path: &Path) -> Option<&'a OsStr> {
     Some(OsStr::from_bytes(&word.as_bytes()[..at]))
 }
 
+/// The word without the name of a file in `scratch`, which differs from one run to the next.
+pub fn without_temporary<'a>(word: &'a OsStr, scratch: &Path) -> &'a OsStr {
+    before_path(word, scratch).unwrap_or(word)
+}
+
 /// The index of the word that names the output, and what stands before the name in that word.
 fn output_word(args: &[OsString]) -> Option<(usize, &'static str)> {
     let joined = args.iter().position(|word| word.as_bytes().starts_with(b"-output="));

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{
     job::{Job, JobKind, before_path},
-    listing,
+    link_inputs, listing,
     local::LocalExecutor,
     stop::Stop,
 };
@@ -76,7 +76,7 @@ fn link(words: Vec<OsString>, wrapper: &Job, packager: &Job) -> Option<Job> {
     let [input] = job.args.iter().filter(is_input).collect::<Vec<_>>()[..] else { return None };
     let (packed, target) = packager.images().find(|(_, target)| job.has(&format!("-mcpu={target}")))?;
     _ = fs::remove_file(input);
-    fs::hard_link(packed, input).or_else(|_| fs::copy(packed, input).map(drop)).ok()?;
+    link_inputs::link_or_copy(packed, input.as_ref()).ok()?;
     (job.inputs, job.target) = (vec![input.into()], Some(target.to_owned()));
     Some(job)
 }

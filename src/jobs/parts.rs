@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{
     compile::{Compile, check_not_a_script},
     executor::RunningJob,
-    job::before_path,
+    job::without_temporary,
     listing::{self, Listing},
     process,
     scratch::Scratch,
@@ -121,7 +121,7 @@ fn jobs<'a>(listing: &'a Listing, scratch: &'a Path) -> impl Iterator<Item = Vec
             .iter()
             .enumerate()
             .filter(|(at, word)| !dump_dir.contains(at) && !word.as_bytes().starts_with(b"-cuid="));
-        kept.map(|(_, word)| before_path(word, scratch).unwrap_or(word).to_owned()).collect()
+        kept.map(|(_, word)| without_temporary(word, scratch).to_owned()).collect()
     })
 }
 

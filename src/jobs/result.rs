@@ -34,8 +34,7 @@ pub struct CompileResult {
 impl CompileResult {
     /// A bare code object comes straight from the linker, which marks it as executable.
     pub fn is_executable(&self) -> bool {
-        let metadata = self.object.as_ref().and_then(|object| object.metadata().ok());
-        metadata.is_some_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
+        self.object.as_deref().is_some_and(is_executable)
     }
 
     /// The object is written last, since a build takes it as the sign that the compile is done.
@@ -54,6 +53,10 @@ impl CompileResult {
         self.colour.show(&self.stderr, host);
         Ok(self.status)
     }
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o100 != 0)
 }
 
 /// Renames a new file to `path`, so that no reader sees a part of it.

@@ -20,7 +20,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     executor::JobResult,
-    job::{Job, before_path},
+    hash::hash_field,
+    job::{Job, without_temporary},
+    link_inputs,
     result::replace_file,
     stop::Stop,
     unbundler,
@@ -28,7 +30,6 @@ use super::{
 use crate::{
     cmdline::{args::response, plan::Environment, run},
     error::Error,
-    objfile::archive,
     sys::{host::Host, stderr},
 };
 
@@ -148,13 +149,10 @@ fn for_one_target(mut job: Job, scratch: &Path) -> Option<Job> {
 /// It is the same in both runs, though the names of temporary files and of an archive's members are not.
 fn digest(job: &Job, scratch: &Path) -> io::Result<String> {
     let mut hasher = blake3::Hasher::new();
-    let mut add = |field: &[u8]| _ = hasher.update(&field.len().to_le_bytes()).update(field);
-    let words = job.args.iter().filter(|word| **word != job.output);
-    words.for_each(|word| add(before_path(word, scratch).unwrap_or(word).as_bytes()));
-    for input in &job.inputs {
-        let file = fs::read(input)?;
-        archive::members_or_whole(&file).ok_or(io::ErrorKind::InvalidData)?.into_iter().for_each(&mut add);
+    for word in job.args.iter().filter(|word| **word != job.output) {
+        hash_field(&mut hasher, without_temporary(word, scratch).as_bytes());
     }
+    link_inputs::hash(job, &mut hasher, |member| Some(member.into()))?;
     Ok(hasher.finalize().to_string())
 }
 
@@ -167,7 +165,7 @@ fn keep(mut job: Job, scratch: &Path) -> io::Result<()> {
     job.set_output(dir.join(OUTPUT));
     for (index, input) in std::mem::take(&mut job.inputs).into_iter().enumerate() {
         let kept = dir.join(format!("{index}-{}", input.file_name().unwrap_or_default().display()));
-        fs::hard_link(&input, &kept).or_else(|_| fs::copy(&input, &kept).map(drop))?;
+        link_inputs::link_or_copy(&input, &kept)?;
         job.replace_input(&input, &kept);
     }
     let inputs = job.inputs.into_iter().map(Into::into).collect();

@@ -10,7 +10,7 @@ use std::{
     process::{Command, ExitStatus},
 };
 
-use super::job::before_path;
+use super::job::without_temporary;
 use crate::sys::stderr;
 
 pub const NAME: &str = "clang-offload-bundler";
@@ -27,8 +27,7 @@ pub fn run(words: &[OsString], mut bundler: Command, scratch: &Path) -> Option<E
     if !words.contains(&"-unbundle".into()) || reads_temporary || outputs.is_empty() {
         return None;
     }
-    let named =
-        bstr::join("\0", words.iter().map(|word| before_path(word, scratch).unwrap_or(word).as_bytes()));
+    let named = bstr::join("\0", words.iter().map(|word| without_temporary(word, scratch).as_bytes()));
     let kept = |index: usize| scratch.join(format!("{}.{index}", blake3::hash(&named)));
     if kept(outputs.len() - 1).exists() {
         let give = |(index, output): (usize, &PathBuf)| {

@@ -12,7 +12,9 @@ use super::{
     state::{Cached, FinishedLink, State},
 };
 use crate::{
-    jobs::{Executor, Job, JobResult, Monitor, Stop, before_path, replace_file},
+    jobs::{
+        Executor, Job, JobResult, Monitor, Stop, hash_field, link_inputs, replace_file, without_temporary,
+    },
     objfile::{archive, outline::Outline, retarget},
 };
 
@@ -28,38 +30,30 @@ struct Link<'a> {
 impl<'a> Link<'a> {
     fn new(job: &'a Job, release: Release, scratch: &Path) -> Result<Self, Outcome> {
         let processor = job.processor().ok_or(Outcome::Options)?;
-        let files =
-            job.inputs.iter().map(fs::read).collect::<Result<Vec<_>, _>>().or(Err(Outcome::Options))?;
-        let members: Vec<_> = files
-            .iter()
-            .map(|file| archive::members_or_whole(file))
-            .collect::<Option<_>>()
-            .ok_or(Outcome::Options)?;
-        let mut uses_images = false;
-        // An object's code has been generated already, so only bitcode can still tell the twins apart.
-        for outline in members.iter().flatten().filter_map(|member| Outline::read(member)) {
-            let is_named = |part: &&str| outline.names.iter().any(|name| name.contains_str(part));
-            uses_images |= is_named(&IMAGE_INTRINSICS);
-            if assembly::PROCESSOR_SYMBOLS.iter().any(is_named)
-                || outline.assembly.iter().any(|text| assembly::may_name_processor(text))
-            {
-                return Err(Outcome::Processor);
+        let (mut uses_images, mut may_name_processor) = (false, false);
+        let read = link_inputs::for_each(job, |members| {
+            // An object's code has been generated already, so only bitcode can still tell the twins apart.
+            for outline in members.iter().filter_map(|member| Outline::read(member)) {
+                let is_named = |part: &&str| outline.names.iter().any(|name| name.contains_str(part));
+                uses_images |= is_named(&IMAGE_INTRINSICS);
+                may_name_processor |= assembly::PROCESSOR_SYMBOLS.iter().any(is_named)
+                    || outline.assembly.iter().any(|text| assembly::may_name_processor(text));
             }
-        }
+            Some(())
+        });
+        read.or(Err(Outcome::Options))?;
         let twins = release.relatives(processor, Kinship::of_twins(uses_images));
-        let first = twins.first().ok_or(Outcome::Processor)?;
+        let first = twins.first().filter(|_| !may_name_processor).ok_or(Outcome::Processor)?;
         let mut hasher = blake3::Hasher::new();
-        let mut add = |field: &[u8]| _ = hasher.update(&field.len().to_le_bytes()).update(field);
         for word in [job.program.as_os_str()].into_iter().chain(job.args.iter().map(|word| word.as_os_str()))
         {
-            add(&renamed_word(before_path(word, scratch).unwrap_or(word).as_bytes(), processor, first));
+            let word = renamed_word(without_temporary(word, scratch).as_bytes(), processor, first);
+            hash_field(&mut hasher, &word);
         }
-        for file in &members {
-            add(&file.len().to_le_bytes());
-            for member in file {
-                add(&retarget::rename(member, processor, first).ok_or(Outcome::Output)?);
-            }
-        }
+        link_inputs::hash(job, &mut hasher, |member| {
+            retarget::rename(member, processor, first).map(Into::into)
+        })
+        .or(Err(Outcome::Output))?;
         Ok(Self { processor, release, twins, identity: hasher.finalize() })
     }
 

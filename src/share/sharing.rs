@@ -70,7 +70,7 @@ impl<'a> Sharing<'a> {
     }
 
     /// Returns `None` unless the job has taken over another's work. The donor is the first of its closest relatives.
-    pub fn reuse_of(&self, job: &Job) -> Option<Reuse> {
+    pub(super) fn reuse_of(&self, job: &Job) -> Option<Reuse> {
         let (state, own) = (self.state()?, job.processor()?);
         let mut outcomes = state.outcomes.all().into_iter();
         let (_, outcome) = outcomes.find(|(output, outcome)| *output == job.output && outcome.is_shared())?;

@@ -131,6 +131,20 @@ fn an_edit_that_keeps_the_size_and_the_modification_time() {
     });
 }
 
+/// Runs a compile of a source that ends in `SLOW`, and makes the change after its pass has read the headers.
+fn change_in_mid_pass(project: &Project, flags: &str, change: impl FnOnce()) {
+    let mut compile = project.start(&project.line(flags));
+    // A tenth of a second of user time into the pass, it has read the headers.
+    let user_ticks = |id: &String| {
+        fs::read_to_string(format!("/proc/{id}/stat")).ok()?.split(' ').nth(13)?.parse::<u32>().ok()
+    };
+    wait_until("the headers are read", || {
+        passes_of(compile.id()).iter().any(|id| user_ticks(id) >= Some(10))
+    });
+    change();
+    assert!(compile.wait().unwrap().success());
+}
+
 #[test]
 fn an_edit_in_the_middle_of_the_compile() {
     let project = need!(Project::new());
@@ -145,18 +159,37 @@ fn an_edit_in_the_middle_of_the_compile() {
     let changes: [&dyn Fn(); 2] = [&|| define(&project, "one/value.h", 3), &relink];
     for (number, change) in changes.into_iter().enumerate() {
         let flags = format!("--cuda-device-only -DRUN={number}");
-        let mut compile = project.start(&project.line(&flags));
-        // A tenth of a second of user time into the pass, it has read the header.
-        let user_ticks = |id: &String| {
-            fs::read_to_string(format!("/proc/{id}/stat")).ok()?.split(' ').nth(13)?.parse::<u32>().ok()
-        };
-        wait_until("the header is read", || {
-            passes_of(compile.id()).iter().any(|id| user_ticks(id) >= Some(10))
-        });
-        change();
-        assert!(compile.wait().unwrap().success());
+        change_in_mid_pass(&project, &flags, change);
         project.counts().are("unstored.input-changed");
         project.check(&flags).are("command.miss");
+    }
+}
+
+/// A preloaded library puts this machine's clock an hour ahead, so that the clock of every file system is behind it.
+#[test]
+fn an_edit_in_the_middle_of_the_compile_on_a_file_system_whose_clock_is_behind() {
+    let mut project = need!(Project::new());
+    need!(support::tool("gcc"));
+    let ahead = "#include <sys/syscall.h>\n#include <time.h>\n#include <unistd.h>
+        int clock_gettime(clockid_t clock, struct timespec *time) {
+          int status = syscall(SYS_clock_gettime, clock, time);
+          if (clock == CLOCK_REALTIME) time->tv_sec += 3600;
+          return status;
+        }\n";
+    project.write("ahead.c", ahead);
+    project.ok("gcc -shared -fPIC ahead.c -o ahead.so");
+    let library = project.path("ahead.so");
+    project.set("LD_PRELOAD", library);
+    project.source_of_value(&format!("#include <value.h>\n{SLOW}"));
+    // The first header is on the output's file system and outside the unit's ID. The second is the other way round.
+    let elsewhere = tempfile::tempdir_in("/dev/shm").unwrap();
+    for (option, dir) in [("-isystem", project.path("system")), ("-I", elsewhere.path().to_owned())] {
+        let (flags, header) = (format!("--cuda-device-only {option} {}", dir.display()), dir.join("value.h"));
+        define(&project, header.to_str().unwrap(), 1);
+        change_in_mid_pass(&project, &flags, || define(&project, header.to_str().unwrap(), 2));
+        let counts = project.check(&flags);
+        assert!(counts.of("unstored.input-changed") > 0 && counts.of("pass.recorded") == 0, "{counts:?}");
+        project.check(&flags).are("command.hit");
     }
 }
 

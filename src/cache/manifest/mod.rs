@@ -2,6 +2,7 @@
 //! process started.
 
 mod absent_files;
+mod compile_start;
 mod dot_dot;
 mod hasher;
 mod input_manifest;
@@ -10,6 +11,7 @@ mod search_tree;
 mod stat_reader;
 
 pub use absent_files::AbsentFiles;
+pub use compile_start::CompileStart;
 pub use dot_dot::DotDotRemover;
 pub use hasher::FileHasher;
 pub use input_manifest::{Checked, CommentEffect, InputManifest, REFRESH_AFTER, SourceFile};

@@ -110,7 +110,7 @@ impl<'a> DirectTier<'a> {
             (found, self.pass);
         let result = reused.restore(job)?;
         let stored = match is_restamped {
-            true => context.save(job, &result, context.stamps(Vec::new())),
+            true => context.save(job, &result, context.stamps(Vec::new())).map(|(cached, _)| cached),
             false => is_worth_storing.then(|| entry.result.clone()),
         };
         if let Some(stored) = stored {

@@ -80,10 +80,10 @@ pub fn store(
     if !includes.are_untouched() || !pass.keys.data.is_untouched() {
         return refuse(counter::INPUT_CHANGED);
     }
-    let Some(cached) = pass.context.save(pass.job, result, pass.context.stamps(Vec::new())) else {
+    let Some((cached, output)) = pass.context.save(pass.job, result, pass.context.stamps(Vec::new())) else {
         return Ok(None);
     };
-    let provenance = ties::provenance(pass, listed, survey.ties);
+    let provenance = ties::provenance(pass, listed, output, survey.ties);
     if let Some(key) = text_key {
         storage.put(&key, &TextEntry { result: cached.clone(), provenance: provenance.clone() }, &[]);
     }

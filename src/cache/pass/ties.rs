@@ -1,6 +1,6 @@
 //! What ties the result of a pass to its location.
 
-use std::{ffi::OsString, fs, os::unix::ffi::OsStrExt};
+use std::{ffi::OsString, os::unix::ffi::OsStrExt};
 
 use bstr::ByteSlice;
 
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Adds to the `ties` that the sources give those of the options and of the output.
-pub fn provenance(pass: &Pass, includes: &[OsString], mut ties: Ties) -> Provenance {
+pub fn provenance(pass: &Pass, includes: &[OsString], output: Vec<u8>, mut ties: Ties) -> Provenance {
     let location = &pass.keys.location;
     let maps = |role| {
         let sides = pass.options.values(role).filter_map(split_map);
@@ -42,7 +42,7 @@ pub fn provenance(pass: &Pass, includes: &[OsString], mut ties: Ties) -> Provena
         ties.hold(location, |anchor| source.starts_with(anchor));
     }
     // A header of the system may have put a path into a string, as `source_location::current` does in a default.
-    let strings = fs::read(&pass.job.output).ok().and_then(|output| strings_of(output, source));
+    let strings = strings_of(output, source);
     ties.hold(location, |anchor| strings.as_ref().is_none_or(|strings| strings.contains_str(anchor)));
     Provenance::new(location.clone(), ties)
 }
