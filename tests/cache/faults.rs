@@ -15,7 +15,7 @@ fn damaged_entries_are_misses_and_are_replaced() {
     let damages: [fn(&mut Vec<u8>); 3] = [
         |entry| entry.truncate(entry.len() / 2),
         |entry| *entry.last_mut().unwrap() ^= 1,
-        |entry| entry[7] = b'9',
+        |entry| entry[7] ^= 1,
     ];
     for damage in damages {
         for path in project.files_under("cache/entries") {

@@ -54,7 +54,7 @@ fn it_names_the_file_the_flag_or_the_variable_that_differs() {
 #[test]
 fn it_names_a_tool_that_has_changed() {
     let mut project = need!(Project::on_one_system());
-    let library = std::fs::read("/usr/lib/x86_64-linux-gnu/libz.so.1").unwrap();
+    let library = std::fs::read(need!(crate::support::rocm()).lib.join("libz.so.1")).unwrap();
     let dir = project.path("lib");
     project.write("lib/libz.so.1", &library);
     project.set("LD_LIBRARY_PATH", dir);

@@ -62,7 +62,8 @@ fn every_output_is_clangs_own() {
             "-Xclang -fdump-vtable-layouts -Wp,@options",
             "--cuda-device-only @long",
         ] {
-            assert_same_as_clang(&project, "", flags);
+            let printed = assert_same_as_clang(&project, "", flags);
+            assert!(!printed.contains("error: "), "{printed}");
         }
         assert_eq!(project.ok("find tmp -name 'rocwrap*'"), "");
     }

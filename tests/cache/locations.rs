@@ -5,7 +5,7 @@ use std::fs;
 use crate::{
     need,
     project::{Counts, Project},
-    support::BARE_KERNEL,
+    support::{self, BARE_KERNEL},
 };
 
 const SOURCE: &str = "#include \"value.h\"\n#include <config.h>
@@ -194,7 +194,8 @@ fn a_source_that_needs_the_preprocessor_is_found_by_its_text() {
 
 #[test]
 fn the_next_version_reuses_the_code_of_kernels_that_have_not_changed() {
-    for project in Project::for_each_driver().iter().filter(|project| project.clang_major >= 18) {
+    need!(support::recent_rocm());
+    for project in &Project::for_each_driver() {
         Tree::new(project, "pkg-1", "pkg-1/b", "int version() { return V; }\n").check("-DV=1");
         let next = Tree::new(project, "pkg-2", "pkg-2/b", "int version() { return V; }\nint added;\n");
         next.check("-DV=2 -IROOT/new").are("pass.ir pass.compiled link.hit");

@@ -63,13 +63,13 @@ fn a_command_that_compiles_and_links_is_cached() {
 fn a_command_whose_parts_would_differ_stays_whole() {
     for project in Project::for_each_driver() {
         write_sources(&project);
-        project.write("c.c", "int plain;\n");
+        project.write("c.cpp", "int plain;\n");
         for (words, side_output) in
-            [("-MD", "libk.d"), ("-frecord-command-line", "none"), ("-x c c.c", "none")]
+            [("-MD", "libk.d"), ("-frecord-command-line", "none"), ("-x c++ c.cpp", "none")]
         {
             let counts =
                 check(&project, &format!("-shared -o libk.so a.hip {words}"), &["libk.so", side_output]);
-            assert_eq!(counts.sum("pass."), 0, "{words}");
+            assert!(counts.sum("pass.") == 0 && project.path("libk.so").exists(), "{words}: {counts:?}");
         }
     }
 }

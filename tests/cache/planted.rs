@@ -22,7 +22,7 @@ fn links_fifos_and_huge_files_at_any_level() {
     let for_any =
         ["ln -s $twin $p", "ln -s $twin.new $p", "ln -s /dev/zero $p", "mkfifo $p", "truncate -s 1T $p"];
     let for_files =
-        ["ln $twin $p", "ln outside/notes $p", "mkdir $p", "printf rocwrap6 >$p; truncate -s 1999M $p"];
+        ["ln $twin $p", "ln outside/notes $p", "mkdir $p", "head -c 8 $twin >$p; truncate -s 1999M $p"];
     for (paths, are_files) in
         [("statistics-v1 recount entries/*/*", true), ("entries/*", false), ("entries", false)]
     {

@@ -1,6 +1,6 @@
 //! Code is reused where only the unit's ID or the checksums of its files differ, and is given the new ones.
 
-use crate::{need, project::Project};
+use crate::{need, project::Project, support};
 
 /// Enough symbols for several buckets in a code object's hash tables, and a variable that needs a relocation.
 fn many_symbols() -> String {
@@ -83,7 +83,8 @@ fn what_hides_a_checksum_or_hashes_it_is_compiled_again() {
 
 #[test]
 fn a_host_edit_under_debug_information_leaves_the_gpu_code() {
-    for project in Project::for_each_driver().iter().filter(|project| project.clang_major >= 18) {
+    need!(support::recent_rocm());
+    for project in &Project::for_each_driver() {
         project.source(&many_symbols());
         let counts = project
             .notices("-g", || project.source(&format!("{}int added() {{ return 1; }}\n", many_symbols())));
@@ -94,6 +95,7 @@ fn a_host_edit_under_debug_information_leaves_the_gpu_code() {
 
 #[test]
 fn moved_lines_cost_only_the_passes_whose_code_is_on_them() {
+    need!(support::recent_rocm());
     for project in Project::for_each_driver().iter().filter(|project| project.clang_major >= 22) {
         let source = |above_kernel: &str, above_host_code: &str| {
             let kernel = "__attribute__((global)) void one(int *to) { *to = 1; }";

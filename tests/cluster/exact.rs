@@ -49,7 +49,8 @@ fn a_compile_error_is_the_sources_and_does_not_count_against_the_cluster() {
     let cluster = need!(Cluster::on_one_system());
     for source in ["int x = y;\n", "#include \"absent.h\"\n"] {
         cluster.source(source);
-        assert_eq!(cluster.check(""), 0);
+        assert_eq!(cluster.compare(&cluster.line("-MD"), &["k.o", "k.d"]), "");
+        assert!(!cluster.path("k.o").exists() && cluster.remote_jobs().is_empty());
     }
     cluster.source("");
     assert_eq!(cluster.check(""), 2);

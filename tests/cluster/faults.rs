@@ -1,6 +1,6 @@
 //! A cluster that is dead, slow, full, refusing or wrong costs one line, and never the build.
 
-use std::fs;
+use std::{fs, net::TcpListener};
 
 use bazel_remote_apis::build::bazel::remote::execution::v2::{
     ActionResult, OutputSymlink, execution_stage::Value as Stage,
@@ -30,15 +30,20 @@ fn an_address_that_leads_nowhere_or_would_show_the_token() {
     let mut cluster = need!(Cluster::on_one_system());
     cluster.set("ROCWRAP_CLUSTER_TOKEN", "s3cret");
     let absent = format!("unix:{}", cluster.path("absent").display());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
     for (url, cause) in [
-        (absent.as_str(), "is unreachable"),
-        ("localhost:50051", "malformed URL"),
-        ("grpc://me:s3cret@localhost", "malformed URL"),
-        ("grpc://cluster.invalid:50051", "its token unencrypted"),
+        (absent, "is unreachable"),
+        (format!("localhost:{port}"), "malformed URL"),
+        (format!("grpc://me:s3cret@localhost:{port}"), "malformed URL"),
+        // This is no loopback address, but Linux takes it to the listener.
+        (format!("grpc://0.0.0.0:{port}"), "its token unencrypted"),
     ] {
         cluster.set("ROCWRAP_CLUSTER_URL", url);
         says_once(&cluster, cause);
     }
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err(), "rocwrap has connected");
 }
 
 #[test]

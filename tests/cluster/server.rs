@@ -70,10 +70,11 @@ impl Cluster {
         own.join("\n")
     }
 
-    /// `compare` for `k.hip`, which has to go without a word from rocwrap. Returns how many jobs have run remotely.
+    /// `compare` for `k.hip`, which has to compile with no word from rocwrap. Returns how many jobs have run remotely.
     #[track_caller]
     pub fn check(&self, flags: &str) -> usize {
         assert_eq!(self.compare(&self.line(&format!("-MD {flags}")), &["k.o", "k.d"]), "", "{flags}");
+        assert!(self.path("k.o").exists(), "the compile has failed with `{flags}`");
         self.remote_jobs().len()
     }
 

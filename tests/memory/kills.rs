@@ -76,6 +76,7 @@ fn a_pass_that_is_killed_again_runs_alone_and_then_fails_with_the_figures() {
 
 #[test]
 fn a_pass_that_is_killed_after_printing_its_ir_still_serves_its_relatives_and_the_cache() {
+    need!(crate::support::recent_rocm());
     for project in Project::for_each_driver().into_iter().filter(|it| (21..23).contains(&it.clang_major)) {
         let mut project = isolated(project);
         let cache = project.path("cache");

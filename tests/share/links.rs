@@ -65,10 +65,10 @@ fn twins_with_other_code_are_linked_apart() {
             "asm volatile(\"s_nop .amdgcn.gfx_generation_stepping\");",
         ] {
             compile_parts(&project, "", statement);
-            link(&project, "caller.o called.o").are("link.shared=0");
+            link(&project, "caller.o called.o").are("link.shared=0 link.run=2");
         }
         compile_parts(&project, "", "*p = 1;");
-        link(&project, "caller.o called.o -Xoffload-linker --build-id").are("link.shared=0");
+        link(&project, "caller.o called.o -Xoffload-linker --build-id").are("link.shared=0 link.run=2");
         link(&project, "caller.o").are("link.shared=0");
         assert!(!project.path("libk.so").exists());
     }
