@@ -39,7 +39,7 @@ pub struct CommandEntry {
     stderr: ByteBuf,
     colour: Colour,
     pub jobs: Vec<SavedJob>,
-    /// It is stored after the other fields, so that it is not compressed twice.
+    /// The compressed object. It is stored after the other fields, so that it is not compressed twice.
     #[serde(skip)]
     packed_object: Vec<u8>,
 }
@@ -73,15 +73,15 @@ impl CommandEntry {
         Some(entry).filter(|entry| entry.may_serve(compile) && result.stdout.is_empty())
     }
 
-    /// `portable` is the key by which other locations are to find it.
+    /// Stores the entry under the command's key. `portable` is the key by which other locations are to find it.
     pub fn store(&self, compile: &Compile, portable: Option<&Digest>, storage: &Storage) {
         let key = command_key::of(compile);
         storage.put_in(Backend::Local, &key, self, &self.packed_object);
         portable.inspect(|portable| RecentKeys::add(storage, Backend::Local, portable, &key));
     }
 
-    /// An entry of this location or of another, whose inputs are those of the command. The error has the reasons why
-    /// those that were found do not serve.
+    /// Finds an entry, of this location or of another, whose inputs are those of the command. The error has a reason
+    /// for each entry that was found and does not serve.
     pub fn look_up(compile: &Compile, storage: &Storage, hasher: &FileHasher) -> Result<Self, Vec<Mismatch>> {
         let load = |key: &Digest| {
             let (entry, packed_object) = storage.get_from::<Self>(Backend::Local, key)?;
@@ -105,7 +105,8 @@ impl CommandEntry {
         Err(reasons)
     }
 
-    /// Stores the entry again if the next check would gain more by its new file stats than that costs.
+    /// Checks the entry's inputs. If that has read many bytes, the entry is stored again with the new file stats, which
+    /// spares the next check from reading them.
     fn checked(
         mut self,
         compile: &Compile,

@@ -22,7 +22,8 @@ pub struct CommandInputs {
 }
 
 impl CommandInputs {
-    /// `driver` has what the driver has looked at. Returns `None` if a file has changed since the compile began.
+    /// `driver` has the files that the driver has looked at. Returns `None` if a file has changed since the compile
+    /// began.
     pub fn new(
         passes: Vec<Dependencies>,
         driver: InputManifest,
@@ -52,7 +53,7 @@ impl CommandInputs {
         Some(inputs)
     }
 
-    /// Returns how many bytes had to be read.
+    /// Checks that every input is the same, and returns how many bytes had to be read.
     pub fn check(&mut self, hasher: &FileHasher) -> Result<u64, Mismatch> {
         Ok(self.toolchain.check_with_checksums(hasher)? + self.sources.check_with_checksums(hasher)?)
     }
@@ -62,7 +63,7 @@ impl CommandInputs {
     }
 }
 
-/// The unit's ID covers headers that no pass need have read.
+/// Adds the files that the unit's ID covers, since they may include headers that no pass has read.
 fn add_id_inputs(
     manifest: &mut InputManifest,
     ties: &mut Ties,

@@ -46,7 +46,7 @@ const DRIVER_VARIABLES: &[&str] = &[
     "CUDA_PATH",
 ];
 
-/// The driver makes these absolute.
+/// The driver turns the values of these options into absolute paths.
 const DRIVER_PATHS: &[&str] = &["-B", "--prefix", "--config", "--config-system-dir", "--config-user-dir"];
 const STATED_DIRECTORY: &[&str] =
     &["-ffile-compilation-dir=", "-fdebug-compilation-dir=", "-fdebug-compilation-dir"];
@@ -76,7 +76,8 @@ pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Locat
         } else if let Some((name, map)) = named(PREFIX_MAPS) {
             let (old, new) = split_map(map)?;
             if name == "-ffile-prefix-map=" {
-                // A pass gets this as two maps, and has to have no more anchors from the command than the command.
+                // A pass gets this option as two maps. The anchor is taken twice here too, or `Provenance::add_pass`
+                // would take the second for one that the driver has added.
                 location.take_dir(old);
             }
             key.bytes(name).bytes(location.take_dir(old)).word(new)
@@ -98,8 +99,8 @@ pub fn portable(compile: &Compile, hasher: &FileHasher) -> Option<(Digest, Locat
     ))
 }
 
-/// Whether the jobs may have a path that the driver has made from the working directory, or that looks so. An entry
-/// could not tell whether such a path moves.
+/// Whether the jobs may have a path that the driver has made from the working directory, or that equals the working
+/// directory. An entry could not tell whether such a path moves with it.
 fn may_depend_on_working_directory(compile: &Compile) -> bool {
     let values = |names| compile.args.iter().filter_map(move |arg| arg.value_of(names)).map(Path::new);
     let mut searched =
@@ -109,7 +110,8 @@ fn may_depend_on_working_directory(compile: &Compile) -> bool {
         || values(STATED_DIRECTORY).any(|dir| dir == working_directory(compile))
 }
 
-/// An ID that rocwrap has chosen is left out. It follows from the others, and from files that the entry's manifest has.
+/// The arguments that the keys cover. An ID that rocwrap has chosen is left out, since it follows from the other
+/// arguments and from files in the entry's manifest.
 pub fn args<'a>(compile: &'a Compile) -> impl Iterator<Item = &'a Arg> {
     compile.args.iter().filter(|arg| compile.plan.id_recipe.is_none() || !arg.starts_with("-cuid="))
 }
@@ -118,7 +120,7 @@ pub fn variables(compile: &Compile) -> Vec<OsString> {
     [DRIVER_VARIABLES, TOOL_VARIABLES].iter().flat_map(|names| compile.variables(names)).collect()
 }
 
-/// Covers all but the arguments and the working directory.
+/// Starts a key with all that it covers but the arguments and the working directory.
 fn surroundings(kind: &str, compile: &Compile) -> Key {
     let plan = compile.plan;
     let is_native = plan.args.iter().any(|word| word.as_bytes().ends_with(b"=native"));
@@ -138,7 +140,8 @@ pub fn working_directory<'a>(compile: &'a Compile) -> &'a Path {
     stated.filter(|path| path == cwd || file_id(path) == file_id(".")).unwrap_or(cwd)
 }
 
-/// What `-march=native` goes by. Several machines may mount one cache directory.
+/// The lines of `/proc/cpuinfo` that decide what `-march=native` means. Machines with different processors may mount
+/// one cache directory.
 fn processor() -> Vec<String> {
     let lines = File::open("/proc/cpuinfo")
         .into_iter()

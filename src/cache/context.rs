@@ -41,12 +41,12 @@ pub struct JobContext<'a> {
     pub tools: Tools,
     start: CompileStart,
     /// What was found in each set of sources. Most of a command's passes read the same set.
-    pub surveys: Mutex<HashMap<Digest, Survey>>,
+    pub scans: Mutex<HashMap<Digest, SourceScan>>,
 }
 
-/// What takes a search through all the sources of a pass.
+/// What is found by searching all the sources of a pass.
 #[derive(Clone)]
-pub struct Survey {
+pub struct SourceScan {
     pub manifest: Option<InputManifest>,
     pub may_have_assembler_include: bool,
     pub ties: Ties,
@@ -62,7 +62,7 @@ pub struct CachedResult {
     ir: Option<IrSummary>,
     /// The processor time that a hit saves.
     cost: Duration,
-    /// Those in the output that its key leaves out.
+    /// The stamps that the output has and its key leaves out.
     pub stamps: Stamps,
 }
 
@@ -103,7 +103,7 @@ impl<'a> JobContext<'a> {
         };
         let hasher = FileHasher::new(storage, start.moment);
         let tools = Tools::identify(graph, compile, storage, &hasher)?;
-        Ok(Self { compile, graph, storage, hasher, tools, start, surveys: Mutex::default() })
+        Ok(Self { compile, graph, storage, hasher, tools, start, scans: Mutex::default() })
     }
 
     /// Covers the tools and `args`, but not the names of temporary files.

@@ -24,7 +24,8 @@ pub struct Tally {
     pub found_passes: usize,
     pub missed_passes: usize,
     pub found_links: usize,
-    /// Those of each pass. It is `None` if only running a pass again can tell whether it is the same.
+    /// The dependencies of each pass. This is `None` if any pass has no input manifest, so that the command cannot be
+    /// stored whole.
     pub dependencies: Option<Vec<Dependencies>>,
 }
 

@@ -19,7 +19,7 @@ use crate::{
 pub enum Verdict {
     /// No process would start.
     Hit,
-    /// Every job that costs time is there.
+    /// Every job that costs time is in the cache.
     Assembled,
     Partial,
     Miss,

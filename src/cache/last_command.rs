@@ -49,7 +49,7 @@ impl LastCommand {
     }
 }
 
-/// The first is for this very source, and the second for any of its name, as in another tree.
+/// The first key is for this very source. The second is for any source of its name, as in another tree.
 fn keys(compile: &Compile) -> [Digest; 2] {
     let source = compile.invocation.inputs.first().map_or(Path::new(""), |input| input.path.as_ref());
     let key = Key::new("last command");

@@ -11,7 +11,8 @@ use crate::{
     objfile::{numbering::Numbering, stamps::Stamps},
 };
 
-/// A link reads nothing but the outputs of other jobs. The key covers those but for their stamps, which it returns.
+/// A link reads nothing but the outputs of other jobs. Returns a key that covers those outputs without their stamps,
+/// and the stamps.
 pub fn key(job: &Job, context: &JobContext) -> io::Result<(Digest, Stamps)> {
     let (mut key, mut numbering) =
         (context.key(job, job.args.iter().map(|word| word.as_bytes())), Numbering::default());

@@ -7,11 +7,11 @@ pub enum Mismatch {
     Changed(PathBuf),
     /// A file has come or gone at this path, or in this directory.
     Search(PathBuf),
-    /// These are no longer links to one file, or no longer copies.
+    /// These paths were links to one file and are now copies, or the other way round.
     Links(Vec<PathBuf>),
     /// The result holds this path, or may.
     HoldsPath(PathBuf),
-    /// They name an old directory in a way that cannot be translated.
+    /// The diagnostics name an old directory in a way that cannot be translated.
     Diagnostics,
     /// The directories lie within each other in another way.
     Layout(PathBuf),

@@ -51,7 +51,7 @@ pub fn depfile(args: &[Arg], invocation: &Invocation) -> Option<PathBuf> {
     }
 }
 
-/// Such a file goes in the working directory, wherever the source is.
+/// The default name of an output. That file goes in the working directory, wherever the source is.
 fn named_after_source(invocation: &Invocation, extension: &str) -> Option<PathBuf> {
     Some(Path::new(Path::new(&invocation.inputs.first()?.path).file_name()?).with_extension(extension))
 }

@@ -11,7 +11,8 @@ use super::{
 };
 use crate::jobs::depfile::{self, Depfile};
 
-/// Its lines wrap by the lengths of its paths, so the fields after `text` are those that it takes to write it anew.
+/// The lines of a dependency file wrap by the lengths of its paths. So another location has to write it anew, from the
+/// fields after `text`.
 #[derive(Serialize, Deserialize)]
 pub struct StoredDepfile {
     pub path: StoredPath,

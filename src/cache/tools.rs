@@ -23,7 +23,8 @@ use crate::{
 
 #[derive(Serialize, Deserialize)]
 pub struct Tools {
-    /// It covers contents and not paths, so that machines with the same packages share entries.
+    /// The digest covers the files' contents and not their paths, so that machines with the same packages share
+    /// entries.
     pub digest: Digest,
     /// The programs and libraries.
     pub files: InputManifest,
@@ -32,11 +33,11 @@ pub struct Tools {
     pub ir_printing: IrPrinting,
 }
 
-/// What this clang can print of its IR while it compiles. It is asked, since a vendor's fork may have the number
-/// of a release and lack that release's options.
+/// What this clang can print of its IR while it compiles. Clang is asked for this, since a vendor's fork may have the
+/// number of a release and lack that release's options.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum IrPrinting {
-    /// Before clang 18 it prints to stderr only, which costs more than it could save.
+    /// Before release 18, clang prints IR to stderr only, which costs more than it could save.
     None,
     /// Before clang 22 the text leaves out the order of each value's uses.
     WithoutUseLists,
@@ -70,7 +71,7 @@ impl Tools {
         let prefix = real_driver.ancestors().nth(2);
         dirs.extend(prefix.into_iter().flat_map(|prefix| ["bin", "lib"].map(|dir| prefix.join(dir))));
         dirs.extend(compile.variable("LD_LIBRARY_PATH").into_iter().flat_map(env::split_paths));
-        // A link has no pass, and other programs than a compile.
+        // An `-fgpu-rdc` link has no pass to ask. Its programs differ from a compile's, so no compile finds this entry.
         let printing =
             graph.passes().next().map_or(Ok(IrPrinting::None), |pass| ir_printing(&pass.program, compile))?;
         let tools = Self::record(&files, dirs, printing, hasher).ok_or(Bypass::InputChanged)?;

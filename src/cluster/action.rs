@@ -36,7 +36,7 @@ const OWN_DIR: &str = ".rocwrap-action";
 const OVERLAY: &str = "overlay.json";
 /// Before this release, clang's virtual file system cannot be told where the worker has put the files.
 const FIRST_RELEASE: u32 = 17;
-/// With these the output has the worker's paths or rocwrap's options, or the compiler loads a plugin.
+/// With these options the output would have the worker's paths, or the compiler loads a plugin.
 const ONLY_HERE: &[&str] = &["-fdiagnostics-absolute-paths", "-load", "-fpass-plugin*"];
 
 pub struct Action {
@@ -134,7 +134,7 @@ impl<'a> Packer<'a> {
         let [words] = <[_; 1]>::try_from(listing.commands).ok()?;
         let mut link =
             Job::from_listing(words, &job.env, &[]).ok().filter(|link| link.output == job.output)?;
-        // These matter only to a library, and a link that names one stays here.
+        // `-L` matters only to a link that names a library, and such a link is not sent.
         link.args.retain(|word| !word.as_bytes().starts_with(b"-L"));
         link.remove_gold_plugin();
         Some(link)
@@ -211,7 +211,7 @@ impl<'a> Packer<'a> {
         Action { digest: action.digest, blobs, outputs, expected_list: None }
     }
 
-    /// Only what the tool reads, since the rest of the environment may hold secrets.
+    /// The action gets only the variables that the tool reads, since the rest of the environment may hold secrets.
     fn environment(&self, job: &Job) -> Option<Vec<EnvironmentVariable>> {
         let variable =
             |name: &str, value: &str| EnvironmentVariable { name: name.into(), value: value.into() };
@@ -240,7 +240,7 @@ fn can_travel(job: &Job, options: &PassOptions) -> bool {
         && job.split_debug_output().is_none()
 }
 
-/// The names of temporary files are random, and would keep the action cache from ever hitting.
+/// A temporary file's name in the action. Its real name is random, and would keep the action cache from ever hitting.
 fn name_in_action(index: usize, path: &str) -> String {
     let extension =
         Path::new(path).extension().filter(|it| it.as_bytes().iter().all(u8::is_ascii_alphabetic));

@@ -23,7 +23,7 @@ use crate::{config::ClusterSettings, server::url};
 const PATIENCE: Duration = Duration::from_secs(20);
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-/// gRPC takes messages of up to 4 MiB by default, which this leaves room in.
+/// gRPC takes messages of up to 4 MiB by default, and a batch of this size stays well below that.
 const MAX_BATCH: u64 = 3 << 20;
 
 pub type Connection = InterceptedService<Channel, Headers>;
@@ -126,7 +126,7 @@ fn endpoint(text: &str, has_token: bool) -> Result<Endpoint, Fault> {
     }
 }
 
-/// What messages call the cluster. It has no part of a password.
+/// The name of the cluster in messages. It has no part of a password.
 pub fn title(text: &str) -> String {
     match url::parse(text) {
         _ if text.starts_with("unix:") => format!("the cluster at {text}"),

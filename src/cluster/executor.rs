@@ -41,7 +41,7 @@ pub struct ClusterExecutor<'a> {
 /// Why a job is taken back from the cluster.
 enum Recall<'a> {
     Stopped(Stop),
-    /// Its monitor has found the result elsewhere.
+    /// The job's monitor has found the result elsewhere.
     Unwanted,
     IdleCore(IdleCore<'a>),
 }
@@ -55,7 +55,7 @@ impl<'a> ClusterExecutor<'a> {
     /// Returns `None` if no cluster is set.
     pub fn new(config: &'a Config, compile: &'a Compile<'a>) -> Option<Self> {
         let (settings, host) = (&config.cluster, compile.host);
-        // This covers all that a remedy may ask the user to change, so that the change ends a pause.
+        // The setup covers all that a remedy may ask the user to change, so that the change ends a pause.
         let certificates = CERTIFICATE_VARIABLES.map(|name| host.var(name));
         let ClusterSettings { url, token, instance, platform, timeout, .. } = settings;
         let setup = format!("{:?}", (url.as_ref()?, token, instance, platform, timeout, certificates));
@@ -112,7 +112,8 @@ impl<'a> ClusterExecutor<'a> {
         time_in_queue: Option<Duration>,
         monitor: Monitor,
     ) -> Option<Recall<'j>> {
-        // A monitor that found the printed IR would take it that the front end has had no warning.
+        // The monitor is not called once outputs arrive. If it found the printed IR before the diagnostics had come, it
+        // would conclude that the front end has had no warning.
         let Some(time_in_queue) = time_in_queue else { return signals::check().err().map(Recall::Stopped) };
         match signals::check().and_then(|()| monitor(&mut NotStarted)) {
             Err(stop) => Some(Recall::Stopped(stop)),
@@ -165,7 +166,8 @@ impl Executor for ClusterExecutor<'_> {
             Err(fault) => fault,
         };
         debug!("cluster: for {job}, it {fault}");
-        // Only a run here can tell the source's error from a worker's, and it gives the diagnostics too.
+        // A failure on a worker is reported only if the job then works here. Otherwise it is the source's error, and
+        // the run here gives its diagnostics.
         if fault != Fault::WrongResult {
             self.report(fault);
         }

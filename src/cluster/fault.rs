@@ -7,7 +7,7 @@ use tonic::{Code, Status};
 use super::api::rpc;
 use crate::server::CERTIFICATE_REMEDY;
 
-/// A fault holds no text from the server, which could repeat a secret. That goes to the log.
+/// A fault holds no text from the server, which could repeat a secret. That text goes only to the log.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     BadUrl,

@@ -26,7 +26,7 @@ use crate::sys::{
 /// The name of the copy among the action's inputs.
 pub const ROOT: &str = "root";
 
-/// The files that the passes of one command have read. They read mostly the same.
+/// The files that the passes of one command have read. The passes read mostly the same files.
 #[derive(Default)]
 pub struct Sources(Mutex<HashMap<FileId, Blob>>);
 
@@ -66,12 +66,14 @@ impl<'a> Mirror<'a> {
         (file_id(&place) == Some(id)).then_some(())?;
         match self.files.get(&id).cloned() {
             Some(first) if first == place => return Some(()),
-            // Links of either kind make one file of two paths, which `#pragma once` goes by.
+            // Two paths to one file, by a hard link or a symbolic one, have to stay one file, since `#pragma once` goes
+            // by that.
             Some(first) => return self.add_link(&place, &first),
             None => self.files.insert(id, place.clone()),
         };
         let blob = self.sources.read(id, &place)?;
-        // A worker may make hard links of files with the same content and mode, and clang would take those for one file.
+        // A worker may make hard links of files with the same content and mode, and clang would take those for one
+        // file. So a second copy gets another mode, and a third cannot be sent.
         let is_new =
             |mode: &bool| blob.size() == 0 || self.contents.insert((blob.digest.hash.clone(), *mode));
         let is_executable = [false, true].into_iter().find(is_new)?;

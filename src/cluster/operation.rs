@@ -26,10 +26,10 @@ const RECONNECT_AFTER: [Duration; 3] =
     [Duration::ZERO, Duration::from_millis(500), Duration::from_millis(1500)];
 const CANCEL_WITHIN: Duration = Duration::from_secs(1);
 
-/// Others may look at it while `execute` waits.
+/// One execution on the server. Its caller may look at it, or cancel it, while `execute` waits.
 #[derive(Default)]
 pub struct Operation {
-    /// It is empty unless the operation is under way.
+    /// The name is empty unless the operation is under way.
     name: RefCell<String>,
     queued_since: Cell<Option<Instant>>,
 }
@@ -43,12 +43,13 @@ pub async fn cached_result(client: &Client, action: &Digest) -> Option<ActionRes
 }
 
 impl Operation {
-    /// How long it has been waiting for a worker, if it still is.
+    /// How long the action has been waiting for a worker, or zero if it is not waiting.
     pub fn time_in_queue(&self) -> Duration {
         self.queued_since.get().map_or(Duration::ZERO, |since| since.elapsed())
     }
 
-    /// The action cache has been asked already. Passing it by also keeps a stored failure from being given again.
+    /// Has a worker run the action. The server is told to skip its action cache, which has been asked already and could
+    /// give a stored failure again.
     pub async fn execute(&self, client: &Client, action: &Digest) -> Result<ActionResult, Fault> {
         let (instance_name, action_digest) = (client.instance.clone(), Some(action.clone()));
         let request =
@@ -64,7 +65,8 @@ impl Operation {
                 },
                 Err(fault) => fault,
             };
-            // A proxy may end every stream that has been silent for a while.
+            // A proxy may end every stream that has been silent for a while, so a stream that has lasted gets all its
+            // attempts again.
             if start.elapsed() >= client.patience {
                 pauses = RECONNECT_AFTER.iter();
             }

@@ -20,7 +20,7 @@ use super::{
 use crate::jobs::{JobResult, depfile};
 
 const MAX_FILE: u64 = 4 << 30;
-/// For what is read into memory: diagnostics, and the list of a directory.
+/// The limit for what is read into memory: diagnostics, and the list of a directory.
 const MAX_TEXT: u64 = 64 << 20;
 /// A pass prints its IR at most twice.
 const MAX_FILES_IN_DIR: usize = 4;

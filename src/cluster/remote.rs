@@ -1,4 +1,4 @@
-//! Gets one action done, from a thread that has to stay answerable meanwhile.
+//! Gets one action done, while the job's thread keeps answering signals and its monitor.
 
 use std::{
     cell::Cell,

@@ -50,7 +50,7 @@ impl<'a> Store<'a> {
         Self { client, host, bytes_sent: Arc::default(), bytes_received: AtomicU64::default() }
     }
 
-    /// Sends those that the server lacks.
+    /// Sends the blobs that the server lacks.
     pub async fn send(&self, blobs: &[Blob]) -> Result<(), Fault> {
         let mut missing = self.missing(blobs.iter().collect()).await?;
         let mut _turn = None;
@@ -139,7 +139,8 @@ impl<'a> Store<'a> {
         Ok(missing)
     }
 
-    /// Gives up after a while, since the holder may have been stopped.
+    /// Waits until no other compile makes a large upload. It gives up after two minutes, since that compile may have
+    /// been stopped.
     async fn wait_for_turn(&self) -> Option<Flock<std::fs::File>> {
         let mut file = state_dir::file_in(state_dir::SHARED_WITH_SANDBOXES, TURN_FILE, self.host)?;
         for _ in 0..3000 {

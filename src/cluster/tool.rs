@@ -9,7 +9,7 @@ use crate::jobs::{Compile, libraries};
 
 pub struct Tool {
     name: String,
-    /// A static program has none.
+    /// The loader's name. A static program has no loader.
     loader: Option<String>,
     /// The program, the loader and the libraries, by their names.
     files: Vec<(String, Blob)>,

@@ -17,7 +17,7 @@ pub enum Node {
         blob: Blob,
         is_executable: bool,
     },
-    /// The target is relative.
+    /// A symbolic link, with its relative target.
     Link(String),
     Dir(Tree),
 }
@@ -33,7 +33,7 @@ impl Tree {
         })
     }
 
-    /// What is there already stays.
+    /// Adds a node, unless the tree has one at that path already.
     pub fn add(&mut self, path: &Utf8Path, node: Node) -> Option<()> {
         self.dir(path.parent()?)?.0.entry(path.file_name()?.to_owned()).or_insert(node);
         Some(())

@@ -14,7 +14,7 @@ pub struct Turns<'a> {
     freed: Condvar,
 }
 
-/// Dropping it gives the turn to another job.
+/// The right to run one local process. Dropping it gives that right to another job.
 pub struct Turn<'a>(&'a Turns<'a>);
 
 impl<'a> Turns<'a> {

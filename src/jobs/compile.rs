@@ -59,7 +59,7 @@ pub struct Compile<'a> {
     pub host: &'a Host,
     pub args: Vec<Arg>,
     pub invocation: Invocation,
-    /// It runs the processes that the command needs on this machine.
+    /// The executor for the processes that the command needs on this machine.
     pub local: LocalExecutor<'a>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Compile<'a> {
         Self { plan, host, invocation: Invocation::of(&args), args, local: LocalExecutor::default() }
     }
 
-    /// Another command that runs in the same surroundings.
+    /// Returns the command for another plan, with the same environment and the same limit of memory.
     pub fn with_plan(&self, plan: &'a Plan) -> Self {
         Self { local: self.local, ..Self::new(plan, self.host) }
     }
@@ -85,7 +85,7 @@ impl<'a> Compile<'a> {
         self.invocation.compiles(Language::Hip) && !self.invocation.host_only
     }
 
-    /// Passes a command that makes one object from one HIP source, and asks nothing of the driver itself.
+    /// Succeeds for a command that makes one object from one HIP source, and asks nothing of the driver itself.
     pub fn check_splittable(&self) -> Result<(), Bypass> {
         let invocation = &self.invocation;
         match &invocation.inputs[..] {
@@ -97,7 +97,7 @@ impl<'a> Compile<'a> {
         }
     }
 
-    /// Passes a command over plain files that asks nothing of the driver but to run its jobs.
+    /// Succeeds for a command whose files are regular ones, and which asks nothing of the driver but to run its jobs.
     pub fn check_driver_is_idle(&self) -> Result<(), Bypass> {
         let mut files = self.invocation.inputs.iter().map(|input| &input.path).chain(&self.invocation.output);
         let refusal = match () {
@@ -158,7 +158,8 @@ pub fn is_special(path: &OsStr) -> bool {
         || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
-/// A script may do anything before and after it runs the real program, so only the script can stand for itself.
+/// Fails for a script. It may do anything before and after it runs the real program, so the jobs that it lists need not
+/// be all that it does.
 pub fn check_not_a_script(program: &Path) -> Result<(), Bypass> {
     if is_elf(program) { Ok(()) } else { Err(Bypass::Script) }
 }

@@ -26,7 +26,7 @@ pub struct Depfile {
     pub targets: Vec<OsString>,
     /// The files of `-fdepfile-entry`, which are listed before those that were read.
     pub entries: Vec<OsString>,
-    /// `-MD` does, and `-MMD` does not.
+    /// This is true for `-MD`, and false for `-MMD`.
     pub lists_system_headers: bool,
     /// `-MP` adds an empty rule for each header.
     pub has_phony_rules: bool,
@@ -65,7 +65,7 @@ pub fn list_options(list: &Path) -> [OsString; 4] {
     ["-MT".into(), LIST_TARGET.into(), "-dependency-file".into(), list.into()]
 }
 
-/// Writes a job's own list of the files that it reads, if it has to make one.
+/// Writes the list of files that a job would have written, if the job has a `depfile`.
 pub fn write_list(job: &Job, files: &[OsString]) -> io::Result<()> {
     let list = Depfile { targets: vec![LIST_TARGET.into()], ..Depfile::default() };
     job.depfile.as_ref().map_or(Ok(()), |path| fs::write(path, list.render(files)))

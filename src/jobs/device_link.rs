@@ -45,7 +45,7 @@ const NOT_SPLIT: &[&str] = &[
 ];
 
 pub struct DeviceLink {
-    /// It has a link for each target, and nothing else.
+    /// The graph has a link for each target, and no other job.
     pub graph: Graph,
     settings: Settings,
 }

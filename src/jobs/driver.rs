@@ -35,7 +35,8 @@ const ASKING_FOR_DEPENDENCIES: &[&str] =
 /// A dependency file, and the files that the GPU passes over its source read.
 type DeviceHeaders = (Depfile, Vec<OsString>);
 
-/// With `may_exec`, it returns `None` if there is nothing to complete, so that the caller can `exec` the plan.
+/// Runs the command. If `may_exec` is true and no dependency file needs completing, this runs nothing and returns
+/// `None`, so that the caller can `exec` the plan.
 pub fn run(compile: &Compile, may_exec: bool) -> Result<Option<ExitStatus>> {
     // The list is made first, so that the driver's run overwrites any report that the listing runs have written.
     let lists =
@@ -83,7 +84,7 @@ fn may_lack_headers(compile: &Compile) -> bool {
     compile.has_device_passes()
         && compile.args.iter().any(|arg| arg.matches_any(ASKING_FOR_DEPENDENCIES))
         && !compile.args.iter().any(|arg| arg.is_any(&["-###", "-fdriver-only"]))
-        // A second reader would take the source away from the compiler.
+        // A source from a pipe can be read only once, and the compiler needs it.
         && !compile.invocation.inputs.iter().any(|input| is_special(&input.path))
 }
 
@@ -94,7 +95,7 @@ fn list_device_headers(compile: &Compile) -> Result<Vec<DeviceHeaders>, Stop> {
     let passes: Vec<_> =
         commands.iter().filter_map(|words| Some((&words[0], PassArgs::parse(&words[1..])?))).collect();
     let depfiles = passes.iter().filter_map(|(_, pass)| pass.depfile.as_ref());
-    // Of the passes that write one file, the last has its way.
+    // If several passes write one file, the last of them decides its content.
     let by_path: BTreeMap<_, _> = depfiles.map(|depfile| (&depfile.path, depfile)).collect();
     let mut lists = Vec::new();
     for depfile in by_path.into_values().filter(|depfile| !is_special(depfile.path.as_ref())) {

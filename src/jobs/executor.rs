@@ -15,7 +15,8 @@ pub trait Executor: Sync {
     /// Leaves the job's outputs in place, unless the job fails or `monitor` ends it.
     fn run(&self, job: &Job, monitor: Monitor) -> Result<JobResult, Stop>;
 
-    /// An executor that keeps its own processes within the build's share of the machine says how many jobs it takes at once.
+    /// How many jobs the executor takes at once, if it keeps its local processes within the build's limits by itself.
+    /// With `None`, the scheduler applies those limits.
     fn width(&self) -> Option<usize> {
         None
     }
@@ -60,15 +61,15 @@ impl RunningJob for NotStarted {
 
 #[derive(Clone)]
 pub struct JobResult {
-    /// It is `None` if the monitor has ended the job.
+    /// The status is `None` if the monitor has ended the job.
     pub status: Option<ExitStatus>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub usage: Usage,
     pub reuse: Option<Reuse>,
-    /// The name of the machine in the cluster that has run it.
+    /// The name of the worker, if the job has run in the cluster.
     pub worker: Option<String>,
-    /// A GPU pass has one if its IR has been read.
+    /// The summary of a GPU pass's IR, if that IR has been read.
     pub ir: Option<IrSummary>,
 }
 
@@ -120,7 +121,8 @@ impl JobResult {
         self.status.is_some_and(|status| status.success())
     }
 
-    /// After any other result the driver runs the command, so that the failure is reported in clang's words.
+    /// Fails unless the job has succeeded. The driver then runs the command, so that the failure is reported in clang's
+    /// words.
     pub fn require_success(self) -> Result<Self, Bypass> {
         if self.succeeded() {
             return Ok(self);

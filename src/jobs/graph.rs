@@ -30,7 +30,8 @@ use crate::cmdline::args;
 const NO_COLOUR: &[&str] = &["-fno-color-diagnostics", "-fno-diagnostics-color", "-fdiagnostics-color=never"];
 
 pub struct Graph {
-    /// In the driver's order. All write to the scratch directory, the last one in place of `output`.
+    /// The jobs, in the driver's order. All write to the scratch directory, also the last, whose file is later copied
+    /// to `output`.
     pub jobs: Vec<Job>,
     /// What the driver has printed beside its jobs: its version, its config files and its own warnings.
     pub notes: Vec<u8>,
@@ -164,7 +165,7 @@ impl Graph {
         step::of_jobs(&self.jobs, host, self.scratch())
     }
 
-    /// Makes one result of those of the jobs, which are in the driver's order.
+    /// Combines the jobs' results, which are in the driver's order, into the result of the command.
     pub fn join(&self, finished: &[(Job, JobResult)]) -> Result<CompileResult, Stop> {
         let is_warning =
             |line: &&[u8]| ["warning: ", "note: ", "remark: "].iter().any(|kind| line.contains_str(kind));
@@ -182,7 +183,8 @@ impl Graph {
             removes_object: false,
         };
         if let Some((job, result)) = finished.last().filter(|(_, result)| !result.succeeded()) {
-            // The driver adds nothing to a pass's errors. It does to a crash, or to the failure of another tool.
+            // The driver adds no message of its own to a pass's errors, so those can be reported here. It does add one
+            // after a crash or the failure of another tool, and so has to run then.
             let is_about_the_source = job.kind == JobKind::Pass
                 && result.stderr.contains_str("error: ")
                 && !result.stderr.contains_str(self.scratch().as_os_str().as_bytes());

@@ -21,7 +21,7 @@ pub const USE_LISTS_OPTION: &str = "-preserve-ll-uselistorder";
 pub const EMBEDDING_OPTION: &str = "-fembed-bitcode=bitcode";
 pub const ASSEMBLY_OFFSET: &[u8] = b", !srcloc !";
 
-/// A point at which the IR can be printed. A compile at -O0 has neither.
+/// A point at which the IR can be printed. A compile at -O0 reaches neither point.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
     FrontEnd,
@@ -62,7 +62,7 @@ pub fn printing_options(stages: &[Stage], dir: &Path, with_use_lists: bool) -> V
 /// What decides whether a GPU pass's result can serve another processor. It is read from the front end's IR.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct IrSummary {
-    /// Covers the IR but for the processor's name and version. It is `None` if the text had no use-list order.
+    /// A digest of the IR without the processor's name and version. It is `None` if the text had no use-list order.
     pub digest: Option<[u8; 32]>,
     /// The values of `__oclc_ISA_version` that the code cannot tell from its own.
     pub isa_versions: RangeInclusive<u32>,

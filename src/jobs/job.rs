@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use super::{ir, stop::Bypass};
 use crate::cmdline::{args, plan::Environment};
 
-/// With this a pass lists the headers as it enters them.
+/// With this option a pass writes the name of each header to a file as it enters the header.
 pub const HEADER_TRACE_OPTION: &str = "-header-include-file";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,13 +33,13 @@ pub struct Job {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub env: Environment,
-    /// The temporary files that it reads. The source and its headers are not among them.
+    /// The temporary files that the job reads. The source and its headers are not among them.
     pub inputs: Vec<PathBuf>,
     /// The file that `-o` names.
     pub output: PathBuf,
     /// A pass's second output: the list of the files that it has read.
     pub depfile: Option<PathBuf>,
-    /// The GPU target that it makes code for. It is `None` for the host, and for a job that serves all targets.
+    /// The GPU target that the job makes code for. It is `None` for the host, and for a job that serves all targets.
     pub target: Option<String>,
 }
 
@@ -134,7 +134,7 @@ impl Job {
         self.value_after("-split-dwarf-output").filter(|_| !self.emits_bitcode()).map(Path::new)
     }
 
-    /// Whether the output holds the pass's arguments, so that none may be added. SPIR-V does.
+    /// Whether the output holds the pass's arguments, as SPIR-V does. No option may be added to such a pass.
     pub fn embeds_arguments(&self) -> bool {
         self.has_any(&["-fembed-bitcode=marker", "-fembed-bitcode=all"])
     }
@@ -157,7 +157,7 @@ impl Job {
         })
     }
 
-    /// Whether it only preprocesses or bundles, and so takes little time and memory.
+    /// Whether the job only preprocesses or bundles, and so takes little time and memory.
     pub fn is_light(&self) -> bool {
         self.kind == JobKind::Bundle || self.kind == JobKind::Pass && self.has_any(&["-E", "-Eonly"])
     }
@@ -188,7 +188,8 @@ impl Job {
         self.ir_dir().filter(is_own).inspect(|dir| _ = fs::remove_dir_all(dir));
     }
 
-    /// The driver gives lld this plugin if the host's linker is another, and lld ignores it.
+    /// Removes `-plugin FILE`. The driver gives lld the gold plugin if the host's linker is another one, and lld
+    /// ignores it.
     pub fn remove_gold_plugin(&mut self) {
         if let Some(at) = self.args.windows(2).position(|pair| pair[0] == "-plugin") {
             self.args.drain(at..at + 2);

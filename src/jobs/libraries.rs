@@ -14,8 +14,8 @@ use super::{
 };
 use crate::cmdline::run;
 
-/// Asks the dynamic loader, as ldd does, and lists that too. A static program prints its version instead, which names
-/// no library.
+/// Asks the dynamic loader, as ldd does. The list includes the loader itself. A static program prints its version
+/// instead, which names no library.
 pub fn libraries(program: &Path, compile: &Compile) -> Result<Vec<PathBuf>, Stop> {
     check_not_a_script(program)?;
     let mut command = run::command_in(program, &compile.plan.env);

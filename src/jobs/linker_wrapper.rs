@@ -65,8 +65,9 @@ fn jobs(mut commands: Vec<Vec<OsString>>, wrapper: &Job, packager: &Job) -> Opti
     jobs.iter().all(|job| job.program.parent() == wrapper.program.parent()).then_some(jobs)
 }
 
-/// The wrapper would unpack a target's bitcode for its link. This gives the file that was packed the same name,
-/// since the name matters: clang links `x.o` as it is, but optimises `x.bc` once more first.
+/// Makes a job of one link that the wrapper has listed. The wrapper would unpack the target's bitcode into a file for
+/// that link, so the bitcode gets that file's name here. The name matters: clang links `x.o` as it is, but optimises
+/// `x.bc` once more first.
 fn link(words: Vec<OsString>, wrapper: &Job, packager: &Job) -> Option<Job> {
     let mut job = Job::from_listing(words, &wrapper.env, &[]).ok().filter(|job| job.kind == JobKind::Link)?;
     let (scratch, dump_prefix) = (wrapper.output.parent()?, job.value_after("-dumpdir"));

@@ -27,7 +27,7 @@ impl Listing {
     }
 }
 
-/// The listed commands name their temporary files in `scratch`.
+/// Runs the driver with `-###`. The listed commands have their temporary files in `scratch`.
 pub fn ask_driver(compile: &Compile, scratch: &Path) -> Result<Listing, Stop> {
     let mut env = compile.environment(scratch);
     // The driver is too brief to gain by a larger heap.

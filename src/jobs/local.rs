@@ -32,7 +32,7 @@ const TOOL_WAS_KILLED: &str = "unable to execute command: Killed";
 
 #[derive(Clone, Copy, Default)]
 pub struct LocalExecutor<'a> {
-    /// Without it there is no limit.
+    /// Without a budget there is no limit of memory.
     pub budget: Option<&'a Budget<'a>>,
 }
 
@@ -60,7 +60,7 @@ fn demand_of(job: &Job) -> Demand<'_> {
 }
 
 impl<'a> LocalExecutor<'a> {
-    /// A booking for a job that can start at once, as there is memory and fewer than `max_compiles` are running.
+    /// Books the job if it can start at once, because there is memory and fewer than `max_compiles` are running.
     pub fn book_if_idle<'d>(&self, job: &'d Job, max_compiles: usize) -> Option<Booking<'d>>
     where
         'a: 'd,
@@ -70,7 +70,8 @@ impl<'a> LocalExecutor<'a> {
         booking.try_start().then_some(booking)
     }
 
-    /// Without a booking, the job waits for one.
+    /// Runs the job, and starts it again if it is killed or has to give way. If `booked` is `None`, the job first waits
+    /// for memory.
     pub fn run_booked<'d>(
         &self,
         job: &'d Job,
@@ -133,8 +134,8 @@ impl<'a> LocalExecutor<'a> {
         }
     }
 
-    /// Runs clang's driver on rocwrap's own standard streams. What it has printed cannot be taken back, so it starts
-    /// only once.
+    /// Runs clang's driver on rocwrap's own standard streams. What the driver has printed cannot be taken back, so it
+    /// is never started again.
     pub fn run_driver(&self, command: Command, work: Work, reads_stdin: bool) -> io::Result<ExitStatus> {
         let demand = Demand { work, processor: None, at_least: 0, may_restart: false, max_compiles: None };
         let Ok(ControlFlow::Continue(mut booking)) = self.wait_for_room(demand, UNWATCHED) else {
@@ -147,7 +148,7 @@ impl<'a> LocalExecutor<'a> {
         Ok(status)
     }
 
-    /// Breaks if the monitor no longer wants the process.
+    /// Waits until the process may start. Returns `Break` if the monitor no longer wants the process.
     fn wait_for_room<'d>(
         &self,
         demand: Demand<'d>,

@@ -24,13 +24,13 @@ use crate::{
     objfile::stamps,
 };
 
-/// Each part has options that are meant for another.
+/// Each part keeps options that are meant for another part, of which the driver must not warn.
 const QUIET: &str = "-Qunused-arguments";
 
 pub struct Parts {
     /// A compile for each source, and then the link if there is one.
     pub plans: Vec<Plan>,
-    /// It holds the objects for the link.
+    /// This directory holds the objects for the link.
     _scratch: Scratch,
 }
 
@@ -44,7 +44,8 @@ impl Parts {
             Mode::Compile => sources > 1 && others == 0,
             _ => false,
         };
-        // With one side only, the first job may write the output itself, and could not be ended cleanly.
+        // In a compile for the host or the GPU alone, the first job may write the output itself. `clangs_id` could not
+        // end such a job cleanly.
         has_parts
             && !invocation.device_only
             && !invocation.host_only
@@ -115,7 +116,8 @@ fn jobs<'a>(listing: &'a Listing, scratch: &'a Path) -> impl Iterator<Item = Vec
     let is_compared =
         |words: &&Vec<OsString>| words[0].as_bytes().ends_with(b"lld") || words.contains(&"-cc1".into());
     listing.commands.iter().filter(is_compared).map(|words| {
-        // This option only gives the start of other files' names, which the pass then has in full.
+        // `-dumpdir` only gives the start of other files' names, and a pass that writes such a file has the whole name
+        // too.
         let dump_dir = words.iter().position(|word| word == "-dumpdir").map_or(0..0, |at| at..at + 2);
         let kept = words
             .iter()
@@ -125,8 +127,8 @@ fn jobs<'a>(listing: &'a Listing, scratch: &'a Path) -> impl Iterator<Item = Vec
     })
 }
 
-/// The ID that clang gives the source of a command. It is a hash of that path and of all options, `-###` among them, so
-/// the command has to start for real. It is ended as soon as it has printed its first job.
+/// Finds the ID that clang gives the source of a command. The ID is a hash of the source's path and of all options,
+/// `-###` among them, so the driver has to start for real. It is ended as soon as it has printed its first job.
 fn clangs_id(compile: &Compile, args: &[OsString], scratch: &Path) -> Result<Option<String>, Stop> {
     let mut driver = run::command_in(&compile.plan.program, &compile.environment(scratch));
     driver.args(run::shortened(args)?).env("CC_PRINT_OPTIONS", "1").env_remove("CC_PRINT_OPTIONS_FILE");

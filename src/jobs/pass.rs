@@ -29,9 +29,10 @@ const ACTIONS: &[&str] = &[
 /// A pass's arguments, with those about the dependency file set apart.
 #[derive(Clone)]
 pub struct PassArgs {
-    /// They end in `-x LANGUAGE SOURCE`.
+    /// All the other arguments, which end in `-x LANGUAGE SOURCE`.
     others: Vec<OsString>,
-    /// The driver gives one to the host's pass alone, which is why clang lists no header that only a GPU reads.
+    /// The driver gives a dependency file to the host's pass alone, which is why clang lists no header that only GPU
+    /// code reads.
     pub depfile: Option<Depfile>,
 }
 
@@ -77,7 +78,8 @@ impl PassArgs {
             added.extend(depfile::list_options(&list));
             job.depfile = Some(list);
         }
-        // Such a pass cannot list what it reads. The cache does that for it, with a run of the preprocessor.
+        // No option may be added to a pass that embeds its arguments. The cache lists its headers with a run of the
+        // preprocessor.
         if !job.embeds_arguments() {
             let source_at = self.others.len() - 3;
             self.others.splice(source_at..source_at, added);
@@ -95,7 +97,7 @@ impl PassArgs {
     }
 }
 
-/// Passes a job that makes an object or bitcode, and whose other outputs do not depend on where that goes.
+/// Succeeds for a pass that makes an object or bitcode, and whose other outputs do not depend on where that file goes.
 pub fn check_splittable(job: &Job) -> Result<(), Bypass> {
     match () {
         _ if !job.has_any(&["-emit-obj", "-emit-llvm-bc"]) => Err(Bypass::NotACompile),

@@ -39,8 +39,8 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The libc crate lacks this constant, which is the same on every architecture that ROCm supports.
 const F_SETSIG: c_int = 10;
 
-/// Runs a command and collects what it prints. With `starts_programs`, those end when it does. `monitor` acts as an
-/// executor's does.
+/// Runs a command and collects what it prints. If `starts_programs` is true, the programs that it starts end when it
+/// does. `monitor` is called as an executor's monitor is.
 pub fn watch(
     mut command: Command,
     starts_programs: bool,
@@ -98,7 +98,7 @@ pub struct Child {
     signalled: Pid,
     /// The kernel kills the child when this pipe closes, as it does however rocwrap ends.
     lifeline: PipeWriter,
-    /// Its stdout and stderr, each until the child closes it.
+    /// The child's stdout and stderr. Each becomes `None` when the child closes it.
     pipes: [Option<PipeReader>; 2],
     printed: [Vec<u8>; 2],
     start: Instant,
@@ -166,14 +166,15 @@ impl Child {
     }
 
     fn ends_within(&self, milliseconds: u8) -> bool {
-        // The lifeline breaks when the child ends, unless that has left a server running.
+        // The lifeline breaks when the child ends, unless the child has left a process running, as a launcher may leave
+        // its server.
         let is_broken =
             poll(&mut [PollFd::new(self.lifeline.as_fd(), PollFlags::empty())], milliseconds) == Ok(1);
         let only_looking = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
         is_broken || waitid(Id::Pid(self.pid), only_looking) != Ok(WaitStatus::StillAlive)
     }
 
-    /// What it holds now, in bytes, with the programs that it has started.
+    /// The bytes of memory that the child holds now, together with the programs that it has started.
     pub fn memory(&self) -> u64 {
         let pid = self.pid.as_raw() as u32;
         if self.signalled == self.pid { resident::of(pid) } else { resident::of_tree(pid) }

@@ -15,7 +15,7 @@ use super::{
     stop::Stop,
 };
 
-/// Whether this command is among the `share` that are verified.
+/// Draws at random whether this command is verified. `share` is the chance, from 0 to 1.
 pub fn is_drawn(share: f64) -> bool {
     share > 0.0 && getrandom::u32().is_ok_and(|number| f64::from(number) < share * 2f64.powi(32))
 }
@@ -66,7 +66,7 @@ impl<'a> Recompile<'a> {
         self.gives(object_of(result)?, depfile_of(result), &result.stderr)
     }
 
-    /// A failed compile has no object, so this compares the status too.
+    /// Whether the fresh compile gives these outputs. A failed compile has no object, so this compares the status too.
     pub fn gives(
         &mut self,
         object: Option<Vec<u8>>,

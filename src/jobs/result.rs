@@ -20,14 +20,15 @@ pub struct CompileResult {
     pub status: ExitStatus,
     /// Where the object belongs.
     pub path: PathBuf,
-    /// Where it is now, in the scratch directory. A failed compile has none.
+    /// Where the object is now, in the scratch directory. A failed compile has no object.
     pub object: Option<PathBuf>,
     /// The dependency file's path and text.
     pub depfile: Option<(PathBuf, Vec<u8>)>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub colour: Colour,
-    /// Clang removes an older object if the job that would have written it fails, and otherwise leaves it.
+    /// Whether to remove an older object after a failure. Clang does so only if the job that would have written the
+    /// object has failed.
     pub removes_object: bool,
 }
 

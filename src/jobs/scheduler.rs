@@ -45,15 +45,15 @@ impl State {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Wait {
     No,
-    /// It starts early only if a slot would otherwise stay idle.
+    /// The job starts before the earlier one has finished only if a slot would otherwise stay idle.
     IfOthersCanRun,
     Always,
 }
 
 pub struct Schedule<'a> {
-    /// In the driver's order, in which each comes after those that make its inputs.
+    /// The steps, in the driver's order. Each comes after the steps that make its inputs.
     steps: Vec<(Step, State)>,
-    /// It is given a job and an earlier one.
+    /// Tells whether its first argument has to wait for its second, which is an earlier job.
     wait: &'a dyn Fn(&Job, &Job) -> Wait,
 }
 
@@ -68,7 +68,8 @@ impl<'a> Schedule<'a> {
         self.into_results()
     }
 
-    /// Starts no further job once `is_enough` holds for one that has succeeded, and returns whether it has.
+    /// Runs steps until `is_enough` holds for a job that has succeeded, and lets the running jobs finish. Returns
+    /// whether that has happened.
     pub fn run_until(
         &mut self,
         executor: &dyn Executor,
@@ -88,7 +89,8 @@ impl<'a> Schedule<'a> {
                     *state = State::Running(cancel.clone());
                     let work = move || {
                         let monitor = |_: &mut dyn RunningJob| {
-                            // This makes the scheduler ask for a token again. So it sleeps while all jobs do.
+                            // Each message wakes the scheduler to ask for a token again, so the scheduler needs no
+                            // timer of its own.
                             if slots.may_gain_tokens() {
                                 _ = sender.send(None);
                             }
@@ -136,7 +138,7 @@ impl<'a> Schedule<'a> {
             .map_or(self.steps.len(), |index| index + 1)
     }
 
-    /// The first step that has its inputs, and no stronger reason to wait than `ignored`.
+    /// The first step that has its inputs, and whose reason to wait for any unfinished step is at most `ignored`.
     fn first_ready(&self, ignored: Wait) -> Option<usize> {
         (0..self.wanted()).find(|index| {
             let (step, state) = &self.steps[*index];

@@ -32,7 +32,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Also removes the directories of compiles that were killed before they could do so.
+    /// Makes a new directory, and removes those of compiles that were killed before they could clean up.
     pub fn new() -> io::Result<Self> {
         let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().take(MAX_ENTRIES).flatten();
         for entry in entries.filter(|entry| entry.file_name().as_bytes().starts_with(PREFIX.as_bytes())) {

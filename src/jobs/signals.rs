@@ -70,7 +70,7 @@ pub fn forward_while<T>(pid: Pid, wait: impl FnOnce() -> T) -> T {
     result
 }
 
-/// While this lives, signals are only noted. Dropping it puts the earlier handlers back.
+/// While a `Hold` lives, the signals that would end rocwrap are only noted. Dropping it puts the earlier handlers back.
 pub struct Hold(Vec<(Signal, SigAction)>);
 
 impl Hold {

@@ -13,7 +13,8 @@ pub struct Slots {
 }
 
 impl Slots {
-    /// This has to come before rocwrap opens any pipe: make names descriptors that it may not have passed on.
+    /// No pipe may be open in rocwrap when this is called. Make names the jobserver's descriptors even if it has not
+    /// passed them on, and another pipe could have their numbers.
     pub fn new(compile: &Compile, configured: Option<u64>) -> Self {
         // SAFETY: this process has opened no descriptor that could be mistaken for the jobserver's.
         let jobserver = unsafe { Client::from_env_ext(true) }.client.ok();

@@ -1,7 +1,7 @@
 //! rocwrap in the place of the linker of an `-fgpu-rdc` link, which finds it in the scratch directory.
 //!
-//! In the driver's first run it keeps each target's job, in a directory that is named by the job's digest. In the second
-//! it gives the result that it finds there, and leaves all else to the real linker.
+//! In the driver's first run the stand-in keeps each target's job, in a directory that is named by the job's digest. In
+//! the second run it hands over the result that it finds there, and leaves every other call to the real linker.
 
 use std::{
     env,
@@ -68,7 +68,8 @@ impl Settings {
         fs::write(scratch.join(SETTINGS), serde_json::to_vec(self)?)
     }
 
-    /// These lead the driver to the stand-in, and put its temporary files where the stand-in can tell them.
+    /// The variables that make the driver find the stand-in, and put its temporary files in `scratch`, by which the
+    /// stand-in recognises them.
     pub fn variables(&self, scratch: &Path) -> io::Result<[(&'static str, OsString); 2]> {
         let dirs =
             [scratch.to_owned()].into_iter().chain(self.compiler_path.iter().flat_map(env::split_paths));
@@ -98,7 +99,7 @@ pub fn leave(job: &Job, result: &JobResult) -> io::Result<()> {
     fs::write(job.output.with_file_name(RESULT), serde_json::to_vec(&left)?)
 }
 
-/// Whether the driver's second run has asked for a job's result. If not, it has linked that target by itself.
+/// Whether the driver's second run has asked for a job's result. If not, the real linker has linked that target again.
 pub fn is_taken(job: &Job) -> bool {
     !job.output.with_file_name(RESULT).exists()
 }
@@ -146,7 +147,8 @@ fn for_one_target(mut job: Job, scratch: &Path) -> Option<Job> {
     Some(job)
 }
 
-/// It is the same in both runs, though the names of temporary files and of an archive's members are not.
+/// A digest of the job that is the same in both of the driver's runs, though the names of temporary files and of an
+/// archive's members are not.
 fn digest(job: &Job, scratch: &Path) -> io::Result<String> {
     let mut hasher = blake3::Hasher::new();
     for word in job.args.iter().filter(|word| **word != job.output) {
@@ -156,7 +158,7 @@ fn digest(job: &Job, scratch: &Path) -> io::Result<String> {
     Ok(hasher.finalize().to_string())
 }
 
-/// The driver removes its temporary files, so the job gets links to them.
+/// Records a job for `collected`. The driver removes its temporary files, so the job gets hard links to them.
 fn keep(mut job: Job, scratch: &Path) -> io::Result<()> {
     let name = digest(&job, scratch)?;
     let dir = scratch.join(&name);

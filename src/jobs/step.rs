@@ -11,9 +11,9 @@ use crate::objfile::splice;
 /// How the host's pass gets the GPU code that it embeds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum HostPass {
-    /// It waits for the code, as under clang's driver.
+    /// The host's pass waits for the GPU code, as under clang's driver.
     AfterGpuCode,
-    /// It is compiled around a placeholder, so that its output does not depend on the GPU code or on the targets.
+    /// The host's pass embeds a placeholder, so that its output does not depend on the GPU code or on the targets.
     AroundPlaceholder,
 }
 
@@ -25,12 +25,13 @@ pub enum Step {
     Run(Job),
     /// Runs a job whose diagnostics an earlier job has given already.
     RunSilently(Job),
-    /// Turns into a link for each target, and a bundler.
+    /// The new offload driver's linker wrapper, which turns into a link for each target and a bundler.
     SplitLinks {
         wrapper: Job,
         packager: Job,
     },
-    /// Replaces the placeholder in the host's object. Turns into `whole` if that cannot be done exactly.
+    /// Replaces the placeholder in the host's object with the GPU code. If that cannot be done exactly, `whole` runs,
+    /// which is the host's pass as the driver has listed it.
     Splice {
         host_and_fatbin: [PathBuf; 2],
         whole: Job,

@@ -42,7 +42,8 @@ impl From<Bypass> for Stop {
     }
 }
 
-/// The driver meets the same full disk or missing directory, and reports it in clang's words.
+/// After an error with a file the driver runs the command. It meets the same full disk or missing directory, and
+/// reports that in clang's words.
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         debug!("jobs: {error}");

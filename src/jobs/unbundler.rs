@@ -21,7 +21,7 @@ pub fn run(words: &[OsString], mut bundler: Command, scratch: &Path) -> Option<E
         Some(PathBuf::from(OsStr::from_bytes(word.as_bytes().strip_prefix(option.as_bytes())?)))
     };
     let outputs: Vec<_> = words.iter().filter_map(|word| value(word, "-output=")).collect();
-    // The name of a temporary file does not say what is in it.
+    // Calls are told apart by their arguments, and the name of a temporary file does not say what is in it.
     let reads_temporary =
         words.iter().filter_map(|word| value(word, "-input=")).any(|path| path.starts_with(scratch));
     if !words.contains(&"-unbundle".into()) || reads_temporary || outputs.is_empty() {

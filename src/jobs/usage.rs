@@ -11,9 +11,9 @@ use nix::time::ClockId;
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
-    /// It is `None` for a job that has not been measured as a whole.
+    /// The start is `None` for a job that has not been measured as a whole.
     pub start: Option<Instant>,
-    /// This includes the wait.
+    /// The wall time includes the wait for memory.
     pub wall_time: Duration,
     pub wait_for_memory: Duration,
     pub processor_time: Duration,
@@ -26,11 +26,11 @@ pub struct Usage {
 
 #[derive(Clone, Copy, Default)]
 pub struct ClusterUsage {
-    /// How many of the job's processes have run there.
+    /// How many of the job's processes have run in the cluster.
     pub actions: u32,
-    /// How long those took on their workers.
+    /// How long those processes took on their workers.
     pub execution: Duration,
-    /// How long the server has had them besides, mostly in its queue.
+    /// How much longer the server has taken over them, mostly in its queue.
     pub wait: Duration,
     pub bytes_sent: u64,
     pub bytes_received: u64,
@@ -40,7 +40,7 @@ thread_local! {
     static OF_THREAD: Cell<Usage> = Cell::default();
 }
 
-/// Counts towards the job that this thread runs.
+/// Adds a cost to the job that this thread runs.
 pub fn add(part: Usage) {
     let sum = OF_THREAD.get();
     OF_THREAD.set(Usage {

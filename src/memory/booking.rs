@@ -14,15 +14,16 @@ use super::{
     resident,
 };
 
-/// Whoever frees memory wakes those that may start. The first in line also looks by itself at these intervals, in
-/// milliseconds, since a killed process or another program wakes nobody. The others only show that they are alive.
+/// Whoever frees memory wakes the tickets that may start. A killed process or another program wakes nobody, so the
+/// first in line also looks by itself. The others look only to show that they are alive. The intervals are in
+/// milliseconds.
 const FIRST_LOOKS_EVERY: u16 = 500;
 const OTHERS_LOOK_EVERY: u16 = 2500;
 const UPDATE_EVERY: Duration = Duration::from_millis(10);
 /// A large machine's cgroups take a while to read.
 const MEASURE_EVERY: Duration = Duration::from_millis(400);
 
-/// Dropping it frees the memory for others.
+/// Dropping a booking frees its memory for others.
 pub struct Booking<'a> {
     budget: &'a Budget<'a>,
     demand: Demand<'a>,
@@ -31,7 +32,7 @@ pub struct Booking<'a> {
     is_first_in_line: bool,
     updated: Instant,
     measured: Instant,
-    /// The most that its processes have been seen to hold together.
+    /// The most that the booked processes have been seen to hold together.
     pub peak: u64,
     /// Whether another process was running at the last look.
     pub has_company: bool,

@@ -14,12 +14,12 @@ use super::{
 };
 use crate::sys::{host::Host, workers};
 
-/// Even so, a process that asks to run alone does.
+/// This is one less than the need of a process that asks to run alone, so such a process runs alone even with no limit.
 const NO_LIMIT: u64 = u64::MAX - 1;
 
 pub struct Budget<'a> {
     pub(super) host: &'a Host,
-    /// Without it, the limit is what is free.
+    /// The value of `memory_limit`. Without one, the limit is what is free.
     pub configured: Option<u64>,
     /// Names what the call builds, in the same way in any directory.
     subject: Vec<u8>,
@@ -36,11 +36,11 @@ pub struct Budget<'a> {
 pub struct Demand<'a> {
     pub work: Work,
     pub processor: Option<&'a str>,
-    /// An earlier attempt has shown that it needs this many bytes. With `u64::MAX` it runs alone.
+    /// An earlier attempt has shown that the process needs this many bytes. With `u64::MAX` it runs alone.
     pub at_least: u64,
-    /// Whether it can be ended and started again with nothing lost but time.
+    /// Whether the process can be ended and started again with nothing lost but time.
     pub may_restart: bool,
-    /// With this it starts only while fewer compiles than that run on this machine.
+    /// If this is set, the process starts only while fewer compiles than this run on the machine.
     pub max_compiles: Option<usize>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Budget<'a> {
         }
     }
 
-    /// In bytes, beyond a reserve. It is `None` if the system does not say.
+    /// The free memory in bytes, less a reserve. It is `None` if the system does not say.
     pub fn free(&self) -> Option<i64> {
         self.pools.get_or_init(|| Pools::find(self.host)).free()
     }
@@ -70,7 +70,8 @@ impl<'a> Budget<'a> {
             .unwrap_or(NO_LIMIT)
     }
 
-    /// Goes by the last run for the same target, or else for any. That may have been in this call.
+    /// The expected peak, from the last run for the same target, or else for any target. That run may have been in this
+    /// call.
     pub(super) fn expected(&self, demand: &Demand) -> Option<u64> {
         let peaks = self.peaks.lock().unwrap();
         let known = |name: &Vec<u8>| peaks.get(name).copied().or_else(|| self.history.as_ref()?.peak(name));

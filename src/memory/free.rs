@@ -42,7 +42,7 @@ static CONTROLLERS: [Controller; 2] = [
 pub struct Pools {
     meminfo: Utf8PathBuf,
     zfs_statistics: Utf8PathBuf,
-    /// Only those that have a limit.
+    /// The process's cgroups that have a limit.
     cgroups: Vec<Cgroup>,
 }
 

@@ -80,7 +80,7 @@ impl Ledger {
     }
 
     /// Sleeps until another process wakes this ticket, `alarm` can be read, or the time is up. The first call only
-    /// makes the bell and returns, since a call to wake it may have come before that.
+    /// makes the FIFO and returns, since an attempt to wake the ticket may have come before the FIFO was there.
     pub fn sleep(&mut self, alarm: Option<BorrowedFd>, milliseconds: u16) -> io::Result<()> {
         let Some(bell) = &mut self.bell else {
             self.bell = Some(self.dir.create_fifo(&bell_name(self.id))?);

@@ -35,14 +35,14 @@ impl Work {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ticket {
     pub id: u64,
-    /// When its call began. The earlier call goes first, so that what has begun gets finished.
+    /// When the ticket's call of rocwrap began. The earlier call goes first, so that what has begun gets finished.
     pub rank: Duration,
     pub work: Work,
-    /// Without it, the build so far gives the peak.
+    /// The expected peak. Without one, the peaks of the build so far give an estimate.
     pub expected: Option<u64>,
-    /// An earlier attempt has shown that it needs this much.
+    /// An earlier attempt has shown that the process needs this much.
     pub at_least: u64,
-    /// What its processes hold. It is `None` while it waits.
+    /// What the ticket's processes hold. It is `None` while the ticket waits.
     pub used: Option<u64>,
     /// What the call's own rocwrap holds.
     pub overhead: u64,
@@ -59,7 +59,7 @@ impl Ticket {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Queue {
-    /// In the order of their places.
+    /// The tickets, in the order of their ranks.
     pub tickets: Vec<Ticket>,
     recent_peaks: BTreeMap<Work, Vec<u64>>,
     /// The most that has been free since nothing last ran.
@@ -126,12 +126,13 @@ impl Queue {
         let (mut running, overhead) = (self.running().count(), self.overhead());
         let (mut starting, mut first_refused) = (Vec::new(), None::<&Ticket>);
         for ticket in self.waiting() {
-            // Once the cores are busy, caution costs no time.
+            // Once the cores are busy, starting fewer processes costs no time, so the estimates are the cautious ones.
             let need = |ticket: &Ticket| self.need(ticket, running >= cores);
             let total = |tickets: &mut dyn Iterator<Item = &&Ticket>| {
                 tickets.map(|it| need(it)).fold(overhead.saturating_add(need(ticket)), u64::saturating_add)
             };
-            // A ticket may pass one that does not fit, if that will fit beside it when all before it have ended.
+            // A ticket may go before an earlier one that does not fit, if the earlier one will still fit beside it once
+            // the tickets ahead of both have ended.
             let leaves_room = |refused: &Ticket| {
                 let later = holders.iter().filter(|holder| holder.place() > refused.place());
                 total(&mut later.chain([&refused])) <= refused.limit

@@ -47,11 +47,11 @@ impl FaultClass {
 }
 
 pub struct FaultLog {
-    /// A digest of the settings, secrets included. It is never written.
+    /// A digest of the settings, secrets included. It is never written to a file.
     setup: [u8; 32],
     /// The first of these directories that can be written to takes the records.
     dirs: Vec<LogDir>,
-    /// This process's own faults, for when no dir can be written.
+    /// This process's own faults, for when no directory can be written.
     own: Mutex<Vec<FaultClass>>,
 }
 
@@ -63,7 +63,8 @@ struct Records {
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    /// The fingerprint of the settings. Two bytes tell a user's few setups apart, and are too few to confirm a guess at a secret.
+    /// The fingerprint of the settings. Two bytes tell a user's few setups apart, and are too few to confirm a guess at
+    /// a secret.
     setup: [u8; 2],
     class: FaultClass,
     seen: SystemTime,

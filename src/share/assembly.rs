@@ -7,8 +7,9 @@ use crate::source_text::words::is_word;
 /// Parts of the names of the assembler's symbols that differ between twins. An operand can bring one in.
 pub const PROCESSOR_SYMBOLS: [&str; 2] = ["gfx_generation_stepping", "machine_version_stepping"];
 
-/// Those symbols start with a dot, as do the directives that name a target, read a file or build a name. Only
-/// labels and numbers pass. Quotes and escapes could hide a dot.
+/// Whether assembly has a name that starts with a dot, other than a label or a number. The symbols above start with
+/// one, as do the directives that name a target, read a file or build a name. Quotes and escapes could hide a dot, and
+/// so count too.
 pub fn may_name_processor(text: &[u8]) -> bool {
     let starts_name = |at: usize| {
         !text[..at].last().is_some_and(|byte| is_word(*byte) && *byte != b'$')

@@ -73,7 +73,8 @@ impl Condition {
         self.reduced_for(one) == self.reduced_for(other)
     }
 
-    /// Folds only what stands between logical operators and parentheses, so other macros may expand to anything.
+    /// The condition with the processor's macros evaluated. Only what stands between logical operators and parentheses
+    /// is folded, so the result is right whatever other macros expand to.
     fn reduced_for(&self, processor: &str) -> Vec<Token> {
         let value = |token: &Token| match token {
             Token::Processor(name) => Token::Value(name == processor),

@@ -11,7 +11,7 @@ use super::{
     outcome::Outcome,
     request::{Request, Shared},
     resume::Start,
-    state::{Cached, Finished, Origin},
+    state::{Cached, FinishedPass, Origin},
 };
 use crate::{
     jobs::{
@@ -22,7 +22,11 @@ use crate::{
 };
 
 /// The cached result of the closest relative that has one.
-pub fn from_cache(request: &Request, cached: &dyn Cached, known: &[Arc<Finished>]) -> Option<Arc<Finished>> {
+pub fn from_cache(
+    request: &Request,
+    cached: &dyn Cached,
+    known: &[Arc<FinishedPass>],
+) -> Option<Arc<FinishedPass>> {
     let is_new =
         |pass: &usize| *pass != request.index && known.iter().all(|donor| donor.origin.pass != *pass);
     let mut relatives: Vec<_> =
@@ -34,12 +38,13 @@ pub fn from_cache(request: &Request, cached: &dyn Cached, known: &[Arc<Finished>
     relatives.sort_by_key(|origin| std::cmp::Reverse(request.kinship(origin)));
     relatives.into_iter().find_map(|origin| {
         let (output, result) = cached.find(request.state.passes[origin.pass].job)?;
-        Some(request.state.finished.add(Arc::new(Finished { origin, output, result, optimised: None })))
+        Some(request.state.finished.add(Arc::new(FinishedPass { origin, output, result, optimised: None })))
     })
 }
 
-/// Whether a donor with another source has come to the same IR, and its back end to no warning, not even a hidden one.
-pub fn has_same_ir(request: &Request, donor: &Finished, summary: &IrSummary) -> Result<bool, Stop> {
+/// Whether a donor with another source has made the same IR, and its back end has had no warning, not even a hidden
+/// one.
+pub fn has_same_ir(request: &Request, donor: &FinishedPass, summary: &IrSummary) -> Result<bool, Stop> {
     let is_same =
         donor.result.ir.as_ref().is_some_and(|ir| ir.digest == summary.digest && !ir.may_name_processor);
     if !is_same || request.state.graph.delivers_bitcode(request.job) {
@@ -55,12 +60,13 @@ pub fn has_same_ir(request: &Request, donor: &Finished, summary: &IrSummary) -> 
         || request.refuse(Outcome::Warnings).unwrap_or(false))
 }
 
-/// Takes over the work of a donor whose IR is this pass's, but for the processor's name and version.
+/// Takes over the work of a donor whose IR is this pass's, but for the processor's name and version. This pass's
+/// diagnostics are made from `stderr`, which `printed_by` has printed.
 pub fn follow(
     request: &Request,
-    donor: &Finished,
+    donor: &FinishedPass,
     summary: &IrSummary,
-    (stderr, speaker): (&[u8], &Origin),
+    (stderr, printed_by): (&[u8], &Origin),
 ) -> Result<Shared, Stop> {
     let (own, other) = (request.pass(), &request.state.passes[donor.origin.pass]);
     let (Ok(version), Ok(donors_version)) = (own.isa_version(), other.isa_version()) else {
@@ -76,13 +82,15 @@ pub fn follow(
     {
         return Ok(request.refuse(Outcome::Processor));
     }
-    // That option marks every function as `always_inline`, and bitcode may keep one for other files to call.
+    // `-amdgpu-early-inline-all` marks every function as `always_inline`, and bitcode may keep such a function for
+    // other files to call.
     let keeps_inline_functions = request.job.emits_bitcode() && request.job.has("-amdgpu-early-inline-all*");
     let is_bounded = summary.is_bounded && !request.job.has("-target-feature") && !keeps_inline_functions;
     if request.kinship(&donor.origin) == Kinship::BoundedOptimiser && !is_bounded {
         return Ok(None);
     }
-    let Some(stderr) = messages::rename(stderr, request.state.passes[speaker.pass].processor, own.processor)
+    let Some(stderr) =
+        messages::rename(stderr, request.state.passes[printed_by.pass].processor, own.processor)
     else {
         return Ok(request.refuse(Outcome::Warnings));
     };

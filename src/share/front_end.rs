@@ -10,11 +10,11 @@ use super::{
     reading::Likeness,
     request::{Request, Shared},
     resume::Start,
-    state::{Finished, FrontEnd},
+    state::{FinishedPass, FrontEnd},
 };
 use crate::jobs::{HEADER_TRACE_OPTION, Job, JobResult, Stop, ir::Stage};
 
-/// The IR of a front end that has read what this pass's would.
+/// Finds the IR of an earlier front end that has read the same source as this pass would.
 pub fn find(request: &Request) -> Result<Option<Arc<FrontEnd>>, Stop> {
     for front_end in request.state.front_ends.all() {
         let is_own = front_end.origin.pass == request.index && request.has_options_of(&front_end.origin);
@@ -30,8 +30,9 @@ pub fn find(request: &Request) -> Result<Option<Arc<FrontEnd>>, Stop> {
 
 /// Whether the front end's IR is worth a run of its own. It is if it may show a donor to be the same, or if later
 /// passes could start from it and a whole compile would not print it.
-pub fn is_worth_running(request: &Request, donors: &[Arc<Finished>]) -> Result<bool, Stop> {
-    let has_digest = |donor: &Arc<Finished>| donor.result.ir.as_ref().is_some_and(|ir| ir.digest.is_some());
+pub fn is_worth_running(request: &Request, donors: &[Arc<FinishedPass>]) -> Result<bool, Stop> {
+    let has_digest =
+        |donor: &Arc<FinishedPass>| donor.result.ir.as_ref().is_some_and(|ir| ir.digest.is_some());
     let mut relatives = request.state.finished.all();
     relatives.retain(|relative| request.kinship(&relative.origin) > Kinship::None);
     let mut is_useful =
@@ -48,8 +49,8 @@ pub fn is_worth_running(request: &Request, donors: &[Arc<Finished>]) -> Result<b
     Ok(is_useful && is_silent && request.can_resume(Stage::FrontEnd)?)
 }
 
-/// Runs the front end alone, and writes the pass's lists of headers. The result is that of a pass that has
-/// failed or was ended.
+/// Runs the front end alone, and writes the pass's lists of headers. If that run fails or is ended, the inner error is
+/// its result.
 pub fn run(request: &Request) -> Result<Result<Arc<FrontEnd>, JobResult>, Stop> {
     let path = request.job.temporary(".ll");
     let mut options =

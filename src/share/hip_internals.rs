@@ -1,7 +1,8 @@
 //! The lines of HIP's own headers that cannot matter to a file with no GPU code.
 //!
-//! The bodies of a few inline functions, such as the atomics, differ for almost every family. Nothing outside a body
-//! can see it unless the function is a template or `constexpr`, and as HIP has written it, it compiles.
+//! The bodies of a few inline functions, such as the atomics, differ for almost every family. Code outside a function
+//! cannot depend on its body unless it is a template or `constexpr`, and the bodies that HIP has written are taken to
+//! compile.
 
 use std::{collections::HashSet, ffi::OsStr, fs, ops::Range, os::unix::ffi::OsStrExt};
 
@@ -69,7 +70,8 @@ fn bodies(lines: &[Line]) -> Vec<Range<usize>> {
     bodies
 }
 
-/// A member's first line is indented, and its class may be a template.
+/// Whether `head` starts a plain inline device function. An indented one is refused, since it may be a member of a
+/// class template.
 fn is_plain_function(head: &[&Line]) -> bool {
     let text = bstr::concat(head.iter().map(|line| line.text));
     let has = |wanted: &[u8]| words(&text).any(|word| word == wanted);

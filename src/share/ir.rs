@@ -27,13 +27,13 @@ pub fn summarise(text: &[u8], processor: &str, has_use_lists: bool) -> IrSummary
             || statements.any(|statement| statement.is_none_or(|text| assembly::may_name_processor(&text))),
         has_inline_assembly: text.contains_str(ASSEMBLY_OFFSET),
         uses_images: text.contains_str(IMAGE_INTRINSICS),
-        is_bounded: launch_bounds::hide_register_count(text),
+        is_bounded: launch_bounds::make_register_count_irrelevant(text),
         is_empty: text.lines().all(is_inert),
     }
 }
 
-/// The position and the value of each function's processor. Quotes within any string are escaped, so no data looks
-/// like this.
+/// The position and the value of each function's processor attribute. No string of data can look like one, since its
+/// quotes would be escaped.
 fn processors(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     let starts = text.find_iter(PROCESSOR_ATTRIBUTE).map(|at| at + PROCESSOR_ATTRIBUTE.len());
     starts.map(|start| (start, text[start..].split_str("\"").next().unwrap_or_default()))

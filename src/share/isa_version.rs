@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use crate::{objfile::outline::Outline, source_text::words::words_with};
 
 pub const NAME: &str = "__oclc_ISA_version";
-/// Clang never writes `local_unnamed_addr` itself, and it is lost if the source as much as declares the constant.
+/// The device library's definition. Clang never writes `local_unnamed_addr` itself, and drops it if the source as much
+/// as declares the constant.
 const DEFINITION: &str = "\n@__oclc_ISA_version = internal local_unnamed_addr addrspace(4) constant i32 ";
 
 /// The version that a library defines, if it defines nothing else.

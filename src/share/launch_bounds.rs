@@ -1,9 +1,10 @@
 //! Whether the size of the register file can matter to the optimiser.
 //!
-//! Only the pass that turns arrays into vectors reads it. For a kernel, that pass divides the registers among the
-//! waves that run at once, and a thread can use no more than 256. So with four waves or fewer, 1024 are as good as
-//! 1536. Another function is held to 32 registers, unless it is marked `always_inline` and has not been inlined yet.
-//! Any bounds do for a stub, such as rocPRIM has for every other processor, since it leaves that pass no array.
+//! Only the LLVM pass that turns arrays into vectors reads that size. For a kernel, it divides the registers among the
+//! waves that run at once, and a thread can use no more than 256. So with four waves or fewer, 1024 registers are as
+//! good as 1536. Any other function is held to 32 registers, unless it is marked `always_inline` and has not been
+//! inlined yet. A stub is a kernel of straight code with fixed offsets, such as rocPRIM has for every processor but the
+//! one that it compiles for. It leaves that pass no array, so its bounds do not matter.
 
 use std::collections::HashMap;
 
@@ -12,7 +13,7 @@ use bstr::ByteSlice;
 const MAX_WAVES: u32 = 4;
 /// A block is spread over four units, in waves of 32 threads.
 const MAX_THREADS: u32 = MAX_WAVES * 4 * 32;
-/// These change that arithmetic.
+/// These features change how a block is spread.
 const OTHER_MODES: [&str; 2] = ["+cumode", "+wavefrontsize64"];
 /// LLVM does not inline a function that has one of these.
 const OBSTACLES: [&str; 5] =
@@ -24,8 +25,8 @@ struct Function<'a> {
     body: &'a [u8],
 }
 
-/// `ir` is the front end's.
-pub fn hide_register_count(ir: &[u8]) -> bool {
+/// Whether the optimiser does the same for 1024 registers as for 1536. `ir` is the front end's.
+pub fn make_register_count_irrelevant(ir: &[u8]) -> bool {
     let after = |start: &'static str| ir.find_iter(start).map(move |at| &ir[at + start.len()..]);
     let groups: HashMap<_, _> =
         after("\nattributes ").filter_map(|rest| rest.lines().next()?.split_once_str(" = ")).collect();
@@ -68,8 +69,8 @@ fn has_small_blocks(attributes: &[u8]) -> Option<bool> {
     Some((1..=most).contains(&least) && most <= MAX_THREADS && waves <= MAX_WAVES)
 }
 
-/// For each function, whether it and all that it calls are straight code with fixed offsets. Returns `None` if one
-/// that is no kernel has its address taken or calls itself, so that it may not be inlined.
+/// For each function, whether it and all that it calls are straight code with fixed offsets. Returns `None` if a
+/// function that is no kernel has its address taken or calls itself, since LLVM may then not inline it.
 fn find_stubs(ir: &[u8], functions: &[Function]) -> Option<Vec<bool>> {
     let callable =
         functions.iter().enumerate().filter(|(_, function)| !function.head.contains_str("amdgpu_kernel"));

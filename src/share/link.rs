@@ -23,7 +23,7 @@ struct Link<'a> {
     processor: &'a str,
     release: Release,
     twins: &'static [&'static str],
-    /// Covers the arguments and the inputs, renamed for the first of the twins.
+    /// A digest of the arguments and the inputs, renamed for the first of the twins.
     identity: blake3::Hash,
 }
 

@@ -30,8 +30,8 @@ pub fn is_likely(state: &State, job: &Job, result: &JobResult) -> bool {
         && result.ir.as_ref().map_or_else(has_no_kernels, |ir| ir.is_empty)
 }
 
-/// Checks each target, and runs the host's pass. Returns their results if no more is needed. After an error it
-/// returns `None` too, and leaves it to the passes to report.
+/// Checks that each target has no GPU code, and runs the host's pass. Returns their results if no more is needed.
+/// Otherwise it returns `None`, also after an error, which the real passes then report.
 pub fn run(
     state: &State,
     begun: &Schedule,

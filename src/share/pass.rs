@@ -74,7 +74,7 @@ fn share(request: &Request, cached: Option<&dyn Cached>) -> Result<Shared, Stop>
 fn compile(request: &Request) -> Result<JobResult, Stop> {
     let (state, release) = (request.state, request.state.release);
     let dir = request.command.ir_dir.clone().unwrap_or_else(|| request.job.temporary(".ir"));
-    // A helping job may have written these already.
+    // A run of the front end alone, or a run from IR, may have written these files already.
     _ = fs::remove_dir_all(&dir);
     request.command.trace.iter().for_each(|trace| _ = fs::remove_file(trace));
 

@@ -21,7 +21,7 @@ pub const CHECK_SUFFIX: &str = ".check";
 
 #[derive(Clone, Default)]
 pub struct PassCommand {
-    /// What the pass produces. It is empty if that is not code.
+    /// The option that says what the pass produces. It is empty if the pass produces no code.
     pub action: OsString,
     /// What every target of a command gets, unless the user has given one its own options.
     pub common: Vec<OsString>,

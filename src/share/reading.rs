@@ -26,7 +26,7 @@ const NAME_MACROS: [&str; 2] = ["__amdgcn_processor__", "__amdgcn_target_id__"];
 const POISONED: &str = ": error: attempt to use a poisoned identifier";
 const OPTIONS: &str = "-E -dD -o - -ferror-limit 0 -Wno-fatal-errors -fno-caret-diagnostics \
     -fno-diagnostics-use-presumed-location -fdiagnostics-format clang -fmessage-length=0";
-/// These warn of a macro that `#if` does not know.
+/// These options make clang warn of an undefined macro in an `#if`.
 const UNDEFINED_WARNINGS: &[&str] = &["-Wundef*", "-Werror=undef*", "-Weverything", "-Werror=everything"];
 
 /// How much of their sources two passes have to have in common.
@@ -41,7 +41,8 @@ pub enum Likeness {
 
 pub struct Reading {
     pub text: Text,
-    /// All that lets the processor decide which lines are read. It is `None` if more than conditions may.
+    /// The conditions that test a processor's macro. This is `None` if anything else may let the processor decide which
+    /// lines are read.
     conditions: Option<Vec<Condition>>,
     /// Whether the code has the processor's name as a string, so that no two processors get the same text.
     spells_name: bool,
@@ -64,7 +65,7 @@ impl Reading {
         let [poison, list, trace] = [".poison", ".read", ".entered"].map(|suffix| pass.temporary(suffix));
         let macros: Vec<_> =
             family.iter().map(|name| macro_of(name)).chain(NAME_MACROS.map(String::from)).collect();
-        // As a system header, it gets no warning that one of the macros is defined.
+        // The poison is in a system header, so that clang does not warn that one of the macros is already defined.
         fs::write(
             &poison,
             format!("#pragma clang system_header\n#pragma clang poison {}\n", macros.join(" ")),
@@ -131,8 +132,8 @@ impl Reading {
             .is_some_and(|all| all.iter().all(|condition| condition.is_same_for(own, other)))
     }
 
-    /// Whether even the numbers by which clang knows the source's positions are the same wherever this holds. Each
-    /// expansion of a macro takes some.
+    /// Whether even clang's offsets of the source's positions are the same for every processor that this reading holds
+    /// for. Each expansion of a macro moves the later offsets.
     fn keeps_offsets(&self) -> bool {
         self.conditions.as_ref().is_some_and(|all| all.iter().all(|condition| !condition.expands_macro))
     }
@@ -172,8 +173,8 @@ enum Use {
     Other,
 }
 
-/// Each of `errors` starts with `FILE:LINE:COLUMN`. It gets `None` if none of the macros is written there, because
-/// `##` has built the name or the source has poisoned one of its own.
+/// Finds the use behind each of `errors`, which start with `FILE:LINE:COLUMN`. An error gets `None` if none of the
+/// macros is written at that place, because `##` has built the name or the source has poisoned a name of its own.
 fn uses(errors: &[&[u8]], family: &[&str], macros: &[String]) -> Vec<Option<Use>> {
     let mut sources = HashMap::new();
     let mut read = |error: &[u8]| {

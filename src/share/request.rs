@@ -19,11 +19,11 @@ pub struct Request<'a> {
     pub command: PassCommand,
     pub inner: &'a dyn Executor,
     pub monitor: Monitor<'a>,
-    /// The first reason found why it could not share with a relative.
+    /// The first reason that was found why the pass could not share with a relative.
     pub obstacle: Cell<Option<Outcome>>,
 }
 
-/// A pass's result and what it has shared, or `None` if it has to be got in another way.
+/// A pass's result and what it has shared, or `None` if the result has to come from elsewhere.
 pub type Shared = Option<(JobResult, Option<Outcome>)>;
 
 /// Shows the caller's monitor what the pass would have printed by now, in place of a helping job's output.
@@ -83,7 +83,8 @@ impl Request<'_> {
         (self.index + 1..self.state.passes.len()).map(|later| kinship(self.state, self.index, later))
     }
 
-    /// Runs a job that helps with the pass. The caller's monitor sees `stderr`, and `is_unwanted` sees the job's own.
+    /// Runs a job that helps with the pass. The caller's monitor is shown `stderr` in place of the job's own, and the
+    /// job is ended once `is_unwanted` holds for its own.
     pub fn run_helper(
         &self,
         job: &Job,
@@ -99,7 +100,7 @@ impl Request<'_> {
     /// The preprocessor's run for a pass. It is made once, and only if no relative's holds for that pass too.
     pub fn reading(&self, index: usize) -> Result<Option<Arc<Reading>>, Stop> {
         let (state, pass) = (self.state, &self.state.passes[index]);
-        // Twins that start together would each make the reading that serves them all.
+        // The lock keeps twins that start together from each making the reading that serves them all.
         let eldest = (0..index).find(|other| kinship(state, index, *other) > Kinship::None).unwrap_or(index);
         let _turn = state.passes[eldest].family_lock.lock().unwrap();
         let holds = |(other, reading): &(usize, Option<Arc<Reading>>)| {
@@ -139,8 +140,8 @@ impl Request<'_> {
         Ok(self.refuse(obstacle).unwrap_or(false))
     }
 
-    /// Whether the front end is sure to make the IR that it has made in another run. That holds the source offsets of
-    /// inline assembly, which count in bitcode that the user gets.
+    /// Whether the front end is sure to make the IR that it has made in another run. IR has the source offsets of
+    /// inline assembly, which matter in bitcode that the user gets.
     pub fn makes_ir_of(&self, other: &Origin, summary: &IrSummary) -> Result<bool, Stop> {
         let has_offsets = summary.has_inline_assembly && self.state.graph.delivers_bitcode(self.job);
         self.has_source_of(other.pass, if has_offsets { Likeness::Offsets } else { Likeness::Text })

@@ -6,7 +6,7 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use super::{ir, isa_version, kinship::Kinship, outcome::Outcome, request::Request, state::Finished};
+use super::{ir, isa_version, kinship::Kinship, outcome::Outcome, request::Request, state::FinishedPass};
 use crate::{
     jobs::{
         Job, JobResult, Stop,
@@ -49,7 +49,8 @@ impl Request<'_> {
             _ => match self.reading(self.index)? {
                 None => Outcome::Source,
                 Some(reading) if reading.text.may_show_back_end_warning => Outcome::Warnings,
-                // A hidden warning would be printed, and the work lost. Nearly all come from the optimiser.
+                // A run from IR would print a warning that a pragma hides, and its work would be lost. Nearly all such
+                // warnings come from the optimiser.
                 Some(reading) if reading.text.may_hide_back_end_warning && stage == Stage::FrontEnd => {
                     Outcome::Warnings
                 }
@@ -63,7 +64,8 @@ impl Request<'_> {
         self.state.release.kinship(self.pass().processor, self.state.passes[pass].processor) > Kinship::None
     }
 
-    /// Whether a later pass could start from this one's optimised IR. Bitcode is that IR, and is taken as it is.
+    /// Whether a later pass could start from this one's optimised IR. A pass that emits bitcode need not print it,
+    /// since the bitcode is that IR.
     pub fn should_print_optimised(&self) -> bool {
         self.state.release.prints_use_lists()
             && !self.job.emits_bitcode()
@@ -75,7 +77,7 @@ impl Request<'_> {
     /// Keeps a result for later passes, with what its run has printed into `dir`.
     pub fn finish(&self, result: JobResult, output: Vec<u8>, dir: &Path) -> JobResult {
         let optimised = Stage::Optimised.file_in(dir).map(|file| file.path());
-        self.state.finished.add(Arc::new(Finished {
+        self.state.finished.add(Arc::new(FinishedPass {
             origin: self.origin(),
             output,
             result: result.clone(),
@@ -94,7 +96,7 @@ impl Request<'_> {
         Ok(Some(ir::retarget(&text, self.pass().processor, version)))
     }
 
-    /// Returns `None` if the result cannot stand for the pass's own.
+    /// Runs the pass from IR. Returns `None` if the result cannot stand for the pass's own.
     pub fn resume(&self, start: Start) -> Result<Option<JobResult>, Stop> {
         let (input, dir) = (self.job.temporary(".resumed.ll"), self.job.temporary(".resumed"));
         fs::write(&input, &start.text)?;

@@ -16,14 +16,15 @@ use crate::jobs::{
     options,
 };
 
-/// With these the output shows macros, or the lines that `#if` has skipped.
+/// With these options the output shows macros, or the lines that `#if` has skipped.
 const SHOWING_DIRECTIVES: &[&str] = &["-debug-info-macro", "-fcoverage-mapping"];
 /// A link with the user's own options may fail, though it has no code to link.
 const LINK_OPTIONS: &[&str] = &["-Xoffload-linker*", "-Xoffload-compiler*"];
 
 pub struct Sharing<'a> {
     pub graph: &'a Graph,
-    /// Without it, this has the reason, if any target has a relative that it might have shared with.
+    /// If nothing can be shared, the error is the reason to report. It is `None` if sharing is off or no two targets
+    /// are relatives.
     state: Result<State<'a>, Option<Outcome>>,
     may_skip_links: bool,
 }

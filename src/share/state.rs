@@ -20,12 +20,12 @@ pub trait Cached: Sync {
 pub struct State<'a> {
     pub graph: &'a Graph,
     pub release: Release,
-    /// In the driver's order. The other fields refer to a pass by its index here.
+    /// The GPU passes, in the driver's order. The other fields refer to a pass by its index here.
     pub passes: Vec<GpuPass<'a>>,
     /// A pass whose source has an error has `None`.
     pub readings: Log<(usize, Option<Arc<Reading>>)>,
     pub front_ends: Log<Arc<FrontEnd>>,
-    pub finished: Log<Arc<Finished>>,
+    pub finished: Log<Arc<FinishedPass>>,
     pub links: Log<Arc<FinishedLink>>,
     /// The passes that have started from IR in vain. Their relatives would do so too.
     pub failed_resumes: Log<usize>,
@@ -37,7 +37,7 @@ pub struct GpuPass<'a> {
     pub job: &'a Job,
     pub processor: &'a str,
     pub command: PassCommand,
-    /// That of a family's first pass is held while the preprocessor runs for any of the family.
+    /// The lock of a family's first pass is held while the preprocessor runs for any pass of that family.
     pub family_lock: Mutex<()>,
 }
 
@@ -45,7 +45,7 @@ pub struct GpuPass<'a> {
 #[derive(Clone)]
 pub struct Origin {
     pub pass: usize,
-    /// The options that it ran with, to which a cache adds its own. They are not known for a cached result.
+    /// The options that the pass ran with, to which a cache adds its own. They are not known for a cached result.
     pub options: Option<Vec<OsString>>,
 }
 
@@ -54,11 +54,11 @@ pub struct FrontEnd {
     pub origin: Origin,
     pub path: PathBuf,
     pub summary: IrSummary,
-    /// It is `None` if the back end's diagnostics are mixed in.
+    /// The front end's diagnostics. This is `None` if the back end's are mixed in.
     pub stderr: Option<Vec<u8>>,
 }
 
-pub struct Finished {
+pub struct FinishedPass {
     pub origin: Origin,
     pub output: Vec<u8>,
     pub result: JobResult,

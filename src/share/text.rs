@@ -18,11 +18,12 @@ static PROCESSOR_QUERIES: &[&str] = table!("twins.processor_queries");
 static FEATURE_CHECKS: &[&str] = table!("twins.feature_checks");
 
 pub struct Text {
-    /// Covers every line with its place. It is `None` if the text does not show what its pragmas mean.
+    /// A digest of every line with its place. It is `None` if the text does not show what its pragmas mean.
     pub digest: Option<blake3::Hash>,
-    /// The same without the lines of [`hip_internals`].
+    /// The same digest without the lines of [`hip_internals`].
     pub digest_outside_hip: Option<blake3::Hash>,
-    /// Covers the lines outside system headers that may hold assembly. The assembler's warnings show only for those.
+    /// A digest of the lines outside system headers that may hold assembly. The assembler's warnings show only for
+    /// those lines.
     pub user_assembly: blake3::Hash,
     /// The source, and the headers that are not the system's.
     pub user_files: BTreeSet<Vec<u8>>,
@@ -73,8 +74,8 @@ impl Text {
     }
 }
 
-/// A warning may depend on how a macro is written, so definitions count. The compiler's own macros are plain values,
-/// and what they and the empty ones do shows in the code.
+/// Hashes the lines. A warning may depend on how a macro is written, so definitions count. The compiler's own macros
+/// and empty macros are left out, since their whole effect shows in the code.
 fn digest<'a>(lines: impl Iterator<Item = &'a Line<'a>>, macros_of_pragmas: &[u8]) -> blake3::Hash {
     let mut covered = macros_of_pragmas.to_vec();
     for line in lines {

@@ -1,7 +1,7 @@
 //! Sharing and caching under `-v`, with which hipBLAS compiles its largest file.
 //!
-//! The jobs run without the option. What clang would have printed with it is asked for apart, and put around their
-//! diagnostics.
+//! The jobs run without the option. What clang would have printed with it is asked for separately, and put around the
+//! jobs' diagnostics.
 
 use std::ffi::OsString;
 
@@ -13,7 +13,7 @@ use crate::{
     jobs::{Bypass, Compile, Executor, Graph, Job, JobKind, JobResult, Stop, UNWATCHED},
 };
 
-/// With these the option shows in the object, or makes a tool print what only its real run can tell.
+/// With these options `-v` shows in the object, or makes a tool print what only its real run can tell.
 const NEEDING_THE_OPTION: &[&str] =
     &["-dwarf-debug-flags", "-record-command-line", "-compress", "--emit-fatbin-only"];
 

@@ -15,7 +15,7 @@ pub fn of<'a>(compile: &Compile<'a>, config: &Config, may_split: bool) -> Option
     let invocation = &compile.invocation;
     let counts = match config.memory_limit {
         Some(1..) => true,
-        // The ledger also tells whether a core is idle, and can take a job over from the cluster.
+        // With no limit, a cluster still needs the ledger, which tells whether a core is idle and can take a job over.
         Some(0) => config.cluster.url.is_some() && (invocation.compiles(Language::Hip) || invocation.rdc),
         None => may_split && (invocation.compiles(Language::Hip) || invocation.mode == Mode::Link),
     };
@@ -25,7 +25,8 @@ pub fn of<'a>(compile: &Compile<'a>, config: &Config, may_split: bool) -> Option
     counts.then(|| Budget::new(config.memory_limit, lasting_name(compile), compile.host))
 }
 
-/// The last two parts of the source's path and the output's name, which the next version of a package has too.
+/// Names a command for the history of peaks by the last two parts of its source's path and by its output's name. Those
+/// are the same in the next version of a package.
 fn lasting_name(compile: &Compile) -> Vec<u8> {
     let output = compile.invocation.output.as_deref().and_then(|path| Path::new(path).file_name());
     let parts = compile.subject().iter().rev().take(2).chain(output);

@@ -34,7 +34,7 @@ struct Call<'a> {
     recorder: Recorder<'a>,
 }
 
-/// The plan's ID may be pending.
+/// Runs a plan whose unit ID may still be pending, since a hit for the whole command does not need the ID.
 pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
     let call = Call { config, host, recorder: Recorder::new(config) };
     match call.attempt(plan, config.trace.is_none())? {
@@ -44,7 +44,7 @@ pub fn run(plan: Plan, config: &Config, host: &Host) -> Result<ExitCode> {
 }
 
 impl Call<'_> {
-    /// The plan is left only with `may_exec`.
+    /// Returns `Progress::Left` only if `may_exec` is true.
     fn attempt(&self, plan: Plan, may_exec: bool) -> Result<Progress> {
         let (config, is_verified) = (self.config, is_drawn(self.config.verify));
         let mut cache = Cache::open(config, self.host, &self.recorder);

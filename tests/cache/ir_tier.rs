@@ -2,7 +2,7 @@
 
 use crate::{need, project::Project, support};
 
-/// Most of its compile comes after the front end.
+/// Most of this kernel's compile comes after the front end.
 const HEAVY: &str = "__attribute__((global)) void heavy(float *x) {
       asm volatile(\"s_nop 0\");
       #pragma unroll

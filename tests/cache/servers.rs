@@ -69,7 +69,7 @@ pub fn compile(project: &Project, flags: &str) -> (String, Counts) {
     (stderr, project.counts())
 }
 
-/// `compile` for one that has to print exactly one line, with each of these parts.
+/// Like `compile`, for a compile that has to print exactly one line, with each of these parts.
 #[track_caller]
 pub fn says_once(project: &Project, flags: &str, parts: &[&str]) -> Counts {
     let (stderr, counts) = compile(project, flags);

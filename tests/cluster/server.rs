@@ -48,7 +48,7 @@ impl Cluster {
         Self { server, project }
     }
 
-    /// Runs a line here alone and then with the cluster, and requires the same status and outputs. Returns what rocwrap
+    /// Runs a line without the cluster and then with it, and requires the same status and outputs. Returns what rocwrap
     /// has said beside the diagnostics.
     #[track_caller]
     pub fn compare(&self, line: &str, outputs: &[&str]) -> String {

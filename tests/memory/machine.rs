@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::support::project::{Project, passes_of, wait_until};
 
-/// It has no cache, and a trace.
+/// Gives a project a ledger of its own and a trace, and takes away its cache.
 pub fn isolated(mut project: Project) -> Project {
     let trace = project.path("trace");
     project.use_own_ledger();
@@ -30,8 +30,8 @@ pub fn with_limit(limit: &str) -> Option<Project> {
     Some(project)
 }
 
-/// Makes `NAME.hip`, whose passes stop at a header that is a pipe, then read a comment of this many MiB into memory, and
-/// stop at a second pipe. Both are open until they are closed.
+/// Makes `NAME.hip`, whose passes include the header `NAME.first`, read a comment of this many MiB into memory, and
+/// include `NAME.second`. `close` turns such a header into a pipe, at which a pass stops until `open` is called.
 pub fn write_source(project: &Project, name: &str, mebibytes: u64) {
     let ballast = File::create(project.path(format!("{name}.ballast"))).unwrap();
     ballast.write_all_at(b"/*", 0).and(ballast.write_all_at(b"*/\n", 2 + (mebibytes << 20))).unwrap();

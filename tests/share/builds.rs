@@ -29,7 +29,7 @@ fn hipcc_cmake_and_bazels_crosstool_share() {
     assert_eq!(project.ok("build/k"), "started\n");
 }
 
-/// hipBLAS compiles its largest file so.
+/// hipBLAS compiles its largest file with `-v`.
 #[test]
 fn a_verbose_compile_shares_and_prints_what_clang_does() {
     // The names of temporary files are random.

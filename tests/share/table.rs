@@ -104,7 +104,7 @@ fn the_front_end_sees_each_group_alike() {
     }
 }
 
-/// It spills, and uses shared memory, atomics, half and double precision, division and a call.
+/// This kernel spills registers, and uses shared memory, atomics, half and double precision, division and a call.
 const WORKLOAD: &str = "__attribute__((shared)) float tile[256];
     __attribute__((device, noinline)) double called(double x, long n) { return __builtin_sqrt(x) / (x + n % 7); }
     __attribute__((global)) void works(float *p, _Float16 *h, double *d, int n) {

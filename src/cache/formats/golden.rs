@@ -102,7 +102,7 @@ fn holds_object(name: &str, bytes: &[u8]) -> bool {
     }
 }
 
-/// It reads the old bytes and does not compare new ones with them, since a compressor's output may change.
+/// Reads the old bytes of a type. New bytes are not compared with them, since a compressor's output may change.
 pub fn check<T: Stored>(name: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(file!()).with_file_name(format!("{VERSION}.txt"));
     let golden = fs::read_to_string(path).unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::cache::{key::Key, stored_path::StoredPath};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Location {
-    /// In the order of the arguments, and spelt as they are there.
+    /// The absolute directories in the command, in the order of its arguments and spelt as they are there.
     pub anchors: Vec<StoredPath>,
     pub working_dir: StoredPath,
 }
@@ -30,7 +30,7 @@ impl Location {
             return path.to_vec();
         }
         self.anchors.push(StoredPath::new(OsStr::from_bytes(&path[..length])));
-        // No argument holds a NUL.
+        // A NUL marks the anchor's place, since no argument can hold one.
         [b"\0", &path[length..]].concat()
     }
 

@@ -8,7 +8,8 @@ use crate::cache::{mismatch::Mismatch, stored_path::StoredPath};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Provenance {
     pub location: Location,
-    /// The directories that the driver has added to a command's passes. They are the same for its portable key.
+    /// The directories that the driver has added to a command's passes. They are the same for all commands with one
+    /// portable key, and so never move.
     fixed: Vec<StoredPath>,
     ties: Vec<Ties>,
 }
@@ -36,7 +37,8 @@ impl Provenance {
         }
     }
 
-    /// Fails if the result does not hold at `location`. Otherwise its paths have to be translated as returned.
+    /// Fails if the result is not valid at `location`. Otherwise it returns the translation that the result's paths
+    /// need.
     pub fn move_to(&mut self, location: &Location) -> Result<Relocation, Mismatch> {
         let relocation = Relocation::new(&self.location, location, &self.fixed)?;
         self.ties = self.ties.iter().map(|ties| ties.relocated(&relocation)).collect::<Result<_, _>>()?;

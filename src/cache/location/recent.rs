@@ -1,4 +1,4 @@
-//! The way from a portable key to the entries of the locations that have had it.
+//! Leads from a portable key to the entries of the last few locations that had that key.
 
 use serde::{Deserialize, Serialize};
 

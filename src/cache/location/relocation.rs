@@ -14,17 +14,18 @@ use crate::{
 pub struct Relocation {
     old: Vec<StoredPath>,
     new: Vec<StoredPath>,
-    /// The old one and the new one.
+    /// The old working directory and the new one.
     pub working_dirs: [StoredPath; 2],
 }
 
 impl Relocation {
-    /// The two have to be of commands with one portable key. The `fixed` directories stay where they are.
+    /// The two locations have to come from commands with one portable key. The `fixed` directories stay where they are.
     pub fn new(from: &Location, to: &Location, fixed: &[StoredPath]) -> Result<Self, Mismatch> {
         if from.anchors.len() != to.anchors.len() {
             return Err(Mismatch::Layout(to.working_dir.to_path_buf()));
         }
-        // An anchor that stays matters only within one that moves. A hit translates thousands of paths.
+        // A hit translates thousands of paths, so the list is kept short: an anchor that stays is needed only if it
+        // lies within one that moves.
         let pairs = || from.anchors.iter().zip(&to.anchors);
         let is_within_moved =
             |dir: &StoredPath| pairs().any(|(old, new)| old != new && below(old, dir.bytes()).is_some());
@@ -47,7 +48,8 @@ impl Relocation {
         StoredPath::new(OsStr::from_bytes(moved.as_deref().unwrap_or(path)))
     }
 
-    /// Fails if an old directory is named anywhere but in a position, since that may be the user's own text.
+    /// Translates the paths in diagnostics. Fails if an old directory is named anywhere but in a source position, since
+    /// it may then be the user's own text.
     pub fn diagnostics(&self, text: &[u8]) -> Result<Vec<u8>, Mismatch> {
         let moved: Vec<_> =
             self.pairs().filter(|(old, new)| old != new).map(|(old, _)| old.bytes()).collect();

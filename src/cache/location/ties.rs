@@ -19,7 +19,7 @@ use crate::{
 pub struct Ties {
     /// The anchors that must not move.
     held: Vec<StoredPath>,
-    /// Each pair is an anchor and one within it, to which a name in an `#include` may lead from the first.
+    /// Each pair is an outer anchor and an inner one, into which a name in an `#include` may lead from the outer.
     nested: Vec<(StoredPath, StoredPath)>,
     pub in_macros: ShownPaths,
     pub in_debug_information: ShownPaths,
@@ -35,12 +35,12 @@ pub struct ShownPaths {
 }
 
 impl Ties {
-    /// Holds the anchors for which `is_held` is true.
+    /// Marks the anchors for which `is_held` is true as anchors that must not move.
     pub fn hold(&mut self, location: &Location, is_held: impl Fn(&[u8]) -> bool) {
         self.held.extend(location.anchors.iter().sorted().dedup().filter(|it| is_held(it.bytes())).cloned());
     }
 
-    /// Holds the anchors that a source has in its text, as in an `#include` with an absolute path.
+    /// Marks the anchors that a source has in its text, as in an `#include` with an absolute path.
     pub fn hold_those_written_in(&mut self, location: &Location, texts: &[&[u8]]) {
         self.hold(location, |anchor| {
             let finder = bstr::Finder::new(anchor);
@@ -54,7 +54,8 @@ impl Ties {
         });
     }
 
-    /// A path is taken to belong to its closest anchor. That may be wrong if one of these names passes through it.
+    /// Records the nested anchors. A path moves with its closest anchor, which is wrong if it was found by one of these
+    /// `names` leading into that anchor from an outer one.
     pub fn add_searches_for<'n>(
         &mut self,
         location: &Location,
@@ -112,8 +113,8 @@ impl ShownPaths {
         }
     }
 
-    /// Each name is a new prefix and the rest of the path. Of several maps that match, clang takes the last or the
-    /// longest, by its release and the kind of map.
+    /// The two names that the maps may give a path, each as a new prefix and the rest. Of several maps that match,
+    /// clang takes the last or the longest, depending on its release and the kind of map.
     fn names_of<'a>(&'a self, path: &'a StoredPath) -> [[&'a [u8]; 2]; 2] {
         let mapped = || {
             self.maps

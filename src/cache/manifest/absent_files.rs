@@ -28,8 +28,8 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AbsentFiles {
-    /// The entries that matter. They are sorted, and in lower case since a file system may ignore case. They are
-    /// joined as one path, which a hit seldom has to take apart.
+    /// The names of the directory entries that matter. They are sorted, and in lower case since a file system may
+    /// ignore case. They are joined as one path, which is quick to load and which a hit seldom has to take apart.
     names: StoredPath,
     /// Whether an entry matters if it merely ends in one of the names. With no names, every entry then matters.
     are_endings: bool,
@@ -44,7 +44,7 @@ struct WatchedDir {
     /// If only a few entries matter here, these are their names, joined as one path.
     few: Option<StoredPath>,
     stat: Option<FileStat>,
-    /// The digest of those that matter and exist. It is `None` if there is no such directory.
+    /// The digest of the entries that matter and exist. It is `None` if there is no such directory.
     #[serde(with = "serde_bytes")]
     entries: Option<Digest>,
 }

@@ -15,7 +15,7 @@ use crate::{
 #[derive(Clone)]
 pub struct DotDotRemover {
     is_real: BTreeMap<OsString, bool>,
-    /// A path keeps these at its start, so that it can follow them to another location.
+    /// A `..` after one of these anchors is kept, so that the path can follow the anchor to another location.
     anchors: Vec<StoredPath>,
 }
 

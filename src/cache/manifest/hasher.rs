@@ -66,7 +66,7 @@ impl<'a> FileHasher<'a> {
         self.remembered(path, &self.sources, |_| Some(Arc::new(Source::new(self.reader.content(path)?))))
     }
 
-    /// What debug information has for the file, provided that its stat is still `expected`.
+    /// The checksum that debug information has for the file, provided that the file's stat is still `expected`.
     pub fn checksum(&self, path: &Path, expected: FileStat) -> Option<Checksum> {
         let read = |_| Some(stamps::checksum(&self.reader.content(path)?));
         self.remembered(path, &self.checksums, read).filter(|(stat, _)| *stat == expected).map(|(_, it)| it)

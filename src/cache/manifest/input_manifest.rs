@@ -38,14 +38,16 @@ pub struct InputManifest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct FileInfo {
     path: StoredPath,
-    /// While this is the same, the file need not be read. It is `None` if it was too new to prove that.
+    /// While the stat is the same, the file need not be read. It is `None` if the file was too new for its stat to
+    /// prove that.
     stat: Option<FileStat>,
     #[serde(with = "serde_bytes")]
     content: Digest,
     /// The digest without comments. It is there only if an edit to comments alone cannot change the result.
     #[serde(with = "serde_bytes")]
     code: Option<Digest>,
-    /// It is there if the result has it, and an edit to comments changes nothing else.
+    /// The file's checksum in the result's debug information. It is there only if an edit to comments changes nothing
+    /// else.
     #[serde(with = "serde_bytes")]
     checksum: Option<Checksum>,
 }
@@ -112,7 +114,7 @@ impl InputManifest {
         Some(content)
     }
 
-    /// Returns `None` if one has changed since it was read.
+    /// Adds source files. Returns `None` if any of them has changed since it was read.
     pub fn add_sources(
         &mut self,
         inputs: &[SourceFile],
@@ -122,7 +124,7 @@ impl InputManifest {
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         inputs.iter().for_each(|input| alike.entry(input.source.code.digest).or_default().push(input));
         for (code, group) in alike {
-            // Copies have one checksum, which can change for all of them or for none.
+            // Identical files have one checksum in the result, so that can be replaced for all of them or for none.
             let effect = group.iter().map(|input| effect(input)).max()?;
             for input in &group {
                 let checksum = (effect == CommentEffect::Checksum)
@@ -141,7 +143,8 @@ impl InputManifest {
         Some(())
     }
 
-    /// Sorts by directory, which lets [`StatReader`] open each once. Two different infos about one file both stay.
+    /// Sorts the files by directory, which lets [`StatReader`] open each directory once. Two different records of one
+    /// file both stay.
     fn sort_files(&mut self) {
         self.files.sort_by(|one, other| {
             (one.path.split(), one.code, one.checksum).cmp(&(other.path.split(), other.code, other.checksum))
@@ -187,7 +190,8 @@ impl InputManifest {
             checksums.extend(old.zip(file.checksum).map(|pair| (pair, &file.path)));
         }
         if let Some((_, path)) = checksums.iter().find(|((old, new), _)| old != new) {
-            // Copies that no longer are, or files that have become copies, change more than a checksum.
+            // If identical files have become different, or different files identical, more than a checksum changes in
+            // the result.
             let pairs: BTreeSet<_> = checksums.iter().map(|(pair, _)| *pair).collect();
             let new_ones: BTreeSet<_> = pairs.iter().map(|(_, new)| new).collect();
             if new_ones.len() != pairs.len()
@@ -200,7 +204,7 @@ impl InputManifest {
         self.check_searches(hasher).map(|()| checked)
     }
 
-    /// The same check, for a result whose checksums cannot be changed. Returns how many bytes were read.
+    /// Like `check`, for a result whose checksums cannot be replaced. Returns how many bytes were read.
     pub fn check_with_checksums(&mut self, hasher: &FileHasher) -> Result<u64, Mismatch> {
         let Checked { bytes_read, checksums: (_, new) } = self.check(hasher)?;
         let changed = self.files.iter().find(|file| file.checksum.is_some_and(|it| new.contains(&it)));
@@ -221,7 +225,7 @@ impl InputManifest {
         }
     }
 
-    /// The file stats stay. Those of other files have other inodes, and so do not match.
+    /// Translates the paths. The file stats can stay: a file in the new location has another inode, and so is read.
     pub fn relocate(&mut self, relocation: &Relocation) {
         let moved = |paths: &mut dyn Iterator<Item = &StoredPath>| {
             paths.map(|path| relocation.path(path)).collect_vec()

@@ -14,7 +14,7 @@ use crate::cache::key::Digest;
 
 /// The most that one reader reads in all. A compiler with its libraries is a tenth of this.
 const BUDGET: u64 = 4 << 30;
-/// The most of that which it reads into memory.
+/// The most of those bytes that it keeps in memory.
 const MEMORY_BUDGET: u64 = 1 << 30;
 
 /// Each method gives `None` for anything but a regular file, and for a file that is over the budget.
@@ -39,7 +39,8 @@ impl BoundedReader {
         (file.read_to_end(&mut content).ok()? as u64 == size).then_some(content)
     }
 
-    /// The stream ends one byte past the size, which shows up a file such as those in /proc that has more.
+    /// Returns a stream and the file's size. The stream ends one byte past that size, which reveals a file that is
+    /// longer than it claims, such as those in /proc.
     fn open(&self, path: &Path) -> Option<(io::Take<File>, u64)> {
         // Merely opening a device or a FIFO has effects. The flags cover one that appears after this check.
         let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();

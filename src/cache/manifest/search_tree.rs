@@ -14,17 +14,18 @@ use super::dot_dot::DotDotRemover;
 
 /// Up to this many names in a directory are tried one by one. For more, the directory is listed.
 const FEW: usize = 8;
-/// A name with `..` can lead to a directory such as /tmp, which is large and never stays the same.
+/// The same limit for a directory that `..` or an absolute name leads to. That may be one such as /tmp, which is large
+/// and never stays the same.
 const FEW_OUTSIDE: usize = 64;
 
 /// A directory part of the names, such as `sys` for `sys/types.h`.
 #[derive(Default)]
 struct Node<'a> {
-    /// What follows it in any name.
+    /// The components that follow this part in any name.
     entries: BTreeSet<&'a OsStr>,
-    /// The nodes below it, by their last component in lower case, since a file system may ignore case.
+    /// The nodes below this one, by their last component in lower case, since a file system may ignore case.
     subdirs: HashMap<OsString, BTreeSet<&'a Path>>,
-    /// The node that adds `..` to it.
+    /// The node that is this one followed by `..`.
     parent: Option<&'a Path>,
 }
 

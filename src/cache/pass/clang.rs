@@ -20,7 +20,7 @@ use crate::{
 
 /// Debug information holds the path and the checksum of each file.
 pub const DEBUG_OPTION: &str = "-debug-info-kind=*";
-/// These read comments, change what a comment is, or put comments or their extent into the output.
+/// These options read comments, change what a comment is, or put comments or their extent into the output.
 const COMMENT_OPTIONS: &[&str] = &[
     "-fcoverage-mapping",
     "-gembed-source",
@@ -43,7 +43,7 @@ pub struct Pass<'a> {
     pub job: &'a Job,
     pub options: PassOptions,
     pub context: &'a JobContext<'a>,
-    /// It runs whatever the cache cannot give.
+    /// The executor for whatever the cache cannot give.
     inner: &'a dyn Executor,
     monitor: Monitor<'a>,
     pub keys: PassKeys,
@@ -92,7 +92,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether any byte of a source, even in a comment, may show in the output or the diagnostics.
-    pub fn is_exact(&self) -> bool {
+    pub fn shows_comments(&self) -> bool {
         self.comment_effect != CommentEffect::None
     }
 
@@ -160,7 +160,8 @@ impl<'a> Pass<'a> {
         if shows_clock(&result.stderr) { self.run(action, before_start, checkpoint) } else { Ok(result) }
     }
 
-    /// Runs a pass that embeds its arguments as it is, and the preprocessor for what [`Self::run`] would have shown.
+    /// Runs a pass that embeds its arguments, and so can take no further option. A run of the preprocessor then lists
+    /// its headers and shows whether it reads the clock.
     pub fn run_unchanged(&self) -> Result<JobResult, Stop> {
         let result = self.inner.run(self.job, self.monitor)?;
         if result.succeeded() {
@@ -169,7 +170,7 @@ impl<'a> Pass<'a> {
         Ok(result)
     }
 
-    /// Whether the result depends on the time of the compile. This holds only after [`Self::run`].
+    /// Whether the result depends on the time of the compile. This may be asked only after [`Self::run`].
     pub fn reads_the_clock(&self, includes: &IncludeSet) -> Result<bool, Stop> {
         let may_be_hidden = self.job.has_any(&["-w", "--warning-suppression-mappings=*"])
             || includes.may_have_pragma(&["-Wdate-time"]);
@@ -179,7 +180,7 @@ impl<'a> Pass<'a> {
         Ok(!self.inner.run(&self.variant(self.options.clock_test()), self.monitor)?.succeeded())
     }
 
-    /// Runs the preprocessor for the list alone. Only clang knows which headers count as the system's.
+    /// Runs the preprocessor only to list the headers. Only clang knows which of them count as system headers.
     pub fn list_includes(&self, with_system_headers: bool) -> Result<Vec<OsString>, Stop> {
         let job =
             self.variant(["-Eonly"].into_iter().chain(with_system_headers.then_some("-sys-header-deps")));

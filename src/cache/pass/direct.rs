@@ -34,7 +34,7 @@ pub struct DirectTier<'a> {
 pub struct Found {
     pub entry: ResultEntry,
     pub reused: Reused,
-    /// Whether the entry's output is another one, with old checksums.
+    /// Whether the stored output has old checksums, which have been replaced in `reused`.
     is_restamped: bool,
     is_worth_storing: bool,
 }
@@ -51,7 +51,8 @@ impl<'a> DirectTier<'a> {
         }
     }
 
-    /// It covers the source too, so that many files of one name do not push each other out.
+    /// The key under which other locations are found. It covers the source's code, so that many files of one name do
+    /// not push each other out.
     fn portable_key(&self) -> Option<Digest> {
         let (pass, has_short_list) = (self.pass, self.pass.options.lists_user_headers_only);
         let (_, source) = pass.context.hasher.source(&pass.options.source)?;
@@ -66,7 +67,8 @@ impl<'a> DirectTier<'a> {
         )
     }
 
-    /// Nothing is run or written. An entry that is found here is taken out of its list.
+    /// Looks for a result, with nothing run or written. An entry that is found in this location's list is taken out of
+    /// that list.
     pub fn find(&mut self) -> Option<Found> {
         let (pass, storage, own_key) = (self.pass, self.pass.context.storage, self.own_key);
         for backend in BACKENDS {
@@ -114,7 +116,7 @@ impl<'a> DirectTier<'a> {
             false => is_worth_storing.then(|| entry.result.clone()),
         };
         if let Some(stored) = stored {
-            // The server has no use for this machine's file stats.
+            // Only the local list is written, since the server has no use for this machine's file stats.
             self.own.truncate(1);
             self.add(&ResultEntry { result: stored, ..entry.clone() });
         }

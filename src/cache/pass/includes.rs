@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use crate::{
     cache::{
-        context::{JobContext, Survey},
+        context::{JobContext, SourceScan},
         key::{Digest, Key},
         location::{Location, Ties},
         manifest::{AbsentFiles, CommentEffect, DotDotRemover, FileHasher, InputManifest, SourceFile},
@@ -45,7 +45,8 @@ pub struct IncludeSet<'a> {
 }
 
 impl<'a> IncludeSet<'a> {
-    /// Returns `None` if any has changed since the compile began, so that what the compiler saw is unknown.
+    /// Returns `None` if any of the files has changed since the compile began, so that what the compiler saw is
+    /// unknown.
     pub fn read(
         spellings: &'a [OsString],
         options: &'a PassOptions,
@@ -99,7 +100,8 @@ impl<'a> IncludeSet<'a> {
         pragmas::may_name(self.sources().map(|source| &source.pragmas), groups)
     }
 
-    /// Covers the code of the headers in system directories. Returns `None` if others may be system headers too.
+    /// A digest of the code of the headers in system directories. Returns `None` if a pragma or a line marker may make
+    /// other files system headers too.
     pub fn system_headers(&self) -> Option<Digest> {
         let mut dot_dots = self.dot_dots.clone();
         let dirs: HashSet<_> = self.options.system_dirs.iter().map(|dir| dot_dots.shorten(dir)).collect();
@@ -118,7 +120,7 @@ impl<'a> IncludeSet<'a> {
     }
 
     /// Whether every position in `stderr` is a true line of one of the files, and not one that `#line` has made up.
-    pub fn hold_positions_of(&self, stderr: &[u8], hasher: &FileHasher) -> bool {
+    pub fn contain_positions_of(&self, stderr: &[u8], hasher: &FileHasher) -> bool {
         let text = colour::strip(stderr);
         let paths =
             diagnostics::positions(&text).into_iter().flatten().map(|(path, _)| OsStr::from_bytes(path));
@@ -127,16 +129,20 @@ impl<'a> IncludeSet<'a> {
         })
     }
 
-    /// Adds what preprocessed text loses: the lines and columns of tokens, or with `is_exact` every byte.
-    pub fn add_to(&self, key: Key, is_exact: bool) -> Key {
-        self.digest_of(key, |source| if is_exact { source.content } else { source.code.outside_directives })
+    /// Adds what preprocessed text loses: the lines and columns of tokens, or with `shows_comments` every byte.
+    pub fn add_to(&self, key: Key, shows_comments: bool) -> Key {
+        self.digest_of(
+            key,
+            |source| if shows_comments { source.content } else { source.code.outside_directives },
+        )
     }
 
     pub fn outside_directives(&self) -> Digest {
         self.add_to(Key::new("outside directives"), false).finish()
     }
 
-    /// `trace` names the headers that a compile has entered or skipped, in order.
+    /// A digest of the files' directives and of `trace`, which names the headers that a compile has entered or skipped,
+    /// in order.
     pub fn directives(&self, trace: &[u8]) -> Digest {
         // Each line has a dot for each level of nesting, a space and the path.
         let entered = trace.lines().map(|line| line.split_at(line.find_byte(b' ').map_or(0, |at| at + 1)));
@@ -152,36 +158,37 @@ impl<'a> IncludeSet<'a> {
         parts.fold(key, |key, (name, part)| key.bytes(name).bytes(part))
     }
 
-    /// An earlier pass's survey serves if that pass had the same sources and searches, and no file has come or gone.
-    pub fn survey(&self, effect: CommentEffect, stderr: &[u8], context: &JobContext) -> Survey {
+    /// Searches the sources. An earlier pass's scan serves if that pass had the same sources and search path, and no
+    /// file has come or gone since.
+    pub fn scan(&self, effect: CommentEffect, stderr: &[u8], context: &JobContext) -> SourceScan {
         let PassOptions { search_dirs, forced_headers, macros, .. } = self.options;
-        let key =
-            Key::new("survey").words(self.spellings).words(search_dirs).words(forced_headers).bytes(macros);
+        let key = Key::new("source scan")
+            .words(self.spellings)
+            .words(search_dirs)
+            .words(forced_headers)
+            .bytes(macros);
         let key = self.location.add_to(key).words(self.options.values(Role::NoMacro));
         let quoting = diagnostics::quoting_lines(diagnostics::without_summary(stderr));
         let key = self.add_to(key.bytes([effect as u8]).bytes(&quoting), true).finish();
-        let earlier = context.surveys.lock().unwrap().get(&key).cloned();
-        if let Some(mut survey) = earlier
-            && survey
-                .manifest
-                .as_mut()
-                .is_none_or(|manifest| manifest.check_searches(&context.hasher).is_ok())
+        let earlier = context.scans.lock().unwrap().get(&key).cloned();
+        if let Some(mut scan) = earlier
+            && scan.manifest.as_mut().is_none_or(|manifest| manifest.check_searches(&context.hasher).is_ok())
         {
-            return survey;
+            return scan;
         }
         let mut ties = Ties::default();
         ties.hold_those_written_in(self.location, &self.texts());
         ties.in_macros.paths = self.paths_in_macros();
-        let survey = Survey {
+        let scan = SourceScan {
             manifest: self.manifest(effect, &quoting, &mut ties, &context.hasher),
             may_have_assembler_include: self.may_have_assembler_include(),
             ties,
         };
-        context.surveys.lock().unwrap().insert(key, survey.clone());
-        survey
+        context.scans.lock().unwrap().insert(key, scan.clone());
+        scan
     }
 
-    /// The toolchain's headers are seldom edited or moved, so the worst is assumed of them.
+    /// The toolchain's headers are seldom edited or moved, so they are not searched: each is assumed to show its path.
     fn is_of_toolchain(&self, path: &Path) -> bool {
         let path = path.as_os_str().as_bytes();
         let is_inside =
@@ -269,8 +276,8 @@ impl<'a> IncludeSet<'a> {
 
     /// Every name by which a file may have been included. That is what is left of its path after a root.
     fn names(&self, roots: &HashSet<&Path>) -> BTreeSet<&Path> {
-        // Nested includes with `..` leave a great many such remainders, of which few were ever written. Others have
-        // the name of the build directory.
+        // A remainder with a slash counts only if some `#include` has it. Nested includes with `..` leave a great many
+        // that were never written, and others would have the name of the build directory.
         let lists: Option<Vec<_>> = self.sources().map(|source| source.included_names.as_ref()).collect();
         let written: Option<HashSet<_>> = lists.map(|lists| {
             lists

@@ -25,7 +25,7 @@ const BANNER: &str = "; *** IR Dump Before Annotation2MetadataPass on [module] *
 
 #[derive(Clone)]
 pub struct IrKey {
-    /// It leaves out the unit's hash and the files' checksums, which can be changed in the output.
+    /// The digest leaves out the unit's hash and the files' checksums, which can be changed in the output.
     pub digest: Digest,
     pub checksums: Vec<Checksum>,
     pub has_inline_assembly: bool,
@@ -70,7 +70,7 @@ impl<'a> IrDump<'a> {
         _ = fs::remove_dir_all(&self.dir);
     }
 
-    /// How much has been printed.
+    /// How many bytes of IR have been printed so far.
     pub fn size(&self) -> Option<u64> {
         Some(Stage::FrontEnd.file_in(&self.dir)?.metadata().ok()?.len())
     }
@@ -80,7 +80,8 @@ impl<'a> IrDump<'a> {
         !size.saturating_sub(BANNER.len() as u64).is_multiple_of(512)
     }
 
-    /// The key of the first `size` bytes. If those are only a part of the module, nothing is stored under it.
+    /// The key of the printed IR, if the file still has `size` bytes. If those are only a part of the module, the key
+    /// finds no entry.
     pub fn key(&self, size: u64) -> Option<IrKey> {
         let text = fs::read(Stage::FrontEnd.file_in(&self.dir)?.path())
             .ok()
@@ -88,7 +89,8 @@ impl<'a> IrDump<'a> {
         let (pass, mut text) = (self.pass, ir::module(&text).to_vec());
         let mut key = pass.keys.after_front_end.clone().bytes("ir");
         if self.embeds_bitcode {
-            // The bitcode holds all that is left out below, so only its use lists may count.
+            // The embedded bitcode has the paths and stamps that the key leaves out, so only its use lists go into the
+            // key.
             let [before, definition, after] = ir::split_at_embedded_module(&text)?;
             let orders = use_lists::read(&ir::string(definition.split_once_str(" c\"")?.1)?)?;
             key = key.bytes(object::bytes_of_slice(&orders));
@@ -96,7 +98,7 @@ impl<'a> IrDump<'a> {
         }
         let checksums = number_checksums(&mut text);
         for hash in pass.context.stamps(Vec::new()).unit_hashes {
-            // Printed IR has no NUL.
+            // A NUL marks the hash's place, since printed IR has none.
             text = text.replace(hash, "\0");
         }
         let path_line =
@@ -117,7 +119,8 @@ impl<'a> IrDump<'a> {
     }
 }
 
-/// Replaces each checksum by its number, and returns them in that order. Quotes in any string of data are escaped.
+/// Replaces each checksum by its number, and returns the checksums in that order. No string of data can look like such
+/// a field, since its quotes would be escaped.
 fn number_checksums(text: &mut [u8]) -> Vec<Checksum> {
     const FIELD: &str = "checksumkind: CSK_MD5, checksum: \"";
     let mut checksums = IndexSet::new();

@@ -45,7 +45,7 @@ pub struct IrEntry {
 pub struct Compiled {
     pub result: JobResult,
     pub is_hit: bool,
-    /// It is empty if the compile has failed.
+    /// The source and its headers. The list is empty if the compile has failed.
     pub includes: Vec<OsString>,
     pub key: Option<IrKey>,
 }
@@ -99,7 +99,8 @@ pub fn compile(pass: &Pass, earlier: &[&ResultEntry]) -> Result<Compiled, Stop> 
     }
     let (key, hit) = (watcher.looked_up.take().and_then(|(_, key)| key), watcher.hit.take());
     if let Some(hit) = &hit {
-        // Bitcode that was made from shared IR has other bits, and the cached link is for those.
+        // The cached output replaces the new one. Bitcode that was made from shared IR can have other bits for the same
+        // module, and the cached link has the old bits in its key.
         fs::write(&pass.job.output, &hit.output)?;
     }
     Ok(Compiled { result, is_hit: hit.is_some(), includes, key })
@@ -170,7 +171,7 @@ impl Watcher<'_> {
         };
         let is_replayed = diagnostics::messages(&stderr).iter().any(Message::is_from_back_end);
         let state = (pass.read(&includes))
-            .filter(|includes| !is_replayed || includes.hold_positions_of(&stderr, &pass.context.hasher))
+            .filter(|includes| !is_replayed || includes.contain_positions_of(&stderr, &pass.context.hasher))
             .map(|includes| warning_state::digest(pass, &includes, &key));
         let is_hit = state.transpose()?.flatten() == Some(entry.warning_state);
         Ok(is_hit.then_some(Hit {
@@ -180,8 +181,8 @@ impl Watcher<'_> {
         }))
     }
 
-    /// The list of an earlier compile that had the same directives and found the same files. That saves a run of
-    /// the preprocessor after most edits.
+    /// The list of headers of an earlier compile that had the same directives and found the same files. That saves a
+    /// run of the preprocessor after most edits.
     fn earlier_includes(&self) -> Option<&[OsString]> {
         let (pass, trace) = (self.pass, self.pass.trace());
         self.earlier.chunk_by(|one, next| one.includes == next.includes).find_map(|alike| {

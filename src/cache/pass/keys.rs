@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-/// With these the output, or the diagnostics, may depend on any path in ways that no prefix map undoes.
+/// With these options the output or the diagnostics may depend on any path, in ways that no prefix map undoes.
 const PATH_DEPENDENT: &[&str] = &[
     "-fsanitize*",
     "-fprofile-*",
@@ -29,9 +29,9 @@ const PATH_DEPENDENT: &[&str] = &[
 
 pub struct PassKeys {
     pub location: Location,
-    /// Covers the arguments but for the location, and for an ID that rocwrap has chosen.
+    /// This key covers the arguments, but for the location and for an ID that rocwrap has chosen.
     pub portable: Key,
-    /// Also leaves out the options whose whole effect shows in the IR.
+    /// This key also leaves out the options whose whole effect shows in the IR.
     pub after_front_end: Key,
     /// The device bitcode and the other files whose contents the keys cover.
     pub data: InputManifest,

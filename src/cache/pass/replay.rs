@@ -18,7 +18,7 @@ use crate::{
     },
 };
 
-/// Covers each file that `stderr` points into, as far as the last line that it names there.
+/// A digest of each file that `stderr` points into, as far as the last line that it names there.
 pub fn quoted_sources(stderr: &[u8]) -> Option<Digest> {
     let text = colour::strip(stderr);
     let mut last_lines = BTreeMap::new();
@@ -32,12 +32,13 @@ pub fn quoted_sources(stderr: &[u8]) -> Option<Digest> {
         let digest = source.lines_with_terminator().take(last).fold(Key::new("file"), Key::bytes).finish();
         digests.insert(path.as_ptr(), digest);
     }
-    // The order is that of the text, which is the same in another directory.
+    // The digests are ordered by where their paths stand in the text, since that order is the same in another
+    // directory.
     Some(digests.into_values().fold(Key::new("quoted"), Key::bytes).finish())
 }
 
-/// All that the compile would print, if that is certain. It has printed `so_far`. `quoted` is what
-/// [`quoted_sources`] gave for `earlier` when that was printed.
+/// Returns all that the compile would print, if that is certain. `so_far` is what it has printed, and `earlier` what
+/// the cached compile printed. `quoted` is what [`quoted_sources`] gave for `earlier` at that time.
 pub fn whole(so_far: &[u8], earlier: &[u8], quoted: Option<Digest>) -> Option<Vec<u8>> {
     let (now, then) = (messages(so_far), messages(earlier));
     if !then.iter().any(Message::is_from_back_end) {

@@ -18,7 +18,7 @@ const MAX_RESULTS: usize = 6;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ResultEntry {
-    /// It is `None` if only the preprocessor can tell whether the result still holds.
+    /// The manifest is `None` if only the preprocessor can tell whether the result is still valid.
     pub manifest: Option<InputManifest>,
     pub result: CachedResult,
     pub provenance: Provenance,
@@ -27,10 +27,11 @@ pub struct ResultEntry {
     pub includes: Vec<OsString>,
     /// The shorter list for `-MMD`, if that was asked for.
     pub user_headers: Option<Vec<OsString>>,
-    /// Covers those files but for their directives and comments. Unless it is the same, the preprocessed text is
-    /// not, and the preprocessor need not run.
+    /// A digest of the files in `includes` without their directives and comments. If it has changed, so has the
+    /// preprocessed text, and running the preprocessor cannot give a hit.
     pub outside_directives: Digest,
-    /// Covers their directives, and the order in which they were entered. While it is the same, so is `includes`.
+    /// A digest of those files' directives, and of the order in which they were entered. While it is the same, so is
+    /// `includes`.
     pub directives: Digest,
 }
 

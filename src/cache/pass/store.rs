@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     cache::{
-        context::Survey,
+        context::SourceScan,
         counter::{self, Counter},
         key::Digest,
         scan::assembly::{self, Assembly},
@@ -25,7 +25,7 @@ use crate::{
 
 /// The keys that were looked up before or during the compile, and missed.
 pub struct NewKeys {
-    /// It is false if the result was found by its preprocessed text.
+    /// This is false if the result was found by its preprocessed text.
     pub is_text_new: bool,
     pub text: Option<Digest>,
     pub ir: Option<IrKey>,
@@ -45,15 +45,15 @@ pub fn store(
         Ok(None)
     };
     let Some(includes) = pass.read(listed) else { return refuse(counter::INPUT_CHANGED) };
-    let survey = includes.survey(pass.comment_effect, stderr, pass.context);
-    if let Some(reason) = unlisted_input(pass, &survey, &trace)? {
+    let scan = includes.scan(pass.comment_effect, stderr, pass.context);
+    if let Some(reason) = unlisted_input(pass, &scan, &trace)? {
         return refuse(reason);
     }
     let reads_the_clock = pass.reads_the_clock(&includes)?;
-    let manifest = survey.manifest.filter(|_| !reads_the_clock);
+    let manifest = scan.manifest.filter(|_| !reads_the_clock);
 
     // Diagnostics quote source lines with their comments, which the preprocessed text does not cover.
-    let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.is_exact());
+    let may_store_text = keys.is_text_new && (stderr.is_empty() || pass.shows_comments());
     let text_key = match keys.text {
         _ if !may_store_text => None,
         // The manifest proves that the compile has read what the preprocessor read before it.
@@ -74,7 +74,7 @@ pub fn store(
     let quoted = ir_key
         .as_ref()
         .and_then(|_| replay::quoted_sources(stderr))
-        .filter(|_| includes.hold_positions_of(stderr, &pass.context.hasher));
+        .filter(|_| includes.contain_positions_of(stderr, &pass.context.hasher));
 
     // All that is stored has been read by now, so this shows that it belongs to the sources that were compiled.
     if !includes.are_untouched() || !pass.keys.data.is_untouched() {
@@ -83,7 +83,7 @@ pub fn store(
     let Some((cached, output)) = pass.context.save(pass.job, result, pass.context.stamps(Vec::new())) else {
         return Ok(None);
     };
-    let provenance = ties::provenance(pass, listed, output, survey.ties);
+    let provenance = ties::provenance(pass, listed, output, scan.ties);
     if let Some(key) = text_key {
         storage.put(&key, &TextEntry { result: cached.clone(), provenance: provenance.clone() }, &[]);
     }
@@ -105,13 +105,13 @@ pub fn store(
 }
 
 /// The reason, if the pass may have read a file that its dependency list does not name.
-fn unlisted_input(pass: &Pass, survey: &Survey, trace: &[u8]) -> Result<Option<Counter>, Stop> {
+fn unlisted_input(pass: &Pass, scan: &SourceScan, trace: &[u8]) -> Result<Option<Counter>, Stop> {
     // The list has a slash for each backslash, and cannot hold a line break. The trace escapes both.
     let source = pass.options.source.as_os_str().as_bytes();
     if trace.contains_str("\\\\") || trace.contains_str("\\n") || source.find_byteset("\\\n").is_some() {
         return Ok(Some(counter::UNLISTED_NAME));
     }
-    if !survey.may_have_assembler_include {
+    if !scan.may_have_assembler_include {
         return Ok(None);
     }
     // The statement may be in a macro that is never used, or in a branch for another target.

@@ -31,7 +31,7 @@ pub fn look_up(pass: &Pass, key: &Digest) -> Option<Reused> {
 pub fn key(pass: &Pass, preprocessed: &Preprocessed) -> Option<Digest> {
     let includes = pass.read(&preprocessed.includes).filter(|_| !preprocessed.has_diagnostics)?;
     let text = digest(&preprocessed.text, &includes.texts(), &pass.keys.location)?;
-    Some(includes.add_to(pass.keys.portable.clone().bytes(text), pass.is_exact()).finish())
+    Some(includes.add_to(pass.keys.portable.clone().bytes(text), pass.shows_comments()).finish())
 }
 
 /// `text` is from `-E -dD`. The definition of a macro that no source mentions is left out, so that it may change.

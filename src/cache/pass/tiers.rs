@@ -35,8 +35,8 @@ impl Dependencies {
     }
 }
 
-/// Puts the pass's outputs in place. Beside the result it returns the tier that gave it, and what it depends on. That
-/// is `None` if the next build has to look at this pass again.
+/// Puts the pass's outputs in place. Returns the result, the tier that gave it, and what it depends on. The last is
+/// `None` if the result has no input manifest.
 pub fn run(
     job: &Job,
     context: &JobContext,
@@ -90,13 +90,15 @@ pub fn find_directly(job: &Job, context: &JobContext, inner: &dyn Executor) -> R
     direct.find().map(|found| found.reused).ok_or(direct.mismatches)
 }
 
-/// Whether a run of the preprocessor could lead to a hit. It can if an earlier result has no manifest to be found
-/// by, or if only directives and comments have changed since one. Where every byte counts, a changed file is a miss.
+/// Whether a run of the preprocessor could lead to a hit. It could if an earlier result has no manifest to be found by,
+/// or if only directives and comments have changed since an earlier result. The latter does not help a pass in which
+/// every byte of the sources counts.
 fn text_may_match(pass: &Pass, earlier: &[&ResultEntry]) -> bool {
     let matches_any = |alike: &[&ResultEntry]| {
         let now = pass.read(&alike[0].includes).map(|includes| includes.outside_directives());
         alike.iter().any(|entry| Some(entry.outside_directives) == now)
     };
     earlier.iter().any(|entry| entry.manifest.is_none())
-        || !pass.is_exact() && earlier.chunk_by(|one, next| one.includes == next.includes).any(matches_any)
+        || !pass.shows_comments()
+            && earlier.chunk_by(|one, next| one.includes == next.includes).any(matches_any)
 }

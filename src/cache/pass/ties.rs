@@ -15,7 +15,7 @@ use crate::{
     objfile::{bitcode, outline::Outline},
 };
 
-/// Adds to the `ties` that the sources give those of the options and of the output.
+/// `ties` has what the sources tie the result to. This adds the ties that come from the options and from the output.
 pub fn provenance(pass: &Pass, includes: &[OsString], output: Vec<u8>, mut ties: Ties) -> Provenance {
     let location = &pass.keys.location;
     let maps = |role| {
@@ -27,7 +27,7 @@ pub fn provenance(pass: &Pass, includes: &[OsString], output: Vec<u8>, mut ties:
         ties.hold(location, |_| true);
         ties.in_debug_information.has_working_dir = true;
     } else if pass.job.has(DEBUG_OPTION) {
-        // Another directory is in the key.
+        // A compilation directory other than the working directory is in the key already.
         let stated = pass
             .options
             .values(Role::DebugDir)
@@ -47,7 +47,8 @@ pub fn provenance(pass: &Pass, includes: &[OsString], output: Vec<u8>, mut ties:
     Provenance::new(location.clone(), ties)
 }
 
-/// Bytes that have every string of an output. Bitcode packs its constants, and has the source's path in any case.
+/// Returns bytes that contain every string of an output. Bitcode packs its strings, so they are unpacked. It always has
+/// the source's path, which has a tie of its own and is left out here.
 fn strings_of(output: Vec<u8>, source: &[u8]) -> Option<Vec<u8>> {
     if !output.starts_with(bitcode::MAGIC) {
         return Some(output);

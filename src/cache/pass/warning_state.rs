@@ -16,8 +16,8 @@ use crate::{
     },
 };
 
-/// Covers all the code in which such a warning is not treated as the command line says. While that is the same, no
-/// function has moved into or out of it. Returns `None` if the source cannot be preprocessed.
+/// A digest of all the code in which such a warning is not treated as the command line says. While the digest is the
+/// same, no function has moved into or out of that code. Returns `None` if the source cannot be preprocessed.
 pub fn digest(pass: &Pass, includes: &IncludeSet, ir: &IrKey) -> Result<Option<Digest>, Stop> {
     let without_pragmas = match () {
         _ if includes.may_have_pragma(BACK_END_GROUPS) => None,
@@ -33,7 +33,8 @@ pub fn digest(pass: &Pass, includes: &IncludeSet, ir: &IrKey) -> Result<Option<D
     }
 }
 
-/// Covers the lines from each pragma that names such a warning to its `pop`, and if asked those in system headers.
+/// A digest of the lines from each pragma that names such a warning to its `pop`, and if asked of the lines in system
+/// headers.
 fn of_preprocessed(text: &[u8], covers_system_headers: bool) -> Digest {
     let (mut covered, mut pushed) = (Vec::new(), Vec::new());
     let mut is_under_pragma = false;

@@ -15,12 +15,12 @@ pub enum Assembly {
 
 const QUALIFIERS: [&[u8]; 4] = [b"volatile", b"inline", b"goto", b"const"];
 
-/// For a source as it is written, in which a macro may stand for any part of a statement.
+/// Classifies a source as it is written, in which a macro may stand for any part of a statement.
 pub fn in_source(text: &[u8]) -> Assembly {
     keywords(text).map(|(_, rest)| as_written(rest)).max().unwrap_or(Assembly::SelfContained)
 }
 
-/// For the preprocessor's output. There, a keyword that no statement follows is a word in a string.
+/// Classifies the preprocessor's output. There, a keyword that no statement follows is a word in a string.
 pub fn in_preprocessed(text: &[u8]) -> Assembly {
     let code = bstr::concat(text.lines_with_terminator().filter(|line| directive(line).is_none()));
     keywords(&code)

@@ -17,7 +17,7 @@ use crate::{
 pub struct Source {
     pub content: Digest,
     pub code: Code,
-    /// The names that it includes. It is `None` if a macro gives one of them.
+    /// The names that the file includes. This is `None` if a macro gives one of them.
     pub included_names: Option<Vec<PathBuf>>,
     /// Whether it has `#embed` or `__has_embed`, which read files as data and search for them in their own way, or
     /// a directive that starts with a digraph or trigraph, which the readers here do not see.

@@ -35,7 +35,7 @@ pub struct Storage<'a> {
     settings: &'a CacheSettings,
     host: &'a Host,
     local: LocalStorage,
-    /// It is set up on first use, so that a local hit pays nothing for it.
+    /// The client is set up on first use, so that a local hit pays nothing for it.
     remote: OnceCell<Option<Arc<Remote>>>,
     uploads: OnceCell<Option<Uploads>>,
     counts: Mutex<Counts>,
@@ -175,7 +175,7 @@ fn settle(local: &LocalStorage, added: &Counts, limit: u64) {
         let bytes = counts.entry(statistics::BYTES.to_owned()).or_default();
         let is_over = *bytes > limit;
         if is_over {
-            // This claims the work, so that other processes do not start it too.
+            // Lowering the count now claims the eviction, so that other processes do not start it too.
             *bytes = goal;
         }
         (statistics::claim_recount(local) || is_over).then_some((*bytes, if is_over { goal } else { limit }))

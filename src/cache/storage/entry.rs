@@ -13,7 +13,7 @@ use crate::cache::key::{Digest, VERSION};
 /// A type that an entry may hold. `formats` lists them all, so that none escapes the test of their stored bytes.
 pub trait Stored: Serialize + DeserializeOwned {}
 
-/// A larger entry is neither written nor read, and its bytes are not unpacked to more.
+/// A larger entry is neither written nor read, and nothing in an entry is unpacked to more than this.
 pub const MAX_SIZE: u64 = 2 << 30;
 /// The most that an entry's value may unpack to.
 const MAX_VALUE_SIZE: usize = 64 << 20;

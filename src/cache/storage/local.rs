@@ -26,7 +26,7 @@ use crate::{
 pub(super) const ENTRIES: &str = "entries";
 /// An entry used within this many seconds is far from eviction already, and touching it costs a journal write.
 const RECENT: i64 = 60;
-/// A smaller file is read sooner than it is searched for holes.
+/// Only a file above this size is searched for holes, since reading a smaller one is as quick.
 const LARGE: u64 = 16 << 20;
 
 pub struct LocalStorage {

@@ -7,7 +7,7 @@ use crate::disk::{State, StateFile};
 
 pub type Counts = BTreeMap<String, u64>;
 
-/// The name of the directory's size. That is an estimate, which each eviction corrects.
+/// The name under which the counts have the directory's size. That size is an estimate, which each eviction corrects.
 pub const BYTES: &str = "bytes";
 const FILE: &str = "statistics-v1";
 /// An empty file, which is there while the estimate is known to leave entries out. Making it takes no lock.

@@ -14,7 +14,7 @@ use crate::cache::{
 /// A compile waits only once this many entries are queued, which bounds the memory that they take.
 const MAX_QUEUED: usize = 32;
 
-/// One thread sends them in order, so that no entry arrives before the output that it refers to.
+/// One thread sends the entries in order, so that no entry arrives before the output that it refers to.
 pub struct Uploads {
     queue: mpsc::SyncSender<(Digest, Vec<u8>)>,
     sender: JoinHandle<Vec<Counter>>,
@@ -34,7 +34,7 @@ impl Uploads {
         _ = self.queue.send((key, entry));
     }
 
-    /// Waits for those that are left, and returns how each upload has gone.
+    /// Waits for the entries that are still queued, and returns how each upload has gone.
     pub fn finish(self) -> Vec<Counter> {
         drop(self.queue);
         self.sender.join().unwrap_or_default()

@@ -46,7 +46,8 @@ const LINK_OPTIONS: &[&str] = &[
     "--no-canonical-prefixes",
 ];
 
-/// These name the toolchain's own parts. A link of bitcode that holds the device libraries already reads none.
+/// These options name the toolchain's own parts. The bitcode already holds the device libraries, so the link reads no
+/// file from there.
 const TOOLCHAIN_PATHS: &[&str] =
     &["--linker-path=", "--rocm-path=", "--hip-path=", "--rocm-device-lib-path=", "--hip-device-lib-path="];
 

@@ -10,7 +10,7 @@ pub use pass::{PassArg, PassOptions, Role, TEXT_OPTIONS};
 
 use crate::jobs::{Bypass, Job, JobKind};
 
-/// Passes a job whose inputs and outputs are all known, so that its result can be cached or shared.
+/// Succeeds for a job whose inputs and outputs are all known, so that its result can be cached or shared.
 pub fn check_self_contained(job: &Job, scratch: &Path) -> Result<(), Bypass> {
     // Every LLVM tool replaces such a word with the file's content, as after `-Wp,@FILE`.
     if job.has("@*") {

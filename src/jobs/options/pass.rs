@@ -20,7 +20,8 @@ pub enum Role {
     Source,
     /// A name for an output, which the cache chooses anew for each of its runs.
     Output,
-    /// The time for `__DATE__` and its kin. It matters to nothing else, and Arch sets it anew for each build.
+    /// The time for `__DATE__` and its kin. It affects nothing else, and Arch's build tools set a new one for each
+    /// build.
     Epoch,
     UserDir,
     SystemDir,
@@ -102,7 +103,7 @@ const VALUED: &[(Role, &[&str])] = &[
     ),
 ];
 
-/// A compile ignores these, and with them `-E` would not print the text that is compiled.
+/// A compile ignores these options, and with them `-E` would not print the text that is compiled.
 pub const TEXT_OPTIONS: &[&str] = &[
     "-P",
     "-C",
@@ -243,8 +244,8 @@ impl PassOptions {
         Ok(pass)
     }
 
-    /// Like `new`, for a pass as the cache or sharing runs it. They put options of their own after the source, and have
-    /// it write further files into the scratch directory.
+    /// Like `new`, for a pass that the cache or sharing has changed. Those two put options of their own after the
+    /// source, and have the pass write further files into the scratch directory.
     pub fn as_run(job: &Job, scratch: &Path) -> Result<Self, Bypass> {
         let (mut args, mut source, mut rest) = (Vec::new(), &[][..], &job.args[..]);
         let is_own = |option: &OsString, value: &OsString| {

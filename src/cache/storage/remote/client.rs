@@ -25,7 +25,8 @@ use crate::{
 const DEFAULT_TIMEOUT: u64 = 10;
 /// A compile makes dozens of requests. Together they may take this many times the timeout of one.
 const PATIENCE: u32 = 3;
-/// A server that refuses a larger upload may hang up while it is being sent, and so hide its reason.
+/// An upload above this size asks for the server's consent first. A server that refuses it may otherwise hang up while
+/// it is being sent, and so hide its reason.
 const ASK_BEFORE_SENDING: usize = 1 << 20;
 const MAX_ERROR_PAGE: u64 = 64 << 10;
 

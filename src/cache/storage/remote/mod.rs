@@ -19,7 +19,7 @@ use crate::{
     sys::{host::Host, stderr},
 };
 
-/// The error of a request that fails, or that is not made, is the counter to raise for it.
+/// The shared store. If a request fails or is not made, its error is the counter to raise for that.
 pub struct Remote {
     client: Result<Client, Fault>,
     /// What messages call the store.

@@ -17,9 +17,9 @@ const VALID_FOR: Duration = Duration::from_secs(15 * 60);
 
 pub struct S3 {
     bucket: Bucket,
-    /// It is empty, or ends with a slash.
+    /// The prefix is empty, or ends with a slash.
     prefix: String,
-    /// Without these, requests are anonymous.
+    /// Without credentials, requests are anonymous.
     credentials: Option<Credentials>,
 }
 
