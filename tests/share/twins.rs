@@ -202,8 +202,11 @@ fn an_attribute_or_a_builtin_may_name_the_processor() {
 #[test]
 fn options_that_show_the_target_prevent_sharing() {
     for project in projects("gfx1030,gfx1031") {
-        for flags in ["-g -fdebug-macro", "-Xarch_gfx1031 -ffast-math", "-Xclang -target-cpu -Xclang gfx1030"]
-        {
+        for flags in [
+            "-g -fdebug-macro",
+            "-Xarch_gfx1031 -ffast-math",
+            "--cuda-device-only -Xclang -target-cpu -Xclang gfx1030",
+        ] {
             cold(&project, flags).are("pass.shared=0 command.failed=0");
         }
         for flags in ["-g -grecord-command-line", "-mcode-object-version=4", "-mwavefrontsize64"] {
