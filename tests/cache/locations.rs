@@ -154,7 +154,8 @@ fn base_dir_serves_a_source_that_holds_its_own_path() {
     let base = project.root().to_owned();
     project.set("ROCWRAP_CACHE_BASE_DIR", base);
     let source = "const char *name() { return __FILE__; }\n";
-    for flags in ["", "-fgpu-rdc"] {
+    // Before clang 19, the ID of an -fgpu-rdc object depends on its directory.
+    for flags in ["", "-fgpu-rdc"].into_iter().filter(|flags| flags.is_empty() || project.clang_major >= 19) {
         Tree::new(&project, "one", "one/b", source).check(flags);
         Tree::new(&project, "other", "other/b", source).check(flags).are("command.hit");
     }
@@ -162,6 +163,7 @@ fn base_dir_serves_a_source_that_holds_its_own_path() {
 
 #[test]
 fn a_mapped_rdc_object_is_the_same_in_every_tree_and_has_the_mapped_names() {
+    need!(crate::support::on_recent_system());
     for project in Project::for_each_driver() {
         let source = "#include \"name.h\"\nconst char *names[] = {__FILE__, header};\n";
         for build in ["b", "src", "."] {

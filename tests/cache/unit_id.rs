@@ -61,3 +61,26 @@ fn the_command_that_hipcc_prints_has_the_id() {
     let printed = project.ok(&format!("env HIPCC_VERBOSE=1 ./hipcc {args}"));
     assert_eq!(printed.lines().next().unwrap().strip_prefix("hipcc-cmd: "), explained.lines().next());
 }
+
+#[test]
+fn rdc_objects_that_differ_only_by_a_system_header_keep_their_kernels_or_are_refused() {
+    let project = need!(Project::new());
+    let source = "#include <config.h>\nstatic __attribute__((global)) void own(int *to) { *to = VALUE; }\n\
+                  void *NAME() { return (void *)own; }\n";
+    project
+        .write("k.hip", format!("{}\n{source}", &BARE_KERNEL[..BARE_KERNEL.rfind("__attribute__").unwrap()]));
+    for (dir, value) in [("a", 1), ("b", 2)] {
+        project.write(format!("{dir}/config.h"), format!("#define NAME {dir}\n#define VALUE {value}\n"));
+        let flags = format!("-fPIC -fgpu-rdc -isystem {}", project.path(dir).display());
+        project.ok(&format!("env -C {dir} {} {flags} -c ../k.hip", project.compiler));
+    }
+    let link = project.run("rocwrap -nogpulib -fgpu-rdc -shared a/k.o b/k.o -o k.so");
+    if project.clang_major >= 19 {
+        link.fails_with(&["__hip_cuid_"]);
+    } else {
+        link.ok();
+        let listed: serde_json::Value =
+            serde_json::from_str(&project.ok("rocwrap inspect --json k.so")).unwrap();
+        assert_eq!(listed["files"][0]["bundles"][0]["code"][0]["kernels"], 2);
+    }
+}

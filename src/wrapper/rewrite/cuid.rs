@@ -52,7 +52,14 @@ pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
     // A command with several sources keeps clang's own IDs, because one `-cuid` would give them all the same.
     let sources = invocation.inputs.iter().filter(|input| input.language == Language::Hip).count();
     if sources == 1 && invocation.mode > Mode::Preprocess && !draft.has_match(&["-cuid=*", "-fuse-cuid=*"]) {
-        draft.plan.id_recipe = Some(recipe(&draft.args, invocation, &facts.context.host));
+        let host = &facts.context.host;
+        let mut recipe = recipe(&draft.args, invocation, host);
+        // From release 19 a link refuses two objects with one ID. Before that, an -fgpu-rdc link silently merges
+        // their static kernels, so the ID has to tell apart even objects that differ only by their directories.
+        if invocation.rdc && !facts.clang.at_least(19) && !invocation.is_under_bazel(host) {
+            recipe.command = with_directories(recipe.command, &draft.args, host);
+        }
+        draft.plan.id_recipe = Some(recipe);
         let why = "each target's code stays the same with other targets, and in another directory";
         draft.prepend_optional(why, [unit_id::PENDING]);
     }
@@ -98,6 +105,14 @@ fn recipe(args: &[Arg], invocation: &Invocation, host: &Host) -> Recipe {
         sources,
         search_dirs: values(SEARCH_DIRS).filter(|dir| !is_installed(dir)).collect(),
     }
+}
+
+/// Adds the working directory, and the paths of the source and of the directories for headers, to a digest.
+fn with_directories(digest: [u8; 32], args: &[Arg], host: &Host) -> [u8; 32] {
+    let headers = args.iter().filter_map(|arg| arg.value_of(SEARCH_DIRS).or(arg.value_of(FORCED_HEADERS)));
+    let paths: Vec<_> =
+        [host.cwd.as_os_str()].into_iter().chain(args.iter().filter_map(Arg::input)).chain(headers).collect();
+    blake3::keyed_hash(&digest, paths.join(OsStr::new("\0")).as_bytes()).into()
 }
 
 /// Returns an input's file name, or an option cut off at the first absolute path in it.
