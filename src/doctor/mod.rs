@@ -51,7 +51,7 @@ pub(crate) fn examine(host: Host, checks: &Checks, progress: &(dyn Fn(&str) + Sy
     let selection = targets::select(&context, &mut findings);
     let targets = selection.as_ref().map(|selection| selection.targets.as_slice());
     findings.extend(targets.iter().flat_map(|targets| targets::check(targets, toolchain, &context)));
-    findings.extend(launchers::check(&context.host, checks.dirs));
+    findings.extend(launchers::check(&context, checks.dirs));
     findings.extend(generated::check(&context, checks.dirs)?);
     // A check that cannot run becomes one more finding, because the other findings often explain it.
     let not_checked = |error| vec![Finding::from_error("project-not-checked", Severity::Error, error)];

@@ -30,11 +30,11 @@ impl Process {
     /// can be read.
     pub fn program(self) -> PathBuf {
         fs::read_link(format!("/proc/{}/exe", self.0))
-            .unwrap_or_else(|_| self.words("cmdline").into_iter().next().unwrap_or_default().into())
+            .unwrap_or_else(|_| self.arguments().into_iter().next().unwrap_or_default().into())
     }
 
-    pub fn has_argument(self, word: &str) -> bool {
-        self.words("cmdline").iter().any(|argument| argument == word)
+    pub fn arguments(self) -> Vec<String> {
+        self.words("cmdline")
     }
 
     pub fn has_variable(self, assignment: &str) -> bool {

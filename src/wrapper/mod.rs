@@ -1,6 +1,8 @@
 //! A call under a compiler's or a query tool's name, from arguments to exec.
 
 mod budget;
+mod cache_in_front;
+mod ccache_handover;
 mod compile;
 pub mod persona;
 mod probe;
@@ -21,6 +23,7 @@ pub(crate) fn run(persona: &Persona, words: Vec<OsString>, context: &Context) ->
     if *persona == Persona::Rocwrap && words == ["--version"] {
         return version(persona, words, context);
     }
+    ccache_handover::check(persona, &words, context)?;
     let answer = persona.answer_with_pending_id(words, context)?;
     if !answer.stdout.is_empty() {
         run::print(answer.stdout)?;

@@ -103,6 +103,8 @@ fn a_cache_under_the_name_of_a_compiler() {
     quick(install.set("PATH", format!("{cache}:{own}")))
         .is(&["note cache-in-front"])
         .says(&[&format!("put {own} before {cache}")]);
+    let dir = install.path("cache");
+    quick(install.set("ROCWRAP_CACHE_DIR", dir)).is(&[]);
 }
 
 #[test]

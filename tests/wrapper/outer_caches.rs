@@ -81,6 +81,34 @@ fn ccache_sees_every_change_and_still_hits() {
 }
 
 #[test]
+fn ccache_hands_over_what_rocwraps_own_cache_serves_and_keeps_the_rest() {
+    need!(tool("ccache"));
+    let mut bench = need!(prepare());
+    let cache = bench.path("cache");
+    bench.set("ROCWRAP_TARGETS", "gfx1030").run(&format!("hipcc {ARGUMENTS}")).quiet();
+    let plain = bench.read("b.o");
+    bench.set("ROCWRAP_CACHE_DIR", cache);
+    for _ in 0..2 {
+        bench.run(&format!("ccache hipcc {ARGUMENTS}")).quiet();
+        assert!(bench.read("b.o") == plain);
+    }
+    assert_eq!(["preprocessor_error", "cache_miss"].map(|name| ccache_count(&bench, name)), [2, 0]);
+    assert!(bench.ok(&format!("rocwrap explain --cache --as hipcc -- {ARGUMENTS}")).contains("b.hip: hit"));
+    assert!(bench.ok("ccache hipcc -nogpuinc -E b.hip").contains("twice"));
+
+    let remote = format!("CCACHE_REMOTE_STORAGE=file:{}", bench.path("remote").display());
+    for (variable, arguments) in [
+        ("", "-x c -c f.c"),
+        ("", "-nogpuinc -fuse-cuid=hash -c b.hip"),
+        (&remote[..], ARGUMENTS),
+        ("ROCWRAP_CACHE_READ_ONLY=true", "-nogpuinc -c b.hip"),
+    ] {
+        bench.run(&format!("env {variable} ccache hipcc {arguments}")).quiet();
+    }
+    assert_eq!(["preprocessor_error", "cache_miss"].map(|name| ccache_count(&bench, name)), [2, 4]);
+}
+
+#[test]
 fn ccache_is_recognised_under_the_compilers_name_and_behind_a_script() {
     let (ccache, bench) = (need!(tool("ccache")), need!(prepare()));
     bench.link("masquerade/hipcc", ccache);

@@ -5,47 +5,27 @@
 //! same, so a pin is named as one of those files. Settings that are not pinned can also change through a
 //! variable. For them a file that does not exist is named, which turns the direct mode off.
 
-use std::process::Command;
-
 use super::{Draft, Facts, settings_dependency};
 use crate::{
     cmdline::invocation::{Mode, OUTPUT},
     config,
     error::{Error, Result},
-    sys::ancestors::{self, Process},
     toolchain::pin,
+    wrapper::cache_in_front::CacheInFront,
 };
 
-/// This many ancestors are searched for the cache, since scripts may run between it and rocwrap.
-const MAX_DISTANCE: usize = 4;
-
 pub fn apply(facts: &Facts, draft: &mut Draft) -> Result<()> {
+    let is_for_key = || CacheInFront::any().is_some_and(CacheInFront::preprocesses_for_its_key);
     match facts.invocation.mode {
-        Mode::Preprocess if !draft.has(&["-M", "-MM"]) && cache_wants_preprocessed_text() => {
-            show_settings(facts, draft);
-            Ok(())
+        Mode::Preprocess if !draft.has(&["-M", "-MM"]) && is_for_key() => show_settings(facts, draft),
+        Mode::Compile => {
+            if let Some(ccache) = CacheInFront::ccache(&facts.context.host) {
+                refuse_depend_mode(ccache, facts, draft)?;
+            }
         }
-        // ccache sets `CCACHE_DISABLE` for the compilers that it runs, so other compiles need not read /proc.
-        Mode::Compile if facts.context.host.var("CCACHE_DISABLE").is_some() => {
-            refuse_depend_mode(facts, draft)
-        }
-        _ => Ok(()),
+        _ => {}
     }
-}
-
-fn runs(process: Process, name: &str) -> bool {
-    process.program().file_name().is_some_and(|file| file.as_encoded_bytes().starts_with(name.as_bytes()))
-}
-
-/// Whether a cache runs this `-E` command to compute its key. A cache that was itself given `-E` is only passing
-/// on the user's command, whose output must not change.
-fn cache_wants_preprocessed_text() -> bool {
-    let is_cache = |process: &Process| {
-        runs(*process, "ccache")
-            || runs(*process, "sccache")
-            || process.has_variable("SCCACHE_START_SERVER=1")
-    };
-    ancestors::all().take(MAX_DISTANCE).find(is_cache).is_some_and(|cache| !cache.has_argument("-E"))
+    Ok(())
 }
 
 fn show_settings(facts: &Facts, draft: &mut Draft) {
@@ -82,21 +62,13 @@ fn digest(facts: &Facts, draft: &Draft) -> String {
 
 /// Fails if ccache's depend mode would miss a change of settings. In that mode ccache runs no preprocessor, and
 /// watches only the files that the dependency file lists.
-fn refuse_depend_mode(facts: &Facts, draft: &Draft) -> Result<()> {
+fn refuse_depend_mode(ccache: CacheInFront, facts: &Facts, draft: &Draft) -> Result<()> {
     let is_watched =
         facts.context.pinned_settings_file().is_some() && settings_dependency::lists_settings(facts, draft);
     if is_watched || facts.is_from_toolchain_file || !settings_dependency::writes_dependencies(facts, draft) {
         return Ok(());
     }
-    let Some(ccache) = ancestors::all().take(MAX_DISTANCE).find(|process| runs(*process, "ccache")) else {
-        return Ok(());
-    };
-    let is_configured = || {
-        let answer = Command::new(ccache.program()).args(["--get-config", "depend_mode"]).output();
-        answer.is_ok_and(|answer| answer.stdout.starts_with(b"true"))
-    };
-    if ccache.has_argument("depend_mode=true") || !ccache.has_argument("depend_mode=false") && is_configured()
-    {
+    if ccache.setting("depend_mode").is_some_and(|value| value == "true") {
         return Err(Error::new(
             "ccache runs rocwrap in its depend mode, in which it would return this object after a change of \
              rocwrap's targets or flags",
