@@ -15,7 +15,6 @@ mod cluster;
 pub mod cmdline;
 pub mod config;
 pub mod context;
-mod disk;
 mod doctor;
 mod error;
 mod finding;

@@ -20,10 +20,9 @@ use super::{
 };
 use crate::{
     config::Config,
-    disk::Moment,
     jobs::{Compile, CompileResult, Executor, FinishedJobs, HostPass, Slots, Stop},
     share::Sharing,
-    sys::host::Host,
+    sys::{file_stat::Moment, host::Host},
     trace::{Recorder, SavedJob},
 };
 

@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     config::{CacheSettings, Config},
-    disk::Moment,
     jobs::{Compile, DeviceLink, Graph, HostPass, JobKind, Parts, Route, Step, Stop},
     share::verbose::Transcript,
+    sys::file_stat::Moment,
 };
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

@@ -11,9 +11,11 @@ use std::{
 use aws_lc_rs::digest::{Context, SHA256};
 
 use super::api::Digest;
-use crate::{
-    disk::{FileStat, Moment},
-    sys::{dir::Access, host::Host, state_dir},
+use crate::sys::{
+    dir::Access,
+    file_stat::{FileStat, Moment},
+    host::Host,
+    state_dir,
 };
 
 /// A larger file is not kept in memory.

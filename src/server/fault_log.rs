@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::log_dir::LogDir;
 use crate::{
     config::CacheSettings,
-    disk::{State, StateFile, personal_name},
     sys::{
         dir::{Access, Dir},
         host::Host,
+        state_file::{State, StateFile, personal_name},
     },
 };
 

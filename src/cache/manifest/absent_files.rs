@@ -23,7 +23,7 @@ use crate::{
         mismatch::Mismatch,
         stored_path::StoredPath,
     },
-    disk::FileStat,
+    sys::file_stat::FileStat,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

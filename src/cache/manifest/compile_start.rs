@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    disk::{FileStat, Moment},
     jobs::Compile,
+    sys::file_stat::{FileStat, Moment},
 };
 
 pub struct CompileStart {

@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     cache::{location::Location, stored_path::StoredPath},
-    disk::FileStat,
+    sys::file_stat::FileStat,
 };
 
 /// `DIR/..` leads back only if `DIR` is no link, so the manifest has to record each directory that is left out.

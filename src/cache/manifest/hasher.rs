@@ -13,8 +13,8 @@ use crate::{
         scan::Source,
         storage::{Backend, Storage},
     },
-    disk::{FileStat, Moment},
     objfile::stamps::{self, Checksum},
+    sys::file_stat::{FileStat, Moment},
 };
 
 /// The digest of a file above this size, such as libLLVM, is kept in the cache.

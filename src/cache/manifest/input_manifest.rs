@@ -17,9 +17,8 @@ use super::{
 };
 use crate::{
     cache::{key::Digest, location::Relocation, mismatch::Mismatch, scan::Source, stored_path::StoredPath},
-    disk::FileStat,
     objfile::stamps::Checksum,
-    sys::host::file_id,
+    sys::{file_stat::FileStat, host::file_id},
 };
 
 /// Once a check has had to read this many bytes, it pays to store the manifest again with the new file stats.

@@ -7,7 +7,7 @@ use nix::{
     sys::stat::{Mode, fstatat},
 };
 
-use crate::{cache::stored_path::StoredPath, disk::FileStat};
+use crate::{cache::stored_path::StoredPath, sys::file_stat::FileStat};
 
 /// Reads the stats of a sorted list of files, and walks the path to each directory only once. Otherwise most of a
 /// hit's time would go on paths such as `/usr/lib/gcc/TRIPLE/14/../../../../include/c++/14/bits`.

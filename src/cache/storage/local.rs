@@ -19,8 +19,10 @@ use nix::{
 use super::{entry, root::Root};
 use crate::{
     cache::key::{self, Digest},
-    disk::personal_name,
-    sys::dir::{self, Dir},
+    sys::{
+        dir::{self, Dir},
+        state_file::personal_name,
+    },
 };
 
 pub(super) const ENTRIES: &str = "entries";

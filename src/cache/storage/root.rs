@@ -2,9 +2,9 @@
 
 use std::{fs, io, path::Path};
 
-use crate::{
-    disk::personal_name,
-    sys::dir::{Access, Dir},
+use crate::sys::{
+    dir::{Access, Dir},
+    state_file::personal_name,
 };
 
 const STICKY: u32 = 0o1000;

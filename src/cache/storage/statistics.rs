@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, io};
 
 use super::{local::LocalStorage, root::Root};
-use crate::disk::{State, StateFile};
+use crate::sys::state_file::{State, StateFile};
 
 pub type Counts = BTreeMap<String, u64>;
 

@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use url::Url;
 
 use crate::{
     error::{Error, Result},
@@ -77,20 +78,17 @@ pub fn not_offered<'a>(host: &Host, requirements: &'a [String]) -> Vec<&'a str> 
 /// Spells a directory as an item of `PIP_FIND_LINKS`. pip splits that variable at white space, so a path with
 /// a space has to become a URL.
 pub fn as_find_link(dir: &Utf8PathBuf) -> String {
-    if dir.as_str().contains(' ') {
-        format!("file://{}", dir.as_str().replace(' ', "%20"))
-    } else {
-        dir.to_string()
-    }
+    let url = Url::from_file_path(dir).ok().filter(|_| dir.as_str().contains(char::is_whitespace));
+    url.map_or_else(|| dir.to_string(), String::from)
 }
 
 /// Returns the directories in `PIP_FIND_LINKS`. They are made absolute, because pip will run in another
 /// directory.
 pub fn wheel_dirs(host: &Host) -> Vec<Utf8PathBuf> {
     let links = host.var("PIP_FIND_LINKS").and_then(|links| links.to_str()).unwrap_or_default();
-    let dirs = links
-        .split_whitespace()
-        .filter_map(|link| host.absolute(link.trim_start_matches("file://").replace("%20", " ")).ok());
+    let path =
+        |link: &str| Url::parse(link).ok().and_then(|url| url.to_file_path().ok()).unwrap_or(link.into());
+    let dirs = links.split_whitespace().filter_map(|link| host.absolute(path(link)).ok());
     dirs.filter(|dir| dir.is_dir()).collect()
 }
 

@@ -6,10 +6,9 @@ use crate::{
     cache::{Cache, CachedRun},
     cluster::ClusterExecutor,
     config::Config,
-    disk::Moment,
     jobs::{Compile, CompileResult, DeviceLink, Executor, FinishedJobs, Graph, Recompile, Slots, Stop},
     share::{Sharing, verbose::Transcript},
-    sys::stderr,
+    sys::{file_stat::Moment, stderr},
     trace::Recorder,
     wrapper::uncached,
 };

@@ -16,7 +16,7 @@ use nix::{
     unistd::geteuid,
 };
 
-use crate::sys::dir::{self, Access, Dir};
+use super::dir::{self, Access, Dir};
 
 const MAX_SIZE: u64 = 64 << 10;
 /// Attempts are a millisecond apart. A process that was stopped while it held the lock must not stall every build.
