@@ -102,15 +102,7 @@ fn the_targets_are_linked_side_by_side() {
         "all:\n\t+2>/dev/null rocwrap -O2 -fgpu-rdc -shared -o libk.so a.o -Xoffload-linker --version-script=script\n",
     );
     let mut make = project.start("make -s -j2 --ignore-errors");
-    let linkers = || {
-        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        let is_ours =
-            |dir: &std::path::PathBuf| fs::read_link(dir.join("cwd")).is_ok_and(|cwd| cwd == project.root());
-        let is_linker =
-            |dir: &std::path::PathBuf| fs::read_link(dir.join("exe")).is_ok_and(|exe| exe.ends_with("lld"));
-        processes.filter(is_ours).filter(is_linker).count()
-    };
-    wait_until("two linkers run", || linkers() == 2);
+    wait_until("two linkers run", || support::linkers_in(project.root()).len() == 2);
     wait_until("make ends", || {
         let opened = fs::OpenOptions::new()
             .write(true)

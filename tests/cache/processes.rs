@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{Read, Write},
-    os::unix::{fs::OpenOptionsExt, process::ExitStatusExt},
+    os::unix::process::ExitStatusExt,
     path::Path,
     process::Child,
     thread,
@@ -11,7 +11,6 @@ use std::{
 };
 
 use nix::{
-    fcntl::OFlag,
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
@@ -29,16 +28,6 @@ fn stalled() -> Option<Project> {
     project.ok("mkfifo gate.h");
     project.source("#include \"gate.h\"\n");
     Some(project)
-}
-
-fn offer_tokens(project: &mut Project, tokens: &[u8]) -> File {
-    project.ok("mkfifo tokens");
-    let path = project.path("tokens");
-    let mut pool =
-        File::options().read(true).write(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(&path).unwrap();
-    pool.write_all(tokens).unwrap();
-    project.set("MAKEFLAGS", format!("-j --jobserver-auth=fifo:{}", path.display()));
-    pool
 }
 
 fn tokens_in(pool: &mut File) -> Vec<u8> {
@@ -81,7 +70,7 @@ fn passes_are_serial_unless_configured() {
 #[test]
 fn a_signal_ends_the_passes_returns_the_tokens_and_leaves_nothing() {
     let mut project = need!(stalled());
-    let mut pool = offer_tokens(&mut project, b"");
+    let mut pool = support::offer_tokens(&mut project, b"");
     for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
         pool.write_all(b"ab").unwrap();
         let compile = project.start(&format!("env --default-signal {}", project.line("-MD")));
@@ -103,12 +92,10 @@ fn offload_jobs_runs_that_many_passes() {
     end(compile, Signal::SIGTERM);
 }
 
-/// The living processes, however far below rocwrap, that work in the project's directory.
-fn processes_in(project: &Project) -> Vec<String> {
-    let entries = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    let inside =
-        entries.filter(|path| fs::read_link(path.join("cwd")).is_ok_and(|cwd| cwd == project.root()));
-    inside.filter_map(|path| fs::read_to_string(path.join("cmdline")).ok()).collect()
+/// The command lines of the living processes, however far below rocwrap, that work in the project's directory.
+fn commands_in(project: &Project) -> Vec<String> {
+    let ids = support::processes_in(project.root());
+    ids.iter().filter_map(|id| fs::read_to_string(format!("/proc/{id}/cmdline")).ok()).collect()
 }
 
 #[test]
@@ -119,12 +106,12 @@ fn nothing_outlives_a_killed_rocwrap_and_the_next_compile_sweeps_up() {
     let other_pass = settle_at(&running, 1).remove(0);
     let scratch_dirs = || project.ok("find tmp -maxdepth 1 -name 'rocwrap-*'").lines().count();
     let has_pass =
-        || processes_in(&project).iter().any(|line| line.contains("\0-cc1\0") && line.contains("is-device"));
+        || commands_in(&project).iter().any(|line| line.contains("\0-cc1\0") && line.contains("is-device"));
     for settings in ["ROCWRAP_CACHE_JOBS=3", "ROCWRAP_CACHE_DIR="] {
         let compile = project.start(&format!("env {settings} {}", project.line("")));
         wait_until("a pass starts", has_pass);
         end(compile, Signal::SIGKILL);
-        wait_until("only the other compile is left", || processes_in(&project).len() == 2);
+        wait_until("only the other compile is left", || commands_in(&project).len() == 2);
         assert_eq!(scratch_dirs(), 2);
         project.ok(&format!("{} -c quick.hip '-DRUN={settings}'", project.compiler));
         assert_eq!(scratch_dirs(), 1);
@@ -142,10 +129,10 @@ fn the_programs_that_a_tool_has_started_end_with_rocwrap() {
     for signal in [Signal::SIGKILL, Signal::SIGTERM] {
         let compile = project.start("hipcc -nogpuinc -nogpulib -MD -c k.hip");
         wait_until("the tool starts one", || {
-            processes_in(&project).iter().any(|line| line.starts_with("sleep"))
+            commands_in(&project).iter().any(|line| line.starts_with("sleep"))
         });
         assert_eq!(end(compile, signal), Some(signal as i32));
-        wait_until("all have ended", || processes_in(&project).is_empty());
+        wait_until("all have ended", || commands_in(&project).is_empty());
     }
 }
 
@@ -167,7 +154,7 @@ fn a_crashed_pass_is_not_stored_and_the_compiler_takes_over() {
 fn tokens_come_back_after_success_and_after_an_error() {
     let mut project = need!(Project::new());
     project.set("ROCWRAP_TARGETS", "gfx900,gfx906,gfx1030");
-    let mut pool = offer_tokens(&mut project, b"");
+    let mut pool = support::offer_tokens(&mut project, b"");
     for text in
         ["int f() { int unused; return 0; }\n", "#ifdef __gfx906__\n#error second\n#endif\n#warning each\n"]
     {

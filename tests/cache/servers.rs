@@ -29,10 +29,7 @@ pub fn nginx(project: &mut Project, scheme: &str) -> Option<Nginx> {
     support::tool("nginx")?;
     if scheme == "https" {
         support::tool("openssl")?;
-        project.ok(
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-        );
+        support::make_certificate(project);
     }
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let tls =

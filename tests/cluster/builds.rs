@@ -57,10 +57,7 @@ fn a_worker_with_no_compiler_and_an_older_c_library_passes_doctors_check() {
 fn tls_and_a_token_guard_a_server() {
     const TOKEN: &str = "s3cret-t0ken";
     let mut cluster = need!(Cluster::on_one_system());
-    cluster.ok(
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-    );
+    support::make_certificate(&cluster);
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let page = include_str!("../../docs/cluster.md");
     let server = page.split("```nginx\n").nth(1).unwrap().split("```").next().unwrap();

@@ -1,6 +1,6 @@
 //! A cluster that is dead, slow, full, refusing or wrong costs one line, and never the build.
 
-use std::{fs, net::TcpListener};
+use std::net::TcpListener;
 
 use bazel_remote_apis::build::bazel::remote::execution::v2::{
     ActionResult, OutputSymlink, execution_stage::Value as Stage,
@@ -11,7 +11,10 @@ use crate::{
     need,
     proxy::{Mischief, Proxy},
     server::{Cluster, HERE_ALONE},
-    support::project::{SLOW, wait_until},
+    support::{
+        self,
+        project::{SLOW, wait_until},
+    },
 };
 
 #[track_caller]
@@ -179,10 +182,7 @@ fn the_server_is_killed_in_mid_pass() {
     cluster.ok(&format!("env {HERE_ALONE} {}", cluster.line("")));
     let object = cluster.read("k.o");
     let mut compile = cluster.start(&format!("sh -c 'exec {} 2>errors'", cluster.line("")));
-    let is_pass = |process: fs::DirEntry| {
-        fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd.starts_with(cluster.path("store")))
-    };
-    wait_until("a worker runs the pass", || fs::read_dir("/proc").unwrap().flatten().any(is_pass));
+    wait_until("a worker runs the pass", || !support::processes_in(&cluster.path("store")).is_empty());
     cluster.server.kill().unwrap();
     assert!(compile.wait().unwrap().success() && cluster.read("k.o") == object);
     assert!(cluster.text("errors").contains("is unreachable") && cluster.text("errors").lines().count() == 1);

@@ -1,15 +1,9 @@
 //! What is sent, when, and what this machine does meanwhile.
 
-use std::{
-    collections::HashSet,
-    fs::File,
-    io::{Read, Write},
-    os::unix::{fs::OpenOptionsExt, process::ExitStatusExt},
-};
+use std::{collections::HashSet, io::Read, os::unix::process::ExitStatusExt};
 
 use bazel_remote_apis::build::bazel::remote::execution::v2::execution_stage::Value as Stage;
 use nix::{
-    fcntl::OFlag,
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
@@ -58,12 +52,7 @@ fn all_passes_go_out_at_once_with_no_token_and_a_signal_cancels_them() {
     let mut cluster = need!(Cluster::on_one_system());
     let proxy = Proxy::before(&mut cluster);
     proxy.set(Mischief::Stall(Stage::Executing));
-    cluster.ok("mkfifo tokens");
-    let path = cluster.path("tokens");
-    let mut pool =
-        File::options().read(true).write(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(&path).unwrap();
-    pool.write_all(b"ab").unwrap();
-    cluster.set("MAKEFLAGS", format!("-j --jobserver-auth=fifo:{}", path.display()));
+    let mut pool = support::offer_tokens(&mut cluster, b"ab");
     cluster.set("ROCWRAP_TARGETS", "gfx900,gfx906,gfx908,gfx90a,gfx1030");
     let mut compile = cluster.start(&format!("env --default-signal {}", cluster.line("")));
     wait_until("all are out", || proxy.count("execute") == 5);

@@ -7,7 +7,10 @@ use nix::sys::signal::Signal;
 use crate::{
     machine::*,
     need,
-    support::project::{Project, passes_of, wait_until},
+    support::{
+        self,
+        project::{Project, passes_of, wait_until},
+    },
 };
 
 /// Kills the compile's pass once `is_time` holds for its command line, and waits until it is gone.
@@ -104,15 +107,8 @@ fn a_targets_link_that_is_killed_starts_again() {
         project.ok(&project.line("-fgpu-rdc -fPIC"));
         let line = "rocwrap -nogpulib -O2 -fgpu-rdc -shared k.o -o k.so";
         let mut link = project.start(line);
-        // The stand-in has the linker's name too, but not its program.
-        let is_linker = |dir: &std::path::PathBuf| {
-            fs::read_link(dir.join("cwd")).is_ok_and(|cwd| cwd == project.root())
-                && fs::read_link(dir.join("exe")).is_ok_and(|program| program.ends_with("lld"))
-        };
         wait_until("the linker runs", || {
-            let found = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path()).find(is_linker);
-            let id = found.and_then(|dir| dir.file_name()?.to_str()?.parse().ok());
-            id.inspect(|id| signal(*id, Signal::SIGKILL)).is_some()
+            support::linkers_in(project.root()).first().inspect(|id| signal(**id, Signal::SIGKILL)).is_some()
         });
         succeeds(&mut link);
         assert_eq!(restarts(&project, "k.so"), [1, 0]);

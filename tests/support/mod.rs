@@ -6,6 +6,7 @@ pub mod layout;
 pub mod project;
 mod rocm;
 mod sandbox;
+mod surroundings;
 mod tools;
 mod wheel;
 
@@ -18,6 +19,7 @@ use proptest::test_runner::{Config, RngSeed};
 pub use self::{
     rocm::{Rocm, recent_rocm, rocm},
     sandbox::{Outcome, Sandbox},
+    surroundings::{linkers_in, make_certificate, offer_tokens, processes_in},
     tools::{data_dir, on_recent_system, on_system, on_systems, skip, tool},
     wheel::{TRITON, write_triton_wheel},
 };
