@@ -14,9 +14,8 @@ use crate::{
 
 /// How the blocks start that no test runs.
 const NOT_RUN: &[&str] = &[
-    // These need root and Portage's user, and a second build of every crate.
+    // This needs root and Portage's user.
     "install -d -o portage",
-    "cargo install --locked cargo-fuzz",
 ];
 const FOLLOWED: &[&str] = &[
     "README",
@@ -78,7 +77,7 @@ fn status_after(last_line: &str) -> i32 {
     }
 }
 
-/// The benchmarks take an hour.
+/// The benchmarks take two hours.
 fn is_manual(page: &Path) -> bool {
     !page.parent().unwrap().ends_with("benchmarks")
 }
@@ -116,6 +115,23 @@ fn add_checkout(sandbox: &Sandbox) {
         .write_executable("bin/cargo", format!("#!/bin/sh\ninstall -D '{ROCWRAP}' target/release/rocwrap\n"));
 }
 
+/// The projects are the small ones of `tests/toolchain_file`, and pip is simulated.
+fn add_triton_projects(sandbox: &Sandbox) {
+    let projects = format!("{PROJECT}/tests/toolchain_file/projects");
+    sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
+    // doctor would warn that Debian's libraries lack the small project's gfx1151.
+    sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
+    // An LLVM commit that sid's LLVM suits, in a checkout that says it has the bridge's edits.
+    sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
+    sandbox.write("triton/cmake/rocwrap-bridge.txt", "triton-23cffbad3-llvm-23");
+    sandbox.write_executable(
+        "bin/pip",
+        "#!/bin/sh
+         [ $1 = download ] || exec python3 $2/python/setup.py
+         mkdir $3 && touch $3/numpy-2-py3-none-any.whl $3/pandas-2-py3-none-any.whl\n",
+    );
+}
+
 #[test]
 fn every_page_with_commands_is_followed() {
     for (path, page) in pages().iter().filter(|(path, _)| is_manual(path)) {
@@ -134,12 +150,15 @@ fn the_readme_and_the_bazel_page() {
     let sandbox = &mut bazel.sandbox;
     need!(add_hip_project(sandbox));
     add_checkout(sandbox);
+    add_triton_projects(sandbox);
     sandbox.unset("ROCWRAP_TARGETS").unset("HIPFLAGS").unset("HIPCC_COMPILE_FLAGS_APPEND");
     sandbox.write("kernel.cpp", PROGRAM);
     sandbox.write("home/the toolchain/rocwrap.bazelrc", "build:rocm --define=using_rocm=true\n");
     sandbox.write(".bazelignore", "checks\nhome\nunused\n");
     follow("README", sandbox);
-    assert_eq!([sandbox.targets_in("app"), sandbox.targets_in("bazel-bin/saxpy")], ["gfx1100"; 2]);
+    let programs = ["app", "bazel-bin/saxpy", "pkg/usr/local/bin/app"];
+    assert_eq!(programs.map(|program| sandbox.targets_in(program)), ["gfx1100"; 3]);
+    assert!(sandbox.path("triton/build/libtriton.so").exists());
 
     sandbox.ok("mkdir my-workspace");
     sandbox.write("xla/third_party/gpus/rocm_configure.bzl", "");
@@ -164,10 +183,12 @@ fn the_cmake_page() {
 
 #[test]
 fn the_configuration_and_hipcc_pages() {
+    need!(tool("meson"));
     let sandbox = need!(hip_project());
+    sandbox.write("meson.build", "project('app', 'cpp')\nexecutable('app', 'kernel.cpp')\n");
     follow("configuration", &sandbox);
     follow("hipcc", &sandbox);
-    assert_eq!(sandbox.targets_in("kernel.o"), "gfx1030");
+    assert_eq!(["kernel.o", "meson-build/app"].map(|file| sandbox.targets_in(file)), ["gfx1030"; 2]);
 }
 
 #[test]
@@ -201,31 +222,17 @@ fn the_doctor_and_inspect_pages() {
 fn the_packaging_page() {
     let sandbox = need!(hip_project());
     add_checkout(&sandbox);
-    sandbox.config("[profile.rocblas]\nmode = 'intersect'\n");
     follow("packaging", &sandbox);
     assert!(sandbox.path("stage/usr/lib/rocwrap/bin/hipcc").exists());
     assert_eq!(sandbox.targets_in("build/app"), "gfx1030");
 }
 
-/// The projects are the small ones of `tests/toolchain_file`. pip's two uses here are simulated.
 #[test]
 fn the_triton_page() {
     need!(on_recent_system());
     let mut sandbox = Sandbox::new();
     sandbox.set("ROCWRAP_TARGETS", "gfx1100");
-    let projects = format!("{PROJECT}/tests/toolchain_file/projects");
-    sandbox.ok(&format!("cp -r {projects}/triton {projects}/aotriton ."));
-    // doctor would warn that Debian's libraries lack the small project's gfx1151.
-    sandbox.ok("sed -i s/1151/1100/g aotriton/CMakeLists.txt aotriton/v3python/gpu_targets.py");
-    // An LLVM commit that sid's LLVM suits, in a checkout that says it has the bridge's edits.
-    sandbox.write("triton/cmake/llvm-hash.txt", "850a2b1b975c");
-    sandbox.write("triton/cmake/rocwrap-bridge.txt", "triton-23cffbad3-llvm-23");
-    sandbox.write_executable(
-        "bin/pip",
-        "#!/bin/sh
-         [ $1 = download ] || exec python3 $2/python/setup.py
-         mkdir $3 && touch $3/numpy-2-py3-none-any.whl $3/pandas-2-py3-none-any.whl\n",
-    );
+    add_triton_projects(&sandbox);
     write_triton_wheel(&sandbox, ".", "3.8.0");
     follow("triton", &sandbox);
     assert!(sandbox.path("triton/build/libtriton.so").exists());

@@ -144,7 +144,7 @@ CRATES="
 	ring@0.17.14
 	rmp@0.8.15
 	rmp-serde@1.3.1
-	rocwrap@0.1.0
+	rocwrap@0.2.0
 	roff@1.1.1
 	rustc_version@0.4.1
 	rustix@1.1.7
