@@ -98,7 +98,7 @@ fn library_file(dir: &Utf8Path, known: &Known) -> Option<Utf8PathBuf> {
 }
 
 fn examine(known: &Known, path: &Utf8Path, cards: &[Target], host: &Host) -> Library {
-    let contents = inspect::read(path.as_std_path());
+    let contents = inspect::read_without_unpacking(path.as_std_path());
     let kernel_dir = known.tensile.map(|variable| tensile::directory(path, known.file, variable, host));
     let cell = |card: &Target| {
         let own = match &contents {

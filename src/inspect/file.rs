@@ -21,7 +21,16 @@ use crate::{
 
 /// Reads what the file holds. Returns `None` if its format is none that can hold GPU code.
 pub fn read(path: &Path) -> Result<Option<Contents>> {
-    let Some(Scanned { mut contents, reference }) = scan_path(path)? else {
+    read_in_scope(path, Scope::All)
+}
+
+/// Like [`read`], but of a compressed bundle only the targets are read. ROCm's libraries unpack to gigabytes.
+pub fn read_without_unpacking(path: &Path) -> Result<Option<Contents>> {
+    read_in_scope(path, Scope::Targets)
+}
+
+fn read_in_scope(path: &Path, scope: Scope) -> Result<Option<Contents>> {
+    let Some(Scanned { mut contents, reference }) = scan_path(path, scope)? else {
         return Ok(None);
     };
     if let Some(reference) = reference {
@@ -34,7 +43,7 @@ pub fn read(path: &Path) -> Result<Option<Contents>> {
 /// Like [`read`], for bytes that refer to no other file.
 pub fn read_bytes(bytes: &[u8]) -> Result<Option<Contents>> {
     let source = InMemory(bytes);
-    let scanned = scan(&source, source.span(), &|_| Err(io::ErrorKind::NotFound.into()))?;
+    let scanned = scan(&source, source.span(), Scope::All, &|_| Err(io::ErrorKind::NotFound.into()))?;
     Ok(scanned.map(|scanned| scanned.contents))
 }
 
@@ -104,24 +113,29 @@ fn map(path: &Path) -> io::Result<(InMemory<Mmap>, u64)> {
     Ok((InMemory(map), size))
 }
 
-fn scan_path(path: &Path) -> Result<Option<Scanned>> {
+fn scan_path(path: &Path, scope: Scope) -> Result<Option<Scanned>> {
     let (file, size) = open(path).map_err(|error| Error::io("read", path, error))?;
     let span = Span::new(&file, 0, size);
     // A failed kernel compile leaves such a file behind in some builds, which then succeed.
     if size == 0 && path.extension().is_some_and(|it| it == "hsaco" || it == "co") {
         return Err(Error::from(span.damage(0, "the code object is empty")).within(path.display()));
     }
-    scan(&file, span, &|member| open(&path.with_file_name("").join(member)))
+    scan(&file, span, scope, &|member| open(&path.with_file_name("").join(member)))
         .map_err(|damage| Error::from(damage).within(path.display()))
 }
 
-fn scan<S: Source>(file: &S, span: Span, open_member: archive::Open<S>) -> Parsed<Option<Scanned>> {
+fn scan<S: Source>(
+    file: &S,
+    span: Span,
+    scope: Scope,
+    open_member: archive::Open<S>,
+) -> Parsed<Option<Scanned>> {
     let Some(kind) = archive_kind(span)? else {
-        return objfile::scan(span, Scope::All);
+        return objfile::scan(span, scope);
     };
     let mut bundles = Vec::new();
     archive::visit(file, span, open_member, &mut |name, _, data| {
-        let found = objfile::scan(data, Scope::All)?.into_iter().flat_map(|scanned| scanned.contents.bundles);
+        let found = objfile::scan(data, scope)?.into_iter().flat_map(|scanned| scanned.contents.bundles);
         bundles.extend(found.map(|bundle| Bundle { member: Some(name.to_owned()), ..bundle }));
         Ok(())
     })?;
@@ -151,7 +165,7 @@ fn packed_bundles(library: &Path, reference: &kpack::Reference) -> Result<Vec<Bu
 
     let mut bundles = BTreeMap::<String, Bundle>::new();
     for pack in packs {
-        for bundle in scan_path(&pack)?.ok_or_else(|| unknown_format(&pack))?.contents.bundles {
+        for bundle in scan_path(&pack, Scope::All)?.ok_or_else(|| unknown_format(&pack))?.contents.bundles {
             let name = bundle.member.clone().unwrap_or_default();
             if name.rsplit_once('#').map_or(name.as_str(), |(library, _)| library) != reference.kernel_name {
                 continue;

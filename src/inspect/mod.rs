@@ -5,4 +5,4 @@ mod file;
 pub(crate) mod inventory;
 pub(crate) mod report;
 
-pub use file::{bundles_for_link, read, read_bytes, targets, visit_objects};
+pub use file::{bundles_for_link, read, read_bytes, read_without_unpacking, targets, visit_objects};
