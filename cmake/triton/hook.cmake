@@ -113,9 +113,30 @@ function(_rocwrap_watch_sources)
   include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/checksums.cmake")
 endfunction()
 
+# Makes __FILE__ and debug information name the checkout in place of the shadow tree. The compiler applies only one
+# map to a path, so each of the user's maps that covers the checkout is given again for the shadow tree.
+function(_rocwrap_hide_shadow)
+  add_compile_options("-ffile-prefix-map=${triton_SOURCE_DIR}=${ROCWRAP_TRITON_CHECKOUT}")
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
+  foreach(flag IN LISTS flags)
+    if(flag MATCHES "^(-f(file|macro|debug)-prefix-map)=([^=]*)=(.*)$")
+      string(FIND "${ROCWRAP_TRITON_CHECKOUT}" "${CMAKE_MATCH_3}" position)
+      if(position EQUAL 0)
+        string(LENGTH "${CMAKE_MATCH_3}" length)
+        string(SUBSTRING "${ROCWRAP_TRITON_CHECKOUT}" ${length} -1 rest)
+        add_compile_options("${CMAKE_MATCH_1}=${triton_SOURCE_DIR}=${CMAKE_MATCH_4}${rest}")
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
+# This directory is in rocwrap's root, which nothing that is installed may name. It holds no_nvidia.cc.
+add_compile_options("-ffile-prefix-map=${CMAKE_CURRENT_LIST_DIR}=.")
+
 if(ROCWRAP_TRITON_SHADOW)
   _rocwrap_check_sources()
   _rocwrap_watch_sources()
+  _rocwrap_hide_shadow()
 endif()
 
 # Triton's -Werror is tuned to the compiler and the LLVM headers that its authors use.

@@ -246,6 +246,27 @@ fn a_checkout_in_the_working_directory_has_a_shadow_tree_of_its_own() {
 }
 
 #[test]
+fn what_is_built_names_the_checkout_as_the_users_prefix_map_has_it_and_never_the_root() {
+    let sandbox = need!(bridged_pair());
+    let project =
+        "cmake_minimum_required(VERSION 3.20)\nproject(triton CXX)\nadd_executable(where lib/Where.cpp)\n";
+    sandbox.write("checkout/CMakeLists.txt", project);
+    sandbox
+        .write("checkout/lib/Where.cpp", "#include <cstdio>\nint main() { std::fputs(__FILE__, stdout); }\n");
+    sandbox.ok(ENV);
+    let top = sandbox.root().display();
+    for (map, prefix) in
+        [(String::new(), top.to_string()), (format!("-ffile-prefix-map={top}=/src"), "/src".into())]
+    {
+        let settings = "-C root/triton/settings.cmake -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=bin";
+        sandbox.ok(&format!("cmake -G Ninja -S {SHADOW} -B build {settings} '-DCMAKE_CXX_FLAGS=-g {map}'"));
+        sandbox.ok("ninja -C build");
+        assert_eq!(sandbox.ok("build/bin/where"), format!("{prefix}/checkout/lib/Where.cpp"));
+        sandbox.ok("rocwrap unroot --check build/bin");
+    }
+}
+
+#[test]
 fn a_build_without_rocwrap_stops_when_the_shadow_tree_is_out_of_date() {
     let sandbox = need!(bridged_pair());
     sandbox.write("checkout/CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(triton NONE)\n");
