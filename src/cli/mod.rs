@@ -19,8 +19,12 @@ use clap::{Parser, Subcommand};
 use crate::{error::Result, sys::host::Host};
 
 const AFTER_HELP: &str = "\
-With any other arguments rocwrap is a clang++ that compiles HIP, fit for CMAKE_HIP_COMPILER.
-Through a link it is also hipcc, hipconfig, clang, rocm_agent_enumerator and Bazel's crosstool wrapper.";
+To begin, name your GPU with `rocwrap init --targets gfx1100`, check ROCm with `rocwrap doctor`,
+and put `rocwrap run --` before a build command.
+
+Given a compiler's arguments in place of a command, rocwrap is a clang++ that compiles HIP, so it
+can be CMAKE_HIP_COMPILER. Through a link of that name it also acts as hipcc, hipconfig, clang,
+rocm_agent_enumerator or Bazel's crosstool wrapper.";
 
 /// Makes AMD ROCm software build on any Linux layout
 #[derive(Parser)]

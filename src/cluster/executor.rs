@@ -72,8 +72,9 @@ impl<'a> ClusterExecutor<'a> {
         })
     }
 
-    /// For `doctor`: runs a pass there and here, whatever faults there have been, and returns the worker's name.
-    pub fn check(&self, pass: &Job) -> Result<String, Error> {
+    /// For `doctor`: runs a pass there and here, whatever faults there have been, and returns the worker's name, if
+    /// the server gives one.
+    pub fn check(&self, pass: &Job) -> Result<Option<String>, Error> {
         let unusable = || {
             Error::new("this compiler's passes cannot be sent to a cluster").remedy("use clang 17 or later")
         };
@@ -87,7 +88,7 @@ impl<'a> ClusterExecutor<'a> {
         {
             return Err(failure(Fault::WrongResult));
         }
-        Ok(ran.continue_value().and_then(|result| result.worker).unwrap_or_default())
+        Ok(ran.continue_value().and_then(|result| result.worker))
     }
 
     /// Keeps the server from giving this user any result that it has stored so far.

@@ -20,8 +20,9 @@ const TIMEOUT: u64 = 120;
 pub fn check(context: &Context, target: &Target) -> Finding {
     match run_pass(context, target) {
         Ok(worker) => {
+            let worker = worker.map_or("a worker".into(), |name| format!("the worker {name:?}"));
             let cause = format!(
-                "the worker {worker:?} compiled a test kernel for {target}, and got the same bytes as this machine"
+                "{worker} compiled a test kernel for {target}, and got the same bytes as this machine"
             );
             Finding::new("cluster-works", Severity::Note, cause, "")
         }
@@ -29,7 +30,7 @@ pub fn check(context: &Context, target: &Target) -> Finding {
     }
 }
 
-fn run_pass(context: &Context, target: &Target) -> Result<String> {
+fn run_pass(context: &Context, target: &Target) -> Result<Option<String>> {
     // The directory's name is new each time and is part of the command, so the server cannot answer from its action
     // cache.
     let dir = tempfile::tempdir().map_err(|error| Error::io("create", "a temporary directory", error))?;

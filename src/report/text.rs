@@ -152,7 +152,10 @@ fn idle(stretch: &IdleRow) -> String {
 fn reason(group: &ReasonRow) -> String {
     let name = group.dearest_file.rsplit('/').next().unwrap_or_default();
     let others = if group.calls > 1 { format!(" and {} more", group.calls - 1) } else { String::new() };
-    with_file(time(group.seconds), &format!("{}{others}: ", last_chars(name, 24)), group.reason, "")
+    // The reason says more than the name of one file, so the name is shortened first.
+    let room = WIDTH.saturating_sub(22 + others.len() + group.reason.chars().count());
+    let name = last_chars(name, room.clamp(12, 24));
+    with_file(time(group.seconds), &format!("{name}{others}: "), group.reason, "")
 }
 
 fn row(figure: String, text: &str) -> String {

@@ -155,9 +155,10 @@ fn base_dir_serves_a_source_that_holds_its_own_path() {
     project.set("ROCWRAP_CACHE_BASE_DIR", base);
     let source = "const char *name() { return __FILE__; }\n";
     // Before clang 19, the ID of an -fgpu-rdc object depends on its directory.
-    for flags in ["", "-fgpu-rdc"].into_iter().filter(|flags| flags.is_empty() || project.clang_major >= 19) {
+    let with_rdc = if project.clang_major >= 19 { "command.hit" } else { "command.hit=0" };
+    for (flags, counts) in [("", "command.hit"), ("-fgpu-rdc", with_rdc)] {
         Tree::new(&project, "one", "one/b", source).check(flags);
-        Tree::new(&project, "other", "other/b", source).check(flags).are("command.hit");
+        Tree::new(&project, "other", "other/b", source).check(flags).are(counts);
     }
 }
 

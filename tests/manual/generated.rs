@@ -14,6 +14,10 @@ use rocwrap::{cli::Cli, config::KEYS, generate::fill};
 use crate::PROJECT;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const INTRODUCTION: &str = "\
+rocwrap stands in for ROCm's compilers. It finds ROCm wherever your distro has put it, builds for
+exactly the GPU targets that you configure, makes your distro's compiler flags work, and caches
+each target's code. The sources stay unpatched.";
 
 #[track_caller]
 fn is_current(path: &str, content: impl AsRef<[u8]>) {
@@ -57,13 +61,14 @@ fn man_page_of_the_command() {
     for render in [Man::render_title, Man::render_name_section, Man::render_synopsis_section] {
         render(&man, &mut page).unwrap();
     }
-    Roff::new()
-        .control("SH", ["DESCRIPTION"])
-        .text([roman(command.get_after_help().unwrap().to_string())])
-        .to_writer(&mut page)
-        .unwrap();
+    let mut description = Roff::new();
+    description.control("SH", ["DESCRIPTION"]).text([roman(INTRODUCTION)]);
+    for paragraph in command.get_after_help().unwrap().to_string().split("\n\n") {
+        description.control("PP", []).text([roman(paragraph)]);
+    }
+    description.to_writer(&mut page).unwrap();
     add_subcommands(&command, &mut page);
-    page.extend(b".SH \"EXIT STATUS\"\n0 for yes, 1 for a finding or a mismatch, 2 for bad usage or input. As a compiler, the compiler's.\n");
+    page.extend(b".SH \"EXIT STATUS\"\nThe status is 0 on success, 1 if a check has found a problem, and 2 for bad usage or input.\nWhen rocwrap acts as a compiler, it exits with the compiler's status.\n");
     page.extend(b".SH \"SEE ALSO\"\n.BR rocwrap (5)\n");
     is_current("man/rocwrap.1", page);
 }

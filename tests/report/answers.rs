@@ -116,3 +116,11 @@ fn the_text_fits_a_screen_and_has_no_escape_codes() {
         assert!(!text.contains('\u{1b}') && text.contains("Bypasses"), "{text}");
     }
 }
+
+#[test]
+fn a_long_file_name_does_not_cut_off_the_reason() {
+    let miss = json!({ "miss": "no earlier command is like it" });
+    let calls = vec![with(call("mmq-instance-q2_k.cu", 0.0, &[job("gfx906", 1.0)]), miss); 139];
+    let text = traced(&calls).ok("rocwrap report trace");
+    assert!(text.contains("q2_k.cu and 138 more: no earlier command is like it"), "{text}");
+}
