@@ -66,7 +66,11 @@ impl<'a> Cache<'a> {
             Ok(entry) => Some(entry),
             Err(reasons) => {
                 reasons.iter().for_each(|reason| debug!("cache: {reason}"));
-                reasons.first().inspect(|reason| self.recorder.note_miss(reason));
+                self.recorder.note_miss(|| match reasons.first() {
+                    Some(reason) => Some(reason.to_string()),
+                    None => LastCommand::changed_option(compile, &self.storage)
+                        .map(|option| format!("options differ: {option}")),
+                });
                 None
             }
         }

@@ -2,7 +2,6 @@
 
 use std::{
     cell::RefCell,
-    fmt::Display,
     process::ExitStatus,
     time::{Duration, Instant, SystemTime},
 };
@@ -93,8 +92,9 @@ impl<'a> Recorder<'a> {
         self.change(|pending| pending.call.bypass = reason.into());
     }
 
-    pub fn note_miss(&self, reason: impl Display) {
-        self.change(|pending| pending.call.miss = reason.to_string().into());
+    /// `reason` is called only if there is a trace.
+    pub fn note_miss(&self, reason: impl FnOnce() -> Option<String>) {
+        self.change(|pending| pending.call.miss = reason().unwrap_or_default().into());
     }
 
     /// Records finished jobs. Their output files must still exist, because their sizes are read.

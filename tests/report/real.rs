@@ -146,3 +146,20 @@ fn time_that_a_shell_has_spent_before_is_not_counted() {
     let [cpu, in_job] = [&call["cpu"], &call["jobs"][0]["cpu"]].map(|time| time.as_u64().unwrap());
     assert!(cpu - in_job < 900_000, "{call}");
 }
+
+#[test]
+fn a_miss_in_another_tree_names_the_option_that_differs_and_no_path() {
+    let project = traced(need!(Project::new()));
+    let line = |tree: &str, flags: &str| {
+        let source = project.write(format!("{tree}/k.hip"), support::BARE_KERNEL);
+        format!("-nogpuinc -nogpulib -O2 {flags} -c {} -o k.o", source.display())
+    };
+    project.ok(&format!("rocwrap {}", line("old", "-ffast-math")));
+    let explained = project.ok(&format!("rocwrap explain --cache -- {}", line("new", "")));
+    assert!(
+        explained.contains("the last command had -ffast-math\n") && !explained.contains("old"),
+        "{explained}"
+    );
+    let (call, _) = call_of(&project, &format!("rocwrap {}", line("new", "")));
+    assert_eq!(call["miss"], "options differ: -ffast-math");
+}
