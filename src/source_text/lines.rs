@@ -54,7 +54,19 @@ pub fn read(text: &[u8]) -> Vec<Line<'_>> {
             _ => Some(LineKind::Code).filter(|_| !text.trim_ascii().is_empty()),
         };
         lines.extend(kind.map(|kind| Line { kind, file, number, is_system, text }));
-        number += 1;
+        number = number.wrapping_add(1);
     }
     lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn line_numbers_wrap_around_after_the_largest() {
+        let text = format!("# {} \"a.h\"\nfirst\nsecond\n", usize::MAX);
+        let numbers: Vec<_> = read(text.as_bytes()).iter().map(|line| line.number).collect();
+        assert_eq!(numbers, [0, usize::MAX, 0]);
+    }
 }
