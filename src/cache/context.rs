@@ -95,7 +95,7 @@ fn output_key(digest: &Digest) -> Digest {
 impl<'a> JobContext<'a> {
     /// Fails with the reason if these jobs cannot be cached.
     pub fn new(compile: &'a Compile, graph: &'a Graph, storage: &'a Storage) -> Result<Self, Stop> {
-        graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?;
+        options::check_all_self_contained(graph)?;
         // The start is taken after the driver has run, so that a header which the build has only just made is old enough.
         let start = match storage.may_write(Backend::Local) && graph.passes().next().is_some() {
             true => CompileStart::new(compile, &graph.output),

@@ -35,6 +35,5 @@ pub fn check(persona: &Persona, words: &[OsString], context: &Context) -> Result
 
 fn check_cacheable(compile: &Compile) -> std::result::Result<(), Stop> {
     compile.check_splittable()?;
-    let graph = Graph::new(compile)?;
-    Ok(graph.jobs.iter().try_for_each(|job| options::check_self_contained(job, graph.scratch()))?)
+    Ok(options::check_all_self_contained(&Graph::new(compile)?)?)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 pub use pass::{PassArg, PassOptions, Role, TEXT_OPTIONS};
 
-use crate::jobs::{Bypass, Job, JobKind};
+use crate::jobs::{Bypass, Graph, Job, JobKind};
 
 /// Succeeds for a job whose inputs and outputs are all known, so that its result can be cached or shared.
 pub fn check_self_contained(job: &Job, scratch: &Path) -> Result<(), Bypass> {
@@ -23,4 +23,9 @@ pub fn check_self_contained(job: &Job, scratch: &Path) -> Result<(), Bypass> {
         JobKind::Bundle if job.program.ends_with("llvm-link") => link::check(job, scratch),
         JobKind::Bundle => Ok(()),
     }
+}
+
+/// Succeeds if every job of a command is self-contained, as the cache requires.
+pub fn check_all_self_contained(graph: &Graph) -> Result<(), Bypass> {
+    graph.jobs.iter().try_for_each(|job| check_self_contained(job, graph.scratch()))
 }
