@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times rocwrap's cache against ccache and sccache. docs/benchmarks/cache.md has the method."""
 
-import argparse
 import json
 import os
 import shutil
@@ -12,24 +11,28 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-DATA = Path(os.environ.get("TEST_DATA", "/var/tmp/rocwrap-test-data"))
-TARGETS = ["gfx906", "gfx90a", "gfx1030", "gfx1100"]
-FLAGS = ["-O3", "-std=gnu++17", "-fPIC", "-DNDEBUG", "-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", "-MD"]
-TOOLS = ["ccache", "sccache", "rocwrap"]
-# ggml's 150 HIP files in order of compile time, cut into six equal groups: the middle file of each.
-SAMPLE = [
-    "pool2d",
-    "dsv4-hc",
-    "cpy",
-    "template-instances/mmf-instance-ncols_9",
-    "template-instances/mmq-instance-q4_1",
-    "template-instances/fattn-mma-f16-instance-ncols1_4-ncols2_4",
+from common import (
+    CACHES,
+    FLAGS,
+    HERE,
+    MIDDLE_FILE,
+    SAMPLE,
+    SETTLE_SECONDS,
+    SMALL_FILE,
+    TARGETS,
+    environment,
+    ggml_argument_parser,
+    server_seconds,
+    start_sccache,
+)
+
+DEFAULT_RUNS = [
+    *SAMPLE,
+    "hipcub:cold,nothing,drop,add,host-edit",
+    f"{MIDDLE_FILE}+g:cold,comment,host-edit",
+    f"{MIDDLE_FILE}:two-cores,no-cache",
 ]
-DEBUG_RUNS = [f"{name}+g:cold,comment,host-edit" for name in SAMPLE]
-DEFAULT_RUNS = [*SAMPLE, "hipcub", "cpy:two-cores,no-cache", "pool2d:no-cache", *DEBUG_RUNS]
-# The peers do not trust a file that is newer than this.
-SETTLE_SECONDS = 2.1
+QUICK_RUNS = [f"{SMALL_FILE}:cold,nothing,comment"]
 
 
 @dataclass(frozen=True)
@@ -74,48 +77,21 @@ class Row:
     wrong: frozenset[str]
 
     def __add__(self, other: "Row") -> "Row":
-        pairs = {tool: (self.timings[tool], other.timings[tool]) for tool in TOOLS}
+        pairs = {tool: (self.timings[tool], other.timings[tool]) for tool in CACHES}
         sums = {tool: Timing(a.processor + b.processor, a.wall + b.wall) for tool, (a, b) in pairs.items()}
         return Row(sums, self.wrong | other.wrong)
 
     def __str__(self) -> str:
-        *peers, own = (self.timings[tool] for tool in TOOLS)
-        cells = [f"{self.timings[tool]}{', wrong' * (tool in self.wrong)}" for tool in TOOLS]
+        *peers, own = (self.timings[tool] for tool in CACHES)
+        cells = [f"{self.timings[tool]}{', wrong' * (tool in self.wrong)}" for tool in CACHES]
         best = Timing(min(peer.processor for peer in peers), min(peer.wall for peer in peers))
         return " | ".join([*cells, own.gain_over(best)])
-
-
-def environment(work: Path) -> dict[str, str]:
-    """Gives each tool a cache of its own in `work`."""
-    return {
-        "PATH": os.environ["PATH"],
-        "HOME": str(work),
-        "CCACHE_DIR": str(work / "ccache"),
-        "SCCACHE_DIR": str(work / "sccache"),
-        "SCCACHE_SERVER_UDS": str(work / "sccache.socket"),
-        "SCCACHE_IDLE_TIMEOUT": "0",
-        "ROCWRAP_CACHE_DIR": str(work / "rocwrap"),
-    }
-
-
-def start_sccache(env: dict[str, str], launcher: list[str]) -> "subprocess.Popen[bytes]":
-    server = subprocess.Popen([*launcher, "sccache"], env=env | {"SCCACHE_START_SERVER": "1", "SCCACHE_NO_DAEMON": "1"})
-    while not Path(env["SCCACHE_SERVER_UDS"]).exists() and server.poll() is None:
-        time.sleep(0.01)
-    return server
-
-
-def server_seconds(pid: int) -> float:
-    """sccache works in its server. The clock is finer than the ticks that count its children."""
-    fields = Path(f"/proc/{pid}/stat").read_text().split()
-    children = (int(fields[15]) + int(fields[16])) / os.sysconf("SC_CLK_TCK")
-    return time.clock_gettime((~pid << 3) | 2) + children
 
 
 class Bench:
     """One source with one set of flags, and an empty cache for each tool."""
 
-    def __init__(self, work: Path, rocwrap: Path, ggml: Path, name: str, flags: list[str]) -> None:
+    def __init__(self, work: Path, rocwrap: str, ggml: Path, name: str, flags: list[str]) -> None:
         self.work, self.rocwrap, self.ggml, self.flags = work, rocwrap, ggml, flags
         self.tree = work / "ggml"
         self.source = self.tree / ("cub.hip" if name == "hipcub" else f"src/ggml-cuda/{name}.cu")
@@ -155,9 +131,9 @@ class Bench:
         words = [f"--offload-arch={target}" for target in case.targets] + self.flags
         words += [f"-I{self.tree}/include", f"-I{self.tree}/src", "-x", "hip", "-c", str(self.source)]
         words += ["-o", str(self.object)]
-        plain = json.loads(self.output([str(self.rocwrap), "explain", "--json", "--", *words]))["command"]
+        plain = json.loads(self.output([self.rocwrap, "explain", "--json", "--", *words]))["command"]
         peers = {peer: [peer, *plain] for peer in ["ccache", "sccache"]}
-        return peers | {"rocwrap": [str(self.rocwrap), *words], "clang": plain}
+        return peers | {"rocwrap": [self.rocwrap, *words], "clang": plain}
 
     def time(self, words: list[str], extra_env: dict[str, str] | None = None) -> tuple[Timing, bytes]:
         for output in self.object.parent.iterdir():
@@ -183,7 +159,7 @@ class Bench:
         source, self.source = self.source, self.work / "empty.hip"
         self.source.touch()
         commands = self.commands(Case(TARGETS[:1]))
-        for tool in TOOLS:
+        for tool in CACHES:
             self.time([*commands[tool], "-nogpuinc"])
         self.source = source
 
@@ -192,12 +168,12 @@ class Bench:
         self.edit(case)
         commands = self.commands(case)
         misses = self.ccache_misses()
-        timings: dict[str, list[Timing]] = {tool: [] for tool in TOOLS}
-        objects: dict[str, set[bytes]] = {tool: set() for tool in TOOLS}
+        timings: dict[str, list[Timing]] = {tool: [] for tool in CACHES}
+        objects: dict[str, set[bytes]] = {tool: set() for tool in CACHES}
         for _ in range(case.runs):
             if case.unpacks_each_run:
                 self.unpack(case)
-            for tool in TOOLS:
+            for tool in CACHES:
                 timing, made = self.time(commands[tool])
                 timings[tool].append(timing)
                 objects[tool].add(made)
@@ -212,7 +188,7 @@ class Bench:
             tool: Timing(statistics.median(run.processor for run in runs), statistics.median(run.wall for run in runs))
             for tool, runs in timings.items()
         }
-        return Row(medians, frozenset(tool for tool in TOOLS if objects[tool] != {references[state]}))
+        return Row(medians, frozenset(tool for tool in CACHES if objects[tool] != {references[state]}))
 
     def two_cores(self) -> str:
         """One cold file with a core to spare."""
@@ -241,19 +217,11 @@ class Bench:
         return f"clang alone: {seconds[0]:.3g} | | {seconds[1]:.3g} | {seconds[0] / seconds[1]:.3g}x"
 
 
-def argument_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--rocwrap", type=Path, default=HERE.parent / "target/release/rocwrap")
-    parser.add_argument("--ggml", type=Path, default=DATA / "ggml", help="a directory with ggml's include and src")
-    return parser
-
-
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = ggml_argument_parser(__doc__, quick="one small file: cold, unchanged and with a new comment")
     parser.add_argument(
         "runs",
         nargs="*",
-        default=DEFAULT_RUNS,
         metavar="SOURCE[+g][:CASE,...]",
         help=f"a file of ggml-cuda without .cu, or hipcub; +g adds -g; the cases are {', '.join(CASES)}, two-cores or no-cache",
     )
@@ -261,11 +229,11 @@ def main() -> None:
     print("Processor seconds, with wall seconds in brackets.\n")
     print("| Source | Case | ccache | sccache | rocwrap | Against the better peer |\n|---|---|---|---|---|---|")
     sample: dict[str, list[Row]] = {case: [] for case in CASES}
-    for run in options.runs:
+    for run in options.runs or (QUICK_RUNS if options.quick else DEFAULT_RUNS):
         label, _, chosen = run.partition(":")
         name = label.removesuffix("+g")
         with tempfile.TemporaryDirectory(prefix="cache-bench-") as work:
-            bench = Bench(Path(work), options.rocwrap.resolve(), options.ggml, name, FLAGS + ["-g"] * (name != label))
+            bench = Bench(Path(work), options.rocwrap, options.ggml, name, FLAGS + ["-g"] * (name != label))
             try:
                 bench.warm_up()
                 references: dict[str, bytes] = {}

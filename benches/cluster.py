@@ -11,9 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cache import SAMPLE, TARGETS, argument_parser
-from moves import compile_words
-from sharing import LISTS
+from common import DISTRO, SAMPLE, SMALL_FILE, TARGETS, compile_words, ggml_argument_parser
 
 # The number of files in ggml's HIP back end, of which the sample is drawn.
 GGML_FILES = 150
@@ -32,7 +30,7 @@ class Run:
 
 
 class Bench:
-    def __init__(self, work: Path, rocwrap: Path) -> None:
+    def __init__(self, work: Path, rocwrap: str) -> None:
         self.work, self.rocwrap = work, rocwrap
         runner = "--buildbox-run=/usr/bin/buildbox-run-hosttools"
         options = [f"--bind=unix:{work}/socket", f"--jobs={os.cpu_count()}", "--log-level=error"]
@@ -105,19 +103,18 @@ def model(runs: list[Run], round_trip: float) -> None:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = ggml_argument_parser(__doc__, quick="one small file for four targets")
     parser.add_argument("files", nargs="*", default=SAMPLE, help="files of ggml-cuda without .cu; by default the sample")
-    parser.add_argument("--distro-only", action="store_true", help="leave out the four unrelated targets")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="cluster-bench-") as work:
-        bench = Bench(Path(work), options.rocwrap.resolve())
+        bench = Bench(Path(work), options.rocwrap)
         try:
             round_trip = bench.round_trip()
             print(f"A round trip adds {round_trip:.3f} s to a pass.\n")
             print(f"| Case | Local | Client | Share | Workers | Sent, MiB | Received, MiB |\n{'|---' * 7}|")
-            if not options.distro_only:
-                measure(bench, options.ggml, "four targets", TARGETS, options.files)
-            model(measure(bench, options.ggml, "Distro", LISTS["distro"], options.files), round_trip)
+            measure(bench, options.ggml, "four targets", TARGETS, [SMALL_FILE] if options.quick else options.files)
+            if not options.quick:
+                model(measure(bench, options.ggml, "Distro", DISTRO, options.files), round_trip)
         finally:
             bench.server.terminate()
             bench.server.wait()

@@ -1,19 +1,16 @@
 #!/usr/bin/env python3
-"""The processor time of each command and query name, on usual and on large inputs.
-
-usage: benches/commands.py [ROCWRAP]
-"""
+"""The processor time of each command and query name, on usual and on large inputs."""
 
 import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from common import argument_parser
 from overhead import FLAGS, Command
 
 RUNS: int = 15
@@ -81,20 +78,21 @@ def measure(rocwrap: str, env: dict[str, str]) -> None:
         ("generate bazel, unchanged", [rocwrap, "generate", "bazel", "--bazel-version", "7", "--out", "bazel"], env),
         ("env", [rocwrap, "env"], env),
         ("run -- true", [rocwrap, "run", "--", "true"], env),
+        ("unroot --check, the system's headers", [rocwrap, "unroot", "--check", "/usr/include"], env),
     ]
     for label, words, case_env in cases:
         report(label, Command(words, case_env))
 
 
 def main() -> None:
-    default = Path(__file__).parent.parent / "target/release/rocwrap"
-    rocwrap = str(Path(sys.argv[1] if len(sys.argv) > 1 else default).resolve())
+    options = argument_parser(__doc__, quick="all but the cache's commands").parse_args()
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
         Path("k.hip").write_text("#include <hip/hip_runtime.h>\n__global__ void k(int *p) { *p = 1; }\n")
         env = {"PATH": "/usr/bin:/bin", "HOME": directory, "ROCWRAP_TARGETS": "gfx1030 gfx900"}
-        measure(rocwrap, env)
-        measure_cache(rocwrap, env)
+        measure(options.rocwrap, env)
+        if not options.quick:
+            measure_cache(options.rocwrap, env)
 
 
 if __name__ == "__main__":

@@ -68,13 +68,15 @@ def main() -> None:
             (work / name).symlink_to(rocwrap)
         with_targets = env | {"ROCWRAP_TARGETS": "gfx1030"}
         subprocess.run([rocwrap, "generate", "root", "--out", work / "root"], env=with_targets, check=True)
+        # Under valgrind rocwrap may not see the real path of its executable, so it is called from beside its pin.
+        (work / "root/libexec/hipcc").symlink_to("rocwrap")
         default = default_environment(work) | {"ROCWRAP_TARGETS": "gfx1030"}
         cached = default | {"ROCWRAP_CACHE_DIR": str(work / "cache")}
         calls = [
             (["./hipcc", *FLAGS, "-###"], env),
             (["./hipcc", *FLAGS, "-###"], env | {"ROCWRAP_CONFIG": "config.toml"}),
             (["./clang++", *FLAGS[:-1], "k.cpp", "-###"], default),
-            (["root/bin/hipcc", *FLAGS, "-###"], env),
+            (["root/libexec/hipcc", *FLAGS, "-###"], env),
             (["./hipcc", "k.o", "-lm", "-o", "k", "-###"], default),
             (["./hipcc", *FLAGS], cached),
         ]

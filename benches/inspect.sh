@@ -1,6 +1,7 @@
 #!/bin/bash
 # Times `rocwrap inspect` beside a string search and every listing tool on PATH.
-# usage: benches/inspect.sh [LIBRARY...]   (default: the installed rocBLAS, rocRAND and rocSPARSE)
+# usage: benches/inspect.sh [--quick | LIBRARY...]
+# By default it takes the installed rocBLAS, rocRAND and rocSPARSE, and with --quick only rocRAND.
 # ROCWRAP names the program to time. Needs jq and GNU time.
 set -euo pipefail
 shopt -s nullglob
@@ -10,7 +11,10 @@ if [[ -z ${ROCWRAP:-} ]]; then
   cargo build --quiet --release --manifest-path "$project/Cargo.toml"
   ROCWRAP=$project/target/release/rocwrap
 fi
-(($#)) || set -- /{usr/lib/*-linux-gnu,usr/lib64,opt/rocm/lib}/libroc{blas,rand,sparse}.so.?
+case ${1-} in
+  '') set -- /{usr/lib/*-linux-gnu,usr/lib64,opt/rocm/lib}/libroc{blas,rand,sparse}.so.? ;;
+  --quick) set -- /{usr/lib/*-linux-gnu,usr/lib64,opt/rocm/lib}/librocrand.so.? ;;
+esac
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

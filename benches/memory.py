@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Builds 64 files of mixed weight under a limit of memory. docs/benchmarks/memory.md has the method."""
 
-import argparse
 import hashlib
 import json
 import os
@@ -14,9 +13,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from common import argument_parser
+
 # For each weight, how many files have it and how many rows of 10,000 elements its table has.
 WEIGHTS = [(44, 10), (14, 100), (6, 600)]
 JOBS = 32
+# How often a build with room to spare alternates with one that has no limit.
+PAIRS = 2
 PAGE = os.sysconf("SC_PAGE_SIZE")
 SAMPLE_SECONDS = 0.03
 SOURCE = """struct dim3 { unsigned x, y, z; };
@@ -49,7 +52,7 @@ def resident(pid: str) -> int:
 
 
 class Bench:
-    def __init__(self, work: Path, rocwrap: Path) -> None:
+    def __init__(self, work: Path, rocwrap: str) -> None:
         self.work, self.objects = work, ""
         counts = [rows for files, rows in WEIGHTS for _ in range(files)]
         random.Random(1).shuffle(counts)
@@ -98,38 +101,35 @@ def show(case: str, run: Run, limit: int | None = None) -> Run:
     return run
 
 
-def under_limit(bench: Bench, limit: int, guess: int) -> None:
-    """`guess` is where the search for the largest fixed -j begins."""
-    show(f"-j{JOBS}, limit {limit >> 20} MiB, first build", bench.build(JOBS, limit), limit)
-    show("the same, second build", bench.build(JOBS, limit, is_first=False), limit)
+def find_largest_fixed_jobs(bench: Bench, limit: int, guess: int) -> None:
+    """Builds with no limit of memory, until it has found the largest -j that stays below `limit`."""
     jobs, fits = guess, {}
     while 0 < jobs <= JOBS and jobs not in fits:
         fits[jobs] = show(f"-j{jobs}, no limit", bench.build(jobs, 0), limit).peak <= limit
         jobs += 1 if fits[jobs] else -1
 
 
+def with_room_to_spare(bench: Bench) -> None:
+    walls: dict[int | None, list[float]] = {0: [], None: []}
+    for _ in range(PAIRS):
+        for limit, case in [(0, "no limit"), (None, "the default limit")]:
+            walls[limit].append(show(f"-j{JOBS}, {case}", bench.build(JOBS, limit)).wall)
+    print(f"With room to spare: {statistics.mean(walls[None]) / statistics.mean(walls[0]):.1%} of the time")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rocwrap", type=Path, default=Path(__file__).parent.parent / "target/release/rocwrap")
-    parser.add_argument("--pairs", type=int, default=3, help="builds with room to spare, and as many with no limit")
-    parser.add_argument("--quick", action="store_true", help="only the first build under each limit")
-    options = parser.parse_args()
+    options = argument_parser(__doc__, quick="one build with no limit and one with a limit").parse_args()
     print("| Build | Seconds | Peak, MiB | Of the limit | Restarts |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="memory-bench-") as work:
-        bench = Bench(Path(work), options.rocwrap.resolve())
+        bench = Bench(Path(work), options.rocwrap)
         plain = show(f"-j{JOBS}, clang's driver", bench.build(JOBS, 0, settings={"ROCWRAP_SPLIT": "false"}))
         print(f"| the files' peaks together | | {sum(plain.file_peaks) >> 20} | | |", flush=True)
-        for limit in [sum(plain.file_peaks) // 5, plain.peak // 5]:
-            if options.quick:
-                show(f"-j{JOBS}, limit {limit >> 20} MiB, first build", bench.build(JOBS, limit), limit)
-            else:
-                under_limit(bench, limit, max(1, limit * 3 // 2 // max(plain.file_peaks)))
-        walls: dict[int | None, list[float]] = {0: [], None: []}
-        for _ in range(0 if options.quick else options.pairs):
-            for limit, case in [(0, "no limit"), (None, "the default limit")]:
-                walls[limit].append(show(f"-j{JOBS}, {case}", bench.build(JOBS, limit)).wall)
-        if walls[0]:
-            print(f"With room to spare: {statistics.median(walls[None]) / statistics.median(walls[0]):.1%} of the time")
+        limit = plain.peak // 5
+        show(f"-j{JOBS}, limit {limit >> 20} MiB, first build", bench.build(JOBS, limit), limit)
+        if not options.quick:
+            show("the same, second build", bench.build(JOBS, limit, is_first=False), limit)
+            find_largest_fixed_jobs(bench, limit, guess=max(1, limit * 3 // 2 // max(plain.file_peaks)))
+            with_room_to_spare(bench)
 
 
 if __name__ == "__main__":

@@ -13,29 +13,28 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cache import (
+from common import (
+    CACHES,
     DATA,
-    FLAGS,
     SAMPLE,
     SETTLE_SECONDS,
+    SMALL_FILE,
     TARGETS,
-    TOOLS,
-    argument_parser,
+    compile_words,
     environment,
+    ggml_argument_parser,
     server_seconds,
     start_sccache,
 )
 
 # Files of ggml-cuda whose kernels take from a fraction of a second to several.
-RDC_FILES = (
-    "acc argmax argsort binbcast concat conv2d convert cpy cumsum getrows gla im2col mmid norm pool2d quantize "
-    "rope softmax solve_tri ssm-scan unary wkv"
-).split()
+RDC_FILES = "acc argsort concat convert cumsum gla mmid pool2d rope solve_tri unary".split()
 # Clang 21 and 22 divide each target's code among eight threads, and other releases do not.
 RDC_VARIANTS = {"new": "--offload-new-driver", "serial": "-flto-partitions=1"}
 HITS = 9
 LARGE_BYTES = 50 << 20
-DEFAULT_ROWS = ["moved", "moved+g", "next", "rdc", "large"]
+QUICK_ROWS = [f"moved:{SMALL_FILE}"]
+DEFAULT_ROWS = [*QUICK_ROWS, f"moved+g:{SMALL_FILE}", "next", "rdc", "rdc+new+serial", "large"]
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ class Run:
 class Bench:
     """Several trees in one directory, and an empty cache for each tool."""
 
-    def __init__(self, work: Path, rocwrap: Path) -> None:
-        self.work, self.rocwrap = work, str(rocwrap)
+    def __init__(self, work: Path, rocwrap: str) -> None:
+        self.work, self.rocwrap = work, rocwrap
         self.env = environment(work) | {"CCACHE_BASEDIR": str(work)}
         self.server = start_sccache(self.env, [])
 
@@ -69,7 +68,7 @@ class Bench:
         """The peers and plain clang get the very command that rocwrap runs."""
         explain = [self.rocwrap, "explain", "--json", "--", *words]
         plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=tree / "build"))["command"]
-        return {peer: [peer, *plain] for peer in TOOLS} | {"rocwrap": [self.rocwrap, *words], "clang": plain}
+        return {peer: [peer, *plain] for peer in CACHES} | {"rocwrap": [self.rocwrap, *words], "clang": plain}
 
     def time(self, words: list[str], tree: Path, extra_env: dict[str, str] | None = None) -> Run:
         output = tree / "build" / words[words.index("-o") + 1]
@@ -90,15 +89,10 @@ class Bench:
         return " ".join(f"{name}={count}" for name, count in counts if count and name.startswith("pass."))
 
 
-def compile_words(tree: Path, name: str, flags: list[str], targets: list[str] = TARGETS) -> list[str]:
-    words = [f"--offload-arch={target}" for target in targets] + FLAGS + flags + [f"-I{tree}/include", f"-I{tree}/src"]
-    return [*words, "-x", "hip", "-c", f"{tree}/src/ggml-cuda/{name}.cu", "-o", f"{Path(name).name}.o"]
-
-
 def show(case: str, seconds: dict[str, float], wrong: set[str], note: str = "") -> None:
     if "rocwrap" in wrong:
         raise SystemExit(f"rocwrap's object differs from a fresh one in {case}")
-    cells = [f"{seconds[tool]:.3g}{', other bytes' * (tool in wrong)}" if tool in seconds else "" for tool in TOOLS]
+    cells = [f"{seconds[tool]:.3g}{', other bytes' * (tool in wrong)}" if tool in seconds else "" for tool in CACHES]
     gain = min(seconds[tool] for tool in seconds if tool != "rocwrap") / seconds["rocwrap"]
     print(f"| {case} | {' | '.join(cells)} | {gain:.3g}x | {note} |", flush=True)
 
@@ -114,22 +108,25 @@ def moved(bench: Bench, ggml: Path, names: list[str], has_debug: bool) -> None:
     bench.server = start_sccache(bench.env | {"SCCACHE_BASEDIRS": ":".join(map(str, trees))}, [])
     time.sleep(SETTLE_SECONDS)
     for name in names:
-        runs: dict[str, list[Run]] = {tool: [] for tool in TOOLS}
+        runs: dict[str, list[Run]] = {tool: [] for tool in CACHES}
         for tree in trees:
             flags = ["-g", f"-ffile-prefix-map={tree}=/usr/src/debug/ggml"] * has_debug
             commands = bench.commands(compile_words(tree, name, flags), tree)
-            for tool in TOOLS:
+            for tool in CACHES:
                 # A tool that has missed in the second tree would do so in all.
                 if len(runs[tool]) < 2 or runs[tool][1].wall < runs[tool][0].wall / 2:
                     runs[tool].append(bench.time(commands[tool], tree))
         fresh = bench.time(commands["clang"], trees[-1]).output
-        seconds = {tool: statistics.median(run.processor for run in runs[tool][1:]) for tool in TOOLS}
-        wrong = {tool for tool in TOOLS if any(run.output != fresh for run in runs[tool][1:])}
+        seconds = {tool: statistics.median(run.processor for run in runs[tool][1:]) for tool in CACHES}
+        wrong = {tool for tool in CACHES if any(run.output != fresh for run in runs[tool][1:])}
         show(f"{Path(name).name} in another directory{', -g' * has_debug}", seconds, wrong)
 
 
 def next_release(bench: Bench, releases: list[Path], names: list[str]) -> None:
     """Every file of ggml reads ggml.h, which changes with each release. So both peers miss, and only ccache runs."""
+    if missing := [str(release) for release in releases if not release.is_dir()]:
+        print(f"| next release | SKIPPED: needs {' and '.join(missing)} |")
+        return
     bench.env["ROCWRAP_CACHE_BASE_DIR"] = str(bench.work)
     old, new = (bench.unpack(release, f"release-{number}") for number, release in enumerate(releases))
     time.sleep(SETTLE_SECONDS)
@@ -200,23 +197,22 @@ def large(bench: Bench) -> None:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = ggml_argument_parser(__doc__, quick="one small file in another directory")
     releases = [DATA / f"ggml-0.3.{number}" for number in (34, 35)]
     parser.add_argument("--releases", type=Path, nargs=2, default=releases, help="two releases of ggml, for next")
     parser.add_argument(
         "rows",
         nargs="*",
-        default=DEFAULT_ROWS,
         metavar="CASE[:FILE,...]",
-        help=f"{', '.join(DEFAULT_ROWS)} or rdc+new+serial; the files are those of ggml-cuda without .cu, by default the sample",
+        help="moved[+g], next, rdc[+new+serial] or large; the files are those of ggml-cuda without .cu, by default the sample",
     )
     options = parser.parse_args()
-    print(f"| Case | {' | '.join(TOOLS)} | Against the better peer | Note |\n{'|---' * 6}|")
-    for row in options.rows:
+    print(f"| Case | {' | '.join(CACHES)} | Against the better peer | Note |\n{'|---' * 6}|")
+    for row in options.rows or (QUICK_ROWS if options.quick else DEFAULT_ROWS):
         case, _, chosen = row.partition(":")
         names = chosen.split(",") if chosen else SAMPLE
         with tempfile.TemporaryDirectory(prefix="moves-bench-") as work:
-            bench = Bench(Path(work), options.rocwrap.resolve())
+            bench = Bench(Path(work), options.rocwrap)
             try:
                 if case.startswith("moved"):
                     moved(bench, options.ggml, names, case.endswith("+g"))

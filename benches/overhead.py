@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """The processor time that rocwrap and the stock hipcc add to one compiler call.
 
-usage: benches/overhead.py [ROCWRAP] [--runs N] [--peer NAME=COMMAND]...
-
 A wrapper's cost is its time less that of the command it ends up running. The stock hipcc is
 measured over the real clang with -###, because it also runs `clang --version`. That clang takes
 30 ms and varies by more than all of rocwrap, so rocwrap, which ends in exec and starts nothing
@@ -11,7 +9,6 @@ peer's COMMAND gets the same arguments and is compared with that compiler too; {
 stands for that compiler's path.
 """
 
-import argparse
 import json
 import os
 import resource
@@ -23,6 +20,10 @@ import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from common import argument_parser
+
+RUNS: int = 400
 
 FLAGS: list[str] = (
     "-DNDEBUG -DUSE_PROF_API=1 -D__HIP_PLATFORM_AMD__=1 -DBUILD_SHARED -Iinclude -Isrc -Ibuild -isystem vendor "
@@ -135,19 +136,16 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("rocwrap", nargs="?", default=Path(__file__).parent.parent / "target/release/rocwrap")
-    parser.add_argument("--runs", type=int, default=400)
-    parser.add_argument("--peer", action="append", default=[])
+    parser = argument_parser(__doc__, quick="a tenth of the runs")
+    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
     options = parser.parse_args()
     if os.environ.get("OVERHEAD_UNSHARED") is None:
         rights = [] if os.geteuid() == 0 else ["--map-root-user"]
         command = ["unshare", *rights, "--mount", sys.executable, *sys.argv]
         os.execvpe("unshare", command, os.environ | {"OVERHEAD_UNSHARED": "1"})
-    rocwrap = str(Path(options.rocwrap).resolve())
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
-        measure(rocwrap, options.runs, options.peer)
+        measure(options.rocwrap, RUNS // 10 if options.quick else RUNS, options.peer)
 
 
 if __name__ == "__main__":

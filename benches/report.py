@@ -11,9 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from cache import FLAGS, argument_parser
+from common import FLAGS, SMALL_FILE, ggml_argument_parser
 
-FILES = ["argsort", "concat", "cpy", "norm", "rope", "softmax"]
+FILES = ["argsort", "norm", "rope", "softmax"]
+# For each made-up trace, its number of jobs and how many of them a call has.
+TRACES = [(100_000, 10), (1_000_000, 10), (1_000_000, 1)]
 TARGETS = ["gfx906", "gfx1030", "gfx1031", "gfx1100", "gfx1101"]
 # One that shares nothing, the donor of a twin, and the donor of a front end.
 DROPPED = ["gfx906", "gfx1030", "gfx1100"]
@@ -37,14 +39,14 @@ def build(work: Path, name: str, targets: list[str]) -> float:
     return timed(words, cwd=directory, env=env, stderr=subprocess.DEVNULL)[1]
 
 
-def accuracy(rocwrap: str, ggml: Path, work: Path) -> None:
+def accuracy(rocwrap: str, ggml: Path, work: Path, files: list[str]) -> None:
     """Each file is built for all lists at once on one core, so that the machine's changing speed affects them alike."""
     command = " ".join([rocwrap, *FLAGS, f"-I{ggml}/include -I{ggml}/src -x hip -c $< -o $@"])
     (work / "Makefile").write_text(f"%.o: {ggml}/src/ggml-cuda/%.cu\n\t{command}\n")
     lists = {dropped: [target for target in TARGETS if target != dropped] for dropped in ["", *DROPPED]}
     seconds = dict.fromkeys(lists, 0.0)
     with ThreadPoolExecutor(len(lists)) as pool:
-        for name in FILES:
+        for name in files:
             builds = {dropped: pool.submit(build, work, name, targets) for dropped, targets in lists.items()}
             seconds = {dropped: seconds[dropped] + builds[dropped].result() for dropped in lists}
     report = json.loads(subprocess.check_output([rocwrap, "report", "--json", work / "-".join(TARGETS) / "trace"]))
@@ -77,9 +79,9 @@ def write_trace(path: Path, jobs: int, jobs_in_call: int) -> None:
             free_at[lane] += offset + 3000
 
 
-def speed(rocwrap: str, work: Path) -> None:
+def speed(rocwrap: str, work: Path, traces: list[tuple[int, int]]) -> None:
     print("| Jobs | In each call | Trace, MiB | Seconds | On the processor | Peak, MiB |\n|---|---|---|---|---|---|")
-    for jobs, jobs_in_call in [(100_000, 10), (1_000_000, 10), (1_000_000, 1)]:
+    for jobs, jobs_in_call in traces:
         write_trace(work / "trace", jobs, jobs_in_call)
         wall, processor, peak = sorted(timed([rocwrap, "report", str(work / "trace")]) for _ in range(3))[1]
         size = (work / "trace").stat().st_size >> 20
@@ -87,15 +89,14 @@ def speed(rocwrap: str, work: Path) -> None:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = ggml_argument_parser(__doc__, quick="one small file, and the smallest trace")
     parser.add_argument("parts", nargs="*", default=["accuracy", "speed"], help="accuracy or speed")
     options = parser.parse_args()
-    rocwrap = str(options.rocwrap.resolve())
     with tempfile.TemporaryDirectory(prefix="report-bench-") as work:
         if "accuracy" in options.parts:
-            accuracy(rocwrap, options.ggml, Path(work))
+            accuracy(options.rocwrap, options.ggml, Path(work), [SMALL_FILE] if options.quick else FILES)
         if "speed" in options.parts:
-            speed(rocwrap, Path(work))
+            speed(options.rocwrap, Path(work), TRACES[:1] if options.quick else TRACES)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times cold builds for many targets against clang, ccache and sccache. docs/benchmarks/sharing.md has the method."""
+"""Times cold builds for many targets against plain clang. docs/benchmarks/sharing.md has the method."""
 
 import json
 import os
@@ -10,21 +10,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from queue import Queue
 
-from cache import FLAGS, HERE, SAMPLE, argument_parser, environment, server_seconds, start_sccache
+from common import (
+    CACHES,
+    DISTRO,
+    FLAGS,
+    HERE,
+    MIDDLE_FILE,
+    RADEON,
+    RDNA2,
+    SAMPLE,
+    SMALL_FILE,
+    TARGETS,
+    environment,
+    ggml_argument_parser,
+    server_seconds,
+    start_sccache,
+)
 
-RDNA2 = ["gfx1030", "gfx1031", "gfx1032", "gfx1034", "gfx1035", "gfx1036"]
-RADEON = RDNA2 + [f"gfx{number}" for number in [1100, 1101, 1102, 1103, 1150, 1151, 1152, 1153, 1200, 1201]]
-DISTRO = RADEON + ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1011", "gfx1012"]
 LISTS = {
     "rdna2": RDNA2,
     "radeon": RADEON,
     "distro": DISTRO,
     "one": ["gfx1030"],
-    "unrelated": ["gfx906", "gfx90a", "gfx1030", "gfx1100"],
+    "unrelated": TARGETS,
     # The caches have built the other five beforehand.
     "sixth": RDNA2,
 }
-TOOLS = ["clang", "ccache", "sccache", "rocwrap"]
+TOOLS = ["clang", *CACHES]
 DEFAULT_ROWS = [
     "sample:rdna2",
     "sample:radeon",
@@ -33,14 +45,15 @@ DEFAULT_ROWS = [
     "host-only+runtime:distro",
     "hipcub:radeon",
     "sample:one",
-    "cpy:unrelated",
+    f"{MIDDLE_FILE}:unrelated",
     "sample:sixth",
 ]
+QUICK_ROWS = [f"{SMALL_FILE}:rdna2"]
 
 
 @dataclass(frozen=True)
 class Setting:
-    rocwrap: Path
+    rocwrap: str
     ggml: Path
     # Plain clang first and rocwrap last.
     tools: list[str]
@@ -78,7 +91,7 @@ class Cell:
         """The tools run at the same time, so that the machine's changing speed affects them alike."""
         words = [f"--offload-arch={target}" for target in targets] + FLAGS
         words += ["-x", "hip", "-c", *self.source_words(name), "-o", "out.o"]
-        explain = [str(self.setting.rocwrap), "explain", "--json", "--", *words]
+        explain = [self.setting.rocwrap, "explain", "--json", "--", *words]
         plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=self.dirs["rocwrap"]))["command"]
         commands = {peer: [peer, *plain] for peer in TOOLS} | {"clang": plain, "rocwrap": [explain[0], *words]}
         served = server_seconds(self.server.pid)
@@ -119,7 +132,7 @@ def measure(setting: Setting, name: str, targets: str) -> dict[str, float]:
 
 def line(source: str, targets: str, seconds: dict[str, float]) -> str:
     gain = min(seconds[tool] for tool in seconds if tool != "rocwrap") / seconds["rocwrap"]
-    times = [f"{seconds[tool]:.4g}" if tool in seconds else "" for tool in TOOLS]
+    times = [f"{time:.4g}" for time in seconds.values()]
     return "| " + " | ".join([source, targets, *times, f"{gain:.3g}x"]) + " |"
 
 
@@ -137,25 +150,24 @@ def report(wanted: list[str], setting: Setting, pool: ThreadPoolExecutor) -> Non
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
+    parser = ggml_argument_parser(__doc__, quick="one small file for RDNA2")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="how many files run at once")
-    parser.add_argument("--clang-only", action="store_true", help="leave out ccache and sccache, to halve the time")
+    parser.add_argument("--caches", action="store_true", help="run ccache and sccache too, which doubles the time")
     parser.add_argument(
         "rows",
         nargs="*",
-        default=DEFAULT_ROWS,
         metavar="SOURCE:LIST",
         help=f"sample, hipcub, host-only[+runtime] or a file of ggml-cuda without .cu; the lists are {', '.join(LISTS)}",
     )
     options = parser.parse_args()
-    tools = ["clang", "rocwrap"] if options.clang_only else TOOLS
-    setting = Setting(options.rocwrap.resolve(), options.ggml, tools, Queue())
+    tools = TOOLS if options.caches else ["clang", "rocwrap"]
+    setting = Setting(options.rocwrap, options.ggml, tools, Queue())
     for core in sorted(os.sched_getaffinity(0))[: options.cores]:
         setting.cores.put(core)
-    print(f"| Source | Targets | {' | '.join(TOOLS)} | Against the best |\n{'|---' * 7}|")
+    print(f"| Source | Targets | {' | '.join(tools)} | Against the best |\n{'|---' * (len(tools) + 3)}|")
     pool = ThreadPoolExecutor(options.cores)
     try:
-        report(options.rows, setting, pool)
+        report(options.rows or (QUICK_ROWS if options.quick else DEFAULT_ROWS), setting, pool)
     finally:
         # After a failure, the files that have not begun are not waited for.
         pool.shutdown(cancel_futures=True)
