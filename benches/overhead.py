@@ -18,12 +18,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from common import argument_parser
 
-RUNS: int = 400
+ROUNDS: int = 40
 
 FLAGS: list[str] = (
     "-DNDEBUG -DUSE_PROF_API=1 -D__HIP_PLATFORM_AMD__=1 -DBUILD_SHARED -Iinclude -Isrc -Ibuild -isystem vendor "
@@ -58,12 +60,21 @@ class Command:
         self.samples.append((usage.ru_utime + usage.ru_stime) * 1000)
 
 
-def added(wrapped: Command, bare: Command, runs: int) -> float:
-    """The median difference of alternating runs, in milliseconds."""
-    for _ in range(runs):
-        wrapped.run()
-        bare.run()
-    return statistics.median(a - b for a, b in zip(wrapped.samples[-runs:], bare.samples[-runs:]))
+@dataclass
+class Pair:
+    """A call through a wrapper, and the command that the wrapper ends up running."""
+
+    wrapped: Command
+    bare: Command
+
+    def run(self, times: int) -> None:
+        for _ in range(times):
+            self.wrapped.run()
+            self.bare.run()
+
+    def added(self) -> float:
+        """The median difference of alternating runs, in milliseconds."""
+        return statistics.median(a - b for a, b in zip(self.wrapped.samples, self.bare.samples))
 
 
 def plain_environment(home: Path) -> dict[str, str]:
@@ -80,33 +91,33 @@ def explained(rocwrap: str, name: str, args: list[str], env: dict[str, str]) -> 
     return json.loads(output)["command"]
 
 
-def make_idle(clang: Path) -> None:
+@contextmanager
+def made_idle(clang: Path) -> Iterator[None]:
     """Mounts a program that only exits over clang, so that discovery runs on the real install."""
-    source = b"int main(void) { return 0; }"
-    subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", "idle"], input=source, check=True)
-    subprocess.run(["mount", "--bind", "idle", str(clang)], check=True)
+    if not Path("idle").exists():
+        source = b"int main(void) { return 0; }"
+        subprocess.run(["cc", "-static", "-O2", "-xc", "-", "-o", "idle"], input=source, check=True)
+    mount_point = clang.resolve()
+    subprocess.run(["mount", "--bind", "idle", mount_point], check=True)
+    yield
+    subprocess.run(["umount", mount_point], check=True)
 
 
-def stock_hipcc(env: dict[str, str], runs: int) -> float:
+def stock_hipcc(env: dict[str, str]) -> Pair:
     hipcc = shutil.which("hipcc", path=env["PATH"]) or "hipcc"
     args = [*FLAGS, "-###"]
     shown = subprocess.run([hipcc, *args], env=env | {"HIPCC_VERBOSE": "1"}, capture_output=True, text=True).stdout
-    bare = shlex.split(shown.partition("hipcc-cmd:")[2])
-    return added(Command([hipcc, *args], env), Command(bare, env), runs)
+    return Pair(Command([hipcc, *args], env), Command(shlex.split(shown.partition("hipcc-cmd:")[2]), env))
 
 
-def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
-    env = plain_environment(Path.cwd())
-    Path("k.hip").touch()
+def own_names(rocwrap: str, clang: Path, env: dict[str, str]) -> dict[str, Pair]:
     Path("config.toml").write_text(CONFIG)
-    idle = Path(explained(rocwrap, "rocwrap", ["-v"], env)[0])
-    peer = stock_hipcc(env, max(runs // 10, 10))
-    print(f"{'stock hipcc':<44}{peer:8.2f} ms")
-
-    make_idle(idle)
-    for name in ("rocwrap", "hipcc", "clang++", "rocwrap-crosstool"):
+    for name in ("rocwrap", "hipcc", "clang++"):
         Path(name).symlink_to(rocwrap)
-    subprocess.run([rocwrap, "generate", "root", "--out", "root"], env=env | {"ROCWRAP_TARGETS": "gfx1030"}, check=True)
+    # A root refuses a compiler that has changed since it was generated.
+    with made_idle(clang):
+        generate = [rocwrap, "generate", "root", "--out", "root"]
+        subprocess.run(generate, env=env | {"ROCWRAP_TARGETS": "gfx1030"}, check=True)
     with_config = env | {"ROCWRAP_CONFIG": "config.toml"}
     many = [f"-Idir{number}" for number in range(10 * len(FLAGS))] + FLAGS
     cases = [
@@ -114,25 +125,50 @@ def measure(rocwrap: str, runs: int, peers: list[str]) -> None:
         ("rocwrap, config file", "./rocwrap", FLAGS, with_config),
         ("hipcc", "./hipcc", FLAGS, env),
         ("hipcc, config file", "./hipcc", FLAGS, with_config),
-        ("hipcc, HIP_CLANG_PATH set", "./hipcc", FLAGS, env | {"HIP_CLANG_PATH": str(idle.parent)}),
+        ("hipcc, HIP_CLANG_PATH set", "./hipcc", FLAGS, env | {"HIP_CLANG_PATH": str(clang.parent)}),
         ("clang++", "./clang++", FLAGS, env),
         ("clang++, C++ source", "./clang++", [*FLAGS[:-1], "k.cpp"], default_environment(Path.cwd())),
         ("hipcc in a generated root", "root/bin/hipcc", FLAGS, env),
         ("crosstool in a generated root", "root/bin/rocwrap-crosstool", ["-x", "rocm", *FLAGS], env),
         (f"hipcc, {len(many)} arguments", "./hipcc", many, env),
     ]
-    for label, program, args, case_env in cases:
-        cost = added(Command([program, *args], case_env), Command([str(idle), *args], case_env), runs)
-        print(f"{label:<44}{cost:8.2f} ms   1/{peer / cost:.0f} of stock")
-    for entry in peers:
-        label, _, line = entry.partition("=")
-        words = shlex.split(line.replace("{compiler}", str(idle)))
-        cost = added(Command([*words, *FLAGS], env), Command([str(idle), *FLAGS], env), max(runs // 10, 10))
-        print(f"{label:<44}{cost:8.2f} ms")
+    return {
+        label: Pair(Command([program, *args], case_env), Command([str(clang), *args], case_env))
+        for label, program, args, case_env in cases
+    }
+
+
+def measure_response_files(clang: Path, env: dict[str, str]) -> None:
     for count in (10_000, 100_000, 1_000_000):
         Path("args").write_text("".join(f'"-DNAME{number}=a b" ' for number in range(count)))
-        cost = added(Command(["./hipcc", "@args", *FLAGS], env), Command([str(idle)], env), 5)
+        pair = Pair(Command(["./hipcc", "@args", *FLAGS], env), Command([str(clang)], env))
+        with made_idle(clang):
+            pair.run(3)
+        cost = pair.added()
         print(f"{f'hipcc, response file of {count:,}':<44}{cost:8.2f} ms   {cost * 1000 / count:.2f} µs an argument")
+
+
+def measure(rocwrap: str, rounds: int, peer_entries: list[str]) -> None:
+    env = plain_environment(Path.cwd())
+    Path("k.hip").touch()
+    clang = Path(explained(rocwrap, "rocwrap", ["-v"], env)[0])
+    stock, own, peers = stock_hipcc(env), own_names(rocwrap, clang, env), {}
+    for label, _, line in (entry.partition("=") for entry in peer_entries):
+        words = shlex.split(line.replace("{compiler}", str(clang)))
+        peers[label] = Pair(Command([*words, *FLAGS], env), Command([str(clang), *FLAGS], env))
+    # Every row has a part in each round, so that the machine's changing speed affects them alike.
+    for _ in range(rounds):
+        stock.run(1)
+        with made_idle(clang):
+            for pair in own.values():
+                pair.run(10)
+            for pair in peers.values():
+                pair.run(1)
+    for label, pair in ({"stock hipcc": stock} | peers).items():
+        print(f"{label:<44}{pair.added():8.2f} ms")
+    for label, pair in own.items():
+        print(f"{label:<44}{pair.added():8.2f} ms   1/{stock.added() / pair.added():.0f} of stock")
+    measure_response_files(clang, env)
 
 
 def main() -> None:
@@ -145,7 +181,7 @@ def main() -> None:
         os.execvpe("unshare", command, os.environ | {"OVERHEAD_UNSHARED": "1"})
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
-        measure(options.rocwrap, RUNS // 10 if options.quick else RUNS, options.peer)
+        measure(options.rocwrap, ROUNDS // 10 if options.quick else ROUNDS, options.peer)
 
 
 if __name__ == "__main__":
