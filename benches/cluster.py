@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import DISTRO, SAMPLE, SMALL_FILE, TARGETS, compile_words, ggml_argument_parser
+from common import RADEON, SAMPLE, SMALL_FILE, TARGETS, compile_words, ggml_argument_parser
 
 # The number of files in ggml's HIP back end, of which the sample is drawn.
 GGML_FILES = 150
@@ -114,7 +114,7 @@ def main() -> None:
             print(f"| Case | Local | Client | Share | Workers | Sent, MiB | Received, MiB |\n{'|---' * 7}|")
             measure(bench, options.ggml, "four targets", TARGETS, [SMALL_FILE] if options.quick else options.files)
             if not options.quick:
-                model(measure(bench, options.ggml, "Distro", DISTRO, options.files), round_trip)
+                model(measure(bench, options.ggml, "Radeon", RADEON, options.files), round_trip)
         finally:
             bench.server.terminate()
             bench.server.wait()

@@ -40,13 +40,10 @@ TOOLS = ["clang", *CACHES]
 DEFAULT_ROWS = [
     "sample:rdna2",
     "sample:radeon",
-    "sample:distro",
+    *(f"{MIDDLE_FILE}:{targets}" for targets in ["distro", "one", "unrelated", "sixth"]),
+    "hipcub:radeon",
     "host-only:distro",
     "host-only+runtime:distro",
-    "hipcub:radeon",
-    "sample:one",
-    f"{MIDDLE_FILE}:unrelated",
-    "sample:sixth",
 ]
 QUICK_ROWS = [f"{SMALL_FILE}:rdna2"]
 
