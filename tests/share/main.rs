@@ -18,8 +18,6 @@ use support::project::{Counts, Project};
 /// A project for each compiler that the table knows, with these targets.
 fn projects(targets: &str) -> Vec<Project> {
     let mut projects = Project::for_each_driver();
-    // Clang 23 has been tested beside sid's own.
-    projects.truncate(if std::env::var("TEST_SYSTEM").is_ok_and(|system| system == "rocm7") { 1 } else { 2 });
     projects.retain(is_known);
     for project in &mut projects {
         project.set("ROCWRAP_TARGETS", targets);

@@ -84,8 +84,9 @@ impl Project {
     /// The system's clang and, where that is 21 or 22, clang 23 with its new offload driver.
     pub fn for_each_driver() -> Vec<Self> {
         let Some(first) = Self::new() else { return Vec::new() };
-        let newest = (21..23)
-            .contains(&first.clang_major)
+        // `scripts/test` has the same clang 23 in the tree with ROCm 7 as in sid, and tests it once.
+        let is_repeat = std::env::var("TEST_SYSTEM").is_ok_and(|system| system == "rocm7");
+        let newest = ((21..23).contains(&first.clang_major) && !is_repeat)
             .then(|| support::tool("clang-23").and(Self::new()))
             .flatten();
         let second = newest.map(|mut project| {
