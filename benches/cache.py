@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times rocwrap's cache against ccache and sccache. docs/benchmarks/cache.md has the method."""
 
-import json
 import os
 import shutil
 import statistics
@@ -24,6 +23,7 @@ from common import (
     ggml_argument_parser,
     server_seconds,
     start_sccache,
+    tool_commands,
 )
 
 DEFAULT_RUNS = [
@@ -127,13 +127,10 @@ class Bench:
         return subprocess.check_output(words, env=self.env, cwd=self.object.parent, text=True)
 
     def commands(self, case: Case) -> dict[str, list[str]]:
-        """The peers and plain clang get the very command that rocwrap runs."""
         words = [f"--offload-arch={target}" for target in case.targets] + self.flags
         words += [f"-I{self.tree}/include", f"-I{self.tree}/src", "-x", "hip", "-c", str(self.source)]
         words += ["-o", str(self.object)]
-        plain = json.loads(self.output([self.rocwrap, "explain", "--json", "--", *words]))["command"]
-        peers = {peer: [peer, *plain] for peer in ["ccache", "sccache"]}
-        return peers | {"rocwrap": [self.rocwrap, *words], "clang": plain}
+        return tool_commands(self.rocwrap, words, self.env, self.object.parent)
 
     def time(self, words: list[str], extra_env: dict[str, str] | None = None) -> tuple[Timing, bytes]:
         for output in self.object.parent.iterdir():

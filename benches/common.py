@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, the sample of ggml, and the peers' set-up."""
 
 import argparse
+import json
 import os
 import subprocess
 import time
@@ -39,6 +40,13 @@ def compile_words(tree: Path, name: str, flags: list[str], targets: list[str] = 
     """The arguments that compile one file of the ggml in `tree`."""
     words = [f"--offload-arch={target}" for target in targets] + FLAGS + flags + [f"-I{tree}/include", f"-I{tree}/src"]
     return [*words, "-x", "hip", "-c", f"{tree}/src/ggml-cuda/{name}.cu", "-o", f"{Path(name).name}.o"]
+
+
+def tool_commands(rocwrap: str, words: list[str], env: dict[str, str], cwd: Path) -> dict[str, list[str]]:
+    """The command for each tool. The peers and plain clang get the very command that rocwrap runs."""
+    explain = [rocwrap, "explain", "--json", "--", *words]
+    plain = json.loads(subprocess.check_output(explain, env=env, cwd=cwd))["command"]
+    return {"clang": plain, "ccache": ["ccache", *plain], "sccache": ["sccache", *plain], "rocwrap": [rocwrap, *words]}
 
 
 def environment(work: Path) -> dict[str, str]:

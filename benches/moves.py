@@ -25,6 +25,7 @@ from common import (
     ggml_argument_parser,
     server_seconds,
     start_sccache,
+    tool_commands,
 )
 
 # Files of ggml-cuda whose kernels take from a fraction of a second to several.
@@ -65,10 +66,7 @@ class Bench:
         return tree
 
     def commands(self, words: list[str], tree: Path) -> dict[str, list[str]]:
-        """The peers and plain clang get the very command that rocwrap runs."""
-        explain = [self.rocwrap, "explain", "--json", "--", *words]
-        plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=tree / "build"))["command"]
-        return {peer: [peer, *plain] for peer in CACHES} | {"rocwrap": [self.rocwrap, *words], "clang": plain}
+        return tool_commands(self.rocwrap, words, self.env, tree / "build")
 
     def time(self, words: list[str], tree: Path, extra_env: dict[str, str] | None = None) -> Run:
         output = tree / "build" / words[words.index("-o") + 1]

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Times cold builds for many targets against plain clang. docs/benchmarks/sharing.md has the method."""
 
-import json
 import os
 import subprocess
 import tempfile
@@ -25,6 +24,7 @@ from common import (
     ggml_argument_parser,
     server_seconds,
     start_sccache,
+    tool_commands,
 )
 
 LISTS = {
@@ -88,9 +88,7 @@ class Cell:
         """The tools run at the same time, so that the machine's changing speed affects them alike."""
         words = [f"--offload-arch={target}" for target in targets] + FLAGS
         words += ["-x", "hip", "-c", *self.source_words(name), "-o", "out.o"]
-        explain = [self.setting.rocwrap, "explain", "--json", "--", *words]
-        plain = json.loads(subprocess.check_output(explain, env=self.env, cwd=self.dirs["rocwrap"]))["command"]
-        commands = {peer: [peer, *plain] for peer in TOOLS} | {"clang": plain, "rocwrap": [explain[0], *words]}
+        commands = tool_commands(self.setting.rocwrap, words, self.env, self.dirs["rocwrap"])
         served = server_seconds(self.server.pid)
         children = {
             tool: subprocess.Popen(
